@@ -1,0 +1,38 @@
+"""The actions that every agent has: Think, Plan and Finish."""
+
+from typing import Any
+
+from zteam.actions.base import BaseAction
+
+INNER_ACT_KEY = "response"
+DEF_INNER_ACT_OBS = "OK"
+
+
+class ThinkAction(BaseAction):
+    def __init__(self) -> None:
+        super().__init__("Think", "Reason about what to do next.", {INNER_ACT_KEY: "your reasoning"})
+
+    def __call__(self, response: Any = "", **ignored: Any) -> str:
+        return DEF_INNER_ACT_OBS
+
+
+class PlanAction(BaseAction):
+    def __init__(self) -> None:
+        super().__init__("Plan", "Split the task into easy steps.", {INNER_ACT_KEY: "the steps, in order"})
+
+    def __call__(self, response: Any = "", **ignored: Any) -> str:
+        return DEF_INNER_ACT_OBS
+
+
+class FinishAction(BaseAction):
+    def __init__(self) -> None:
+        super().__init__("Finish", "Give your answer and end the task.", {INNER_ACT_KEY: "your complete answer"})
+
+    def __call__(self, response: Any) -> Any:
+        return response
+
+
+ThinkAct = ThinkAction()
+PlanAct = PlanAction()
+FinishAct = FinishAction()
+INNER_ACTIONS: list[BaseAction] = [ThinkAct, PlanAct, FinishAct]

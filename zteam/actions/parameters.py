@@ -1,0 +1,139 @@
+"""What an action takes, and the check of a model's arguments against it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from zteam.actions.base import BaseAction
+from zteam.commons.text import as_text, clip
+
+_LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
+_NO_DEFAULT = inspect.Parameter.empty
+
+
+class BadArguments(Exception):
+    """The arguments do not fit the action. The message is written for the model."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    description: str = ""
+    annotation: Any = Any
+    default: Any = _NO_DEFAULT
+
+    @property
+    def required(self) -> bool:
+        return self.default.is_required() if isinstance(self.default, FieldInfo) else self.default is _NO_DEFAULT
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        hint = Annotated[self.annotation, self.default] if isinstance(self.default, FieldInfo) else self.annotation
+        try:
+            return TypeAdapter(hint, config=_LENIENT)
+        except PydanticUserError:  # models and dataclasses bring their own configuration
+            return TypeAdapter(hint)
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """JSON Schema; empty when any value will do."""
+        try:
+            return {} if self.annotation is Any else self.adapter.json_schema()
+        except PydanticUserError:
+            return {}
+
+    def validate(self, value: Any) -> Any:
+        if self.annotation is Any or (value is None and self.default is None):
+            return value
+        try:
+            return self.adapter.validate_python(value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, (self.name, *first["loc"])))
+            raise BadArguments(f"{place} cannot be {clip(as_text(first['input']), 80)}: {first['msg']}") from None
+
+
+@dataclass(frozen=True)
+class Signature:
+    parameters: dict[str, Parameter]
+    takes_others: bool = False
+    # Names that only `params_doc` has, such as "None" on an action without parameters.
+    prose: frozenset[str] = frozenset()
+    # True when `params_doc` is all we know, so that any one parameter might be optional.
+    guessed: bool = False
+
+    def bind(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Validated and coerced keyword arguments."""
+        arguments, problems = {}, []
+        for name, value in given.items():
+            if name in self.parameters:
+                try:
+                    arguments[name] = self.parameters[name].validate(value)
+                except BadArguments as problem:
+                    problems.append(str(problem))
+            elif self.takes_others:
+                arguments[name] = value
+            elif name not in self.prose:
+                problems.append(f'it has no parameter "{clip(name, 80)}"')
+        for name, parameter in self.parameters.items():
+            if name in given or (self.guessed and arguments):
+                continue
+            if parameter.required:
+                problems.append(f'"{name}" is missing')
+            elif isinstance(parameter.default, FieldInfo):
+                arguments[name] = parameter.default.get_default(call_default_factory=True, validated_data=arguments)
+        if problems:
+            raise BadArguments("; ".join(problems[:5]))
+        return arguments
+
+
+def signature_of(action: BaseAction) -> Signature:
+    """The real signature of `__call__`, or `params_doc` when that takes only `**kwargs`."""
+    docs = action.params_doc or {}
+    cached = vars(action).get("_zteam_signature")
+    if cached is None or cached[0] != docs:
+        cached = dict(docs), read_signature(getattr(action, "__wrapped__", action.__call__), docs)
+        vars(action)["_zteam_signature"] = cached
+    return cached[1]
+
+
+def read_signature(function: Callable[..., Any], docs: dict[str, Any]) -> Signature:
+    declared = inspect.signature(function).parameters.values()
+    namespace = getattr(inspect.unwrap(function), "__globals__", {})
+    parameters = {}
+    for each in declared:
+        if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL):
+            hint = _resolve(each.annotation, namespace)
+            description = as_text(docs.get(each.name) or _inline_description(hint, each.default))
+            parameters[each.name] = Parameter(each.name, description, hint, each.default)
+    takes_others = any(each.kind is each.VAR_KEYWORD for each in declared)
+    if takes_others and not parameters:
+        named = {name: Parameter(name, as_text(text)) for name, text in docs.items() if name.lower() != "none"}
+        return Signature(named, takes_others=not named, prose=frozenset(docs), guessed=True)
+    if takes_others:
+        parameters |= {name: Parameter(name, as_text(docs[name]), Any, None) for name in docs if name not in parameters}
+    return Signature(parameters, takes_others, frozenset(docs))
+
+
+def _resolve(annotation: Any, namespace: dict[str, Any]) -> Any:
+    """One hint at a time, so that a name imported only for type checkers spoils no other parameter."""
+    if annotation is inspect.Parameter.empty:
+        return Any
+    holder = type("Holder", (), {"__annotations__": {"hint": annotation}})
+    try:
+        return get_type_hints(holder, namespace, include_extras=True)["hint"]
+    except (NameError, SyntaxError, TypeError, AttributeError):
+        return Any
+
+
+def _inline_description(hint: Any, default: Any) -> str:
+    notes = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    for note in notes:
+        if isinstance(note, str):
+            return note
+    return next((note.description for note in (*notes, default) if isinstance(note, FieldInfo) and note.description), "")

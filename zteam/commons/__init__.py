@@ -1,0 +1,21 @@
+"""Plain data and errors."""
+
+from zteam.commons.errors import CassetteError, CassetteMismatch, ConfigError, LLMError, SearchError, ZteamError
+from zteam.commons.results import Budget, Message, Result, Usage
+from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
+
+__all__ = [
+    "ActObsChainType",
+    "AgentAct",
+    "Budget",
+    "CassetteError",
+    "CassetteMismatch",
+    "ConfigError",
+    "LLMError",
+    "Message",
+    "Result",
+    "SearchError",
+    "TaskPackage",
+    "Usage",
+    "ZteamError",
+]

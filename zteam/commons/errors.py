@@ -1,0 +1,33 @@
+"""Everything that zteam raises on purpose.
+
+ZteamError
+    ConfigError           a setting, name or argument that cannot work (also a ValueError)
+    LLMError              the model server failed
+    SearchError           a search service failed
+    CassetteError         a recording cannot be read or written
+        CassetteMismatch  the program no longer does what was recorded
+"""
+
+
+class ZteamError(Exception):
+    """The base of zteam's errors."""
+
+
+class ConfigError(ZteamError, ValueError):
+    """A setting, name or argument that cannot work."""
+
+
+class LLMError(ZteamError):
+    """The model server could not be reached, refused the request, or gave no usable reply."""
+
+
+class SearchError(ZteamError):
+    """A search could not be made."""
+
+
+class CassetteError(ZteamError):
+    """A cassette cannot be read or written."""
+
+
+class CassetteMismatch(CassetteError):
+    """The program asked for something other than what the cassette holds."""

@@ -1,0 +1,33 @@
+"""Keeps API keys out of cassettes, logs and errors."""
+
+import os
+import threading
+
+# Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
+_SHORTEST_KEY = 8
+_KEY_VARIABLES = ("API_KEY", "SECRET_KEY", "ACCESS_KEY", "_TOKEN", "_SECRET")
+
+_keys: tuple[str, ...] = ()
+_lock = threading.Lock()
+
+
+def remember_key(key: str | None) -> None:
+    """Have `scrub` hide this key from now on."""
+    global _keys
+    if key and len(key) >= _SHORTEST_KEY:
+        with _lock:
+            _keys = tuple(sorted({*_keys, key}, key=len, reverse=True))
+
+
+def remember_environment_keys() -> None:
+    """Users' own tools read keys from the environment, and quote them in errors."""
+    for name, value in list(os.environ.items()):
+        if name.upper().endswith(_KEY_VARIABLES):
+            remember_key(value)
+
+
+def scrub(text: str) -> str:
+    for key in _keys:
+        if key in text:
+            text = text.replace(key, "[hidden key]")
+    return text

@@ -1,0 +1,70 @@
+"""What a run may spend, and what it gives back."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from zteam.commons.errors import ConfigError
+
+TASK_SOURCE = "task"
+COMPLETED = "completed"
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """Caps on one run, shared by every agent in it. `None` means no cap."""
+
+    steps: int | None = None
+    model_calls: int | None = None
+    tokens: int | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        for cap in fields(self):
+            value = getattr(self, cap.name)
+            if value is not None and not (isinstance(value, int | float) and value >= 0):
+                raise ConfigError(f"Budget({cap.name}={value!r}): give a number that is not negative, or None.")
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What an agent spent, its members and tools included."""
+
+    steps: int = 0
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.steps + other.steps,
+            self.model_calls + other.model_calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """The task, or what one agent said. When `completed` is false, the content is not an answer."""
+
+    source: str
+    content: str
+    completed: bool = True
+    stop_reason: str = COMPLETED
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How a run ended. `answer` is `None` unless it completed."""
+
+    answer: str | None
+    completed: bool
+    stop_reason: str
+    messages: list[Message]
+    metadata: dict[str, Any]
+    usage: Usage

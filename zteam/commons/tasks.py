@@ -1,0 +1,48 @@
+"""Tasks and actions, with Zigent's fields. Assignments are not validated: programs put dicts in `answer`."""
+
+import time
+import uuid
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, PrivateAttr
+
+from zteam.commons.errors import ConfigError
+from zteam.commons.results import Message
+
+
+class AgentAct(BaseModel):
+    """One call of an action: `Name[params]`."""
+
+    name: str
+    desc: str | None = None
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+ActObsChainType = list[tuple[AgentAct, Any]]
+
+
+class TaskPackage(BaseModel):
+    """A task. `completion` goes from "active" to "completed" when `answer` is set."""
+
+    instruction: str
+    completion: str = "active"
+    creator: str = Field(default="", validation_alias=AliasChoices("creator", "task_creator"))
+    executor: str = Field(default="", validation_alias=AliasChoices("executor", "task_executor"))
+    timestamp: float | str = Field(default_factory=time.time)
+    answer: Any = ""
+    priority: int = 5
+    task_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
+    history: list[Message] = Field(default_factory=list)
+
+    # Each agent's steps, by agent id. They live here so that they are freed with the task.
+    _chains: dict[str, ActObsChainType] = PrivateAttr(default_factory=dict)
+
+
+def as_task(task: str | TaskPackage) -> TaskPackage:
+    if isinstance(task, str):
+        package = TaskPackage(instruction="")
+        package.instruction = task  # validation would turn a `Worded` into a plain string
+        return package
+    if not isinstance(task, TaskPackage):
+        raise ConfigError(f"A task is a str or a TaskPackage, not {type(task).__name__}.")
+    return task

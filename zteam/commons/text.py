@@ -1,0 +1,56 @@
+"""Turning values into text for a model, and into plain data for a cassette."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
+
+
+class Worded(str):
+    """Text in zteam's own words, which remembers the user's data that it was made from.
+
+    Cassettes compare that basis and not the text, so a release can improve its wording without making them stale.
+    The basis may be a function, to spare the work when nothing is recording.
+    """
+
+    basis: Any | Callable[[], Any]
+
+    def __new__(cls, text: str, basis: Any | Callable[[], Any] = None) -> Self:
+        worded = super().__new__(cls, text)
+        worded.basis = basis
+        return worded
+
+
+def basis_of(value: Any) -> Any:
+    """The value as plain data, with zteam's wording taken out."""
+    if isinstance(value, Worded):
+        return basis_of(value.basis() if callable(value.basis) else value.basis)
+    if isinstance(value, dict):
+        return {str(key): basis_of(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [basis_of(item) for item in value]
+    return as_data(value)
+
+
+def as_data(value: Any) -> Any:
+    """The value as JSON data. Whatever JSON cannot hold becomes its `str`."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    try:
+        return to_jsonable_python(value, fallback=str)
+    except ValueError:
+        return str(value)
+
+
+def as_text(value: Any) -> str:
+    data = as_data(value)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep the start and the end of a long text, and say how much is missing."""
+    if len(text) <= limit:
+        return text
+    head, tail = limit - limit // 4, limit // 4
+    return f"{text[:head]}\n[... {len(text) - limit:,} characters clipped ...]\n{text[len(text) - tail :]}"
