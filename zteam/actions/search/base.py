@@ -1,0 +1,67 @@
+"""What the search actions share: one parameter, one recorded call and one layout of results."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from zteam.actions.base import BaseAction
+from zteam.commons.errors import ConfigError, SearchError
+from zteam.commons.keys import scrub
+from zteam.commons.text import Worded
+from zteam.runtime.effects import effect
+
+# Lengths are UTF-8 bytes, which follow tokens in both English and Chinese. Characters do not.
+SNIPPET_BYTES = 500
+TITLE_BYTES = 150
+
+
+class Hit(NamedTuple):
+    title: str
+    source: str
+    snippet: str
+
+
+class SearchAction(BaseAction, ABC):
+    _default_description: ClassVar[str] = (
+        "Search the web. Returns the best pages, each with its address and an extract."
+    )
+
+    def __init__(self, name: str, description: str | None, max_results: int) -> None:
+        if not isinstance(max_results, int) or max_results < 1:
+            raise ConfigError(f"max_results must be a whole number, 1 or more, not {max_results!r}.")
+        super().__init__(name, description or Worded(self._default_description), {"query": Worded("a few keywords")})
+        self.max_results = max_results
+
+    def __call__(self, query: str) -> str:
+        results: str = effect("tool", {"query": query}, lambda: self._answer(query), name=self.action_name)
+        return results
+
+    @abstractmethod
+    def _search(self, query: str) -> list[Hit]:
+        """The hits, best first. A failure raises `SearchError`; it is never an empty list."""
+
+    def _answer(self, query: str) -> str:
+        query = _one_line(query)
+        if not query:
+            raise SearchError("The query is empty. Give a few keywords to search for.")
+        hits = self._search(query)[: self.max_results]
+        if not hits:
+            return "No results found. Try other keywords."
+        return "\n\n".join(_format(number, hit) for number, hit in enumerate(hits, start=1))
+
+
+def shorten(text: str, limit: int) -> str:
+    """The start of the text on one line. Keys go first, since half a key would no longer be recognised."""
+    line = _one_line(scrub(text))
+    encoded = line.encode()
+    return line if len(encoded) <= limit else encoded[:limit].decode(errors="ignore").rstrip() + "…"
+
+
+def _format(number: int, hit: Hit) -> str:
+    title, source = shorten(hit.title, TITLE_BYTES), _one_line(scrub(hit.source))
+    heading = f"{title} ({source})" if title and source else title or source
+    return f"{number}. {heading}\n{shorten(hit.snippet, SNIPPET_BYTES)}".rstrip()
+
+
+def _one_line(text: str) -> str:
+    # JSON can carry half of an emoji, which nothing downstream could encode.
+    return " ".join(text.encode(errors="replace").decode().split())

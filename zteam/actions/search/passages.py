@@ -1,0 +1,62 @@
+"""Splitting a document into passages that are short enough to show whole."""
+
+import re
+from collections.abc import Iterator
+
+from zteam.actions.search.base import SNIPPET_BYTES, Hit
+from zteam.actions.search.terms import CJK
+
+_HEADING = re.compile(
+    r"""
+    ^```(?s:.*?)(?:^```|\Z)  # fenced code is matched only to pass over its comments
+    | \A---\n(?s:.*?)\n---$  # and front matter, whose last line looks underlined
+    | ^\#{1,6}[ \t]+(?P<marked>\S.{0,99})$
+    | ^(?:[=~^*\#-]{3,}\n)?(?P<underlined>\w.{0,99})\n[=~^*\#-]{3,}$
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_WRAPPED_CJK = re.compile(rf"(?<=[{CJK}，。、；])\n(?=[{CJK}])")
+# Where a long text is best cut: after a paragraph, a sentence, a line, a clause, and at last a word.
+_BREAKS = [re.compile(pattern) for pattern in (r"\n\n", r"[.!?]\s|[。！？]", r"\n", r"[,;]\s|[，；、]", r"\s")]
+
+
+def split_passages(source: str, text: str) -> Iterator[Hit]:
+    """Each passage is titled with the document's first heading and its own, as its text may name neither."""
+    text = "\n".join(line.rstrip() for line in text.splitlines())
+    sections = [(heading, body) for heading, body in _sections(text) if heading or body]
+    first_heading = next((heading for heading, _ in sections if heading), "")
+    for heading, body in sections:
+        is_first = heading in ("", first_heading)
+        title = first_heading if is_first else f"{first_heading} > {heading}"
+        if body:
+            for piece in _pieces(_WRAPPED_CJK.sub("", body)):
+                yield Hit(title, source, piece)
+        elif not is_first or heading == sections[-1][0]:  # no other passage carries this heading
+            yield Hit(title, source, "")
+
+
+def _sections(text: str) -> Iterator[tuple[str, str]]:
+    heading, start = "", 0
+    for match in _HEADING.finditer(text):
+        if found := match["marked"] or match["underlined"]:
+            yield heading, text[start : match.start()].strip()
+            heading, start = found, match.end()
+    yield heading, text[start:].strip()
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        piece = text[start : start + SNIPPET_BYTES].encode()[:SNIPPET_BYTES].decode(errors="ignore")
+        if start + len(piece) < len(text):
+            piece = piece[: _best_break(piece)]
+        start += len(piece)
+        if piece.strip():
+            yield piece
+
+
+def _best_break(text: str) -> int:
+    for pattern in _BREAKS:
+        if ends := [match.end() for match in pattern.finditer(text, len(text) // 4)]:
+            return ends[-1]
+    return len(text)
