@@ -84,7 +84,7 @@ def test_layout(tmp_path):
         ("====\nPets\n====\n\nCats\n----\n\nneedle", "1. Pets > Cats (a.md)\nneedle"),
         ("# Setup\n```\n# needle\n```", "1. Setup (a.md)\n``` # needle ```"),
         ("---\ntags: pets\n---\n# Cats\nneedle", "1. Cats (a.md)\nneedle"),
-        ("text\n# needle", "1. needle (a.md)"),
+        ("text\n# needle", "1. needle (a.md)\ntext"),
         ("# needle", "1. needle (a.md)"),
         ("# Pets\ntext\n## needle", "1. Pets > needle (a.md)"),
         ("needle 操作\n系统", "1. a.md\nneedle 操作系统"),

@@ -1,5 +1,6 @@
 """What the search actions share: one parameter, one recorded call and one layout of results."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
@@ -47,6 +48,12 @@ class SearchAction(BaseAction, ABC):
         if not hits:
             return "No results found. Try other keywords."
         return "\n\n".join(_format(number, hit) for number, hit in enumerate(hits, start=1))
+
+
+def checked_timeout(timeout: float) -> float:
+    if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
+        raise ConfigError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
+    return timeout
 
 
 def shorten(text: str, limit: int) -> str:

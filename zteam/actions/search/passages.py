@@ -31,7 +31,7 @@ def split_passages(source: str, text: str) -> Iterator[Hit]:
         if body:
             for piece in _pieces(_WRAPPED_CJK.sub("", body)):
                 yield Hit(title, source, piece)
-        elif not is_first or heading == sections[-1][0]:  # no other passage carries this heading
+        elif not is_first or len(sections) == 1:  # no other passage carries this heading
             yield Hit(title, source, "")
 
 
