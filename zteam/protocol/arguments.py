@@ -1,0 +1,136 @@
+"""What follows an action's name: `[{...}]`, `(key=value)`, `[plain text]`, or an `Action Input:`."""
+
+from collections.abc import Collection
+
+from zteam.protocol.limits import Unreadable
+from zteam.protocol.literals import Cursor
+from zteam.protocol.syntax import (
+    ACTION,
+    ANSWER,
+    BLANK,
+    BRACKETS,
+    CLOSER,
+    COLON,
+    END_OF_TURN,
+    INVISIBLE,
+    OBSERVATION,
+    SPACE,
+    THOUGHT,
+    lazy,
+)
+from zteam.protocol.vocabulary import Call
+
+_QUOTES = ('"', "'", "“", "‘", "「")
+_LABEL = rf"[*#> ]{{0,6}}+(?:{OBSERVATION}|{THOUGHT}|{ACTION}|{ANSWER}){COLON}"
+
+_object_start = lazy(rf"{SPACE}*+(?:```\w*+{SPACE}*+|`|\*\*)?(?=[{{｛])")
+_object_end = lazy(rf"(?:{SPACE}*+(?:[}},]|`++)){{0,3}}+{SPACE}*+{CLOSER}")
+_nothing_more = lazy(rf"{BLANK}*+(?:[.。`*]*+{BLANK}*+$|<|{_LABEL})")
+_next_label = lazy(rf"\n{_LABEL}")
+_fenced = lazy(rf"{SPACE}*+```\w*+\n(?P<code>(?s:.*?))\n?```")
+# A server that stops on "Observation:" can leave the start of that word behind.
+_REMNANT = r"\n(?:Obs(?:e(?:r(?:v(?:a(?:t(?:i(?:on?)?)?)?)?)?)?)?|观察?)\s*+\Z"
+_input_end = lazy(rf"\n{_LABEL}|\n```|(?<=\s)Observation:|{END_OF_TURN}|{_REMNANT}")
+_answer_end = lazy(
+    rf"\n[*#> ]{{0,6}}+(?:(?:{OBSERVATION}|{THOUGHT}){COLON}|{ACTION}{COLON}[^\n\[]{{1,80}}+(?:\[|\nAction Input))"
+    rf"|{END_OF_TURN}|</answer>|{_REMNANT}"
+)
+
+
+def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_off: bool) -> Call:
+    """Read from an opening bracket to the end of the call."""
+    opener = cursor.text[cursor.at]
+    start = cursor.at = cursor.at + 1
+    if cursor.take(_object_start()):
+        call = Call(name, cursor.container())
+        if not cursor.take(_object_end()) and (cut_off or not cursor.peek(_nothing_more())):
+            cursor.give_up()
+        return call
+
+    cursor.skip_gap()
+    key, quoted = _first_key(cursor), cursor.sees(*_QUOTES)
+    names_parameter = _is_among(key, parameters)
+    if key is not None or quoted or len(parameters) != 1:
+        try:
+            call = _read_list(cursor, name, BRACKETS[opener])
+            if names_parameter or (call.form == "literals" and _fits(call, parameters)):
+                return call
+        except Unreadable:
+            if names_parameter:
+                raise
+    end = cursor.closing_bracket(opener, start)
+    text = cursor.text[start:end].strip()
+    if _next_label().search(text) or (quoted and sum(map(text.count, _quotes_like(text[0]))) % 2):
+        raise Unreadable("truncated")  # that bracket closes something else
+    cursor.at = end + 1
+    return Call(name, positional=[text], form="text") if text else Call(name, form="literals")
+
+
+def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: bool) -> Call:
+    """Read what follows `Action Input:`."""
+    if cursor.take(_object_start()):
+        return Call(name, cursor.container())
+    if fenced := cursor.take(_fenced()):
+        return Call(name, positional=[fenced["code"]], form="text")
+    end = _input_end().search(cursor.text, cursor.at)
+    text = cursor.text[cursor.at : end.start() if end else None].strip().strip(INVISIBLE)
+    cursor.at = end.start() if end else len(cursor.text)
+    if not end and (cut_off or (parameters and not text) or text.startswith("```")):
+        raise Unreadable("truncated")
+    if text.startswith("`") and text.endswith("`"):
+        text = text.strip("`")
+    if not text:
+        return Call(name)
+    inner = Cursor(text if text.startswith("[{") else f"[{text}]", cursor.effort)
+    if text.startswith(("[{", *_QUOTES)) or _is_among(_first_key(inner.fork(1)), parameters):
+        return read_bracketed(inner, name, parameters, cut_off)
+    return Call(name, positional=[text], form="text")
+
+
+def read_answer(cursor: Cursor, cut_off: bool) -> str:
+    """Read what follows `Final Answer:`, which has no closing mark of its own."""
+    end = _answer_end().search(cursor.text, cursor.at)
+    text = cursor.text[cursor.at : end.start() if end else None].strip().strip(INVISIBLE)
+    if cut_off or not text:
+        raise Unreadable("truncated")
+    for wrapper in ("```", "**"):  # opened before the label
+        if text.count(wrapper) % 2:
+            text = text.removesuffix(wrapper).rstrip()
+    return text
+
+
+def _read_list(cursor: Cursor, name: str, closer: str) -> Call:
+    call = Call(name, form="literals")
+    cursor.met_unquoted_text = False
+    while not cursor.sees(closer):
+        if (key := cursor.key()) is not None:
+            call.named[key] = cursor.value(closer, keyed=True)
+        else:
+            call.positional.append(cursor.value(closer))
+        if not cursor.comma() and not cursor.sees(closer) and _first_key(cursor) is None:
+            cursor.give_up()
+    cursor.at += 1
+    if cursor.met_unquoted_text:
+        call.form = "text"
+    return call
+
+
+def _fits(call: Call, parameters: Collection[str]) -> bool:
+    """With one parameter, `x = 4, y = 9` and `"a", "b"` are its text. `q="a"` is a wrong key, which is kept."""
+    if len(parameters) != 1:
+        return True
+    if call.named:
+        return any(isinstance(value, str) for value in (*call.positional, *call.named.values()))
+    return len(call.positional) == 1
+
+
+def _first_key(cursor: Cursor) -> str | None:
+    return cursor.fork(cursor.at).key()
+
+
+def _is_among(key: str | None, parameters: Collection[str]) -> bool:
+    return key is not None and any(key.casefold() == name.casefold() for name in parameters)
+
+
+def _quotes_like(quote: str) -> str:
+    return {"“": "“”", "‘": "‘’", "「": "「」"}.get(quote, quote)

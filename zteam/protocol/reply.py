@@ -1,0 +1,100 @@
+"""Reading a model's reply: what may run, what it was thinking, and what went wrong."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from zteam.commons.tasks import AgentAct
+from zteam.protocol.limits import MAX_ACTIONS, MAX_CHARACTERS, Effort, Problem, TooLarge, Unreadable
+from zteam.protocol.reasoning import split_reasoning
+from zteam.protocol.scanner import Scanner
+from zteam.protocol.syntax import COLON, END_OF_TURN, INVISIBLE, THOUGHT, lazy
+from zteam.protocol.vocabulary import FINISH, UnknownAction, Vocabulary
+
+_WITHOUT_EFFECT = ("Think", "Plan")
+
+_end_tokens = lazy(END_OF_TURN)
+_thought_label = lazy(rf"^[*#> ]{{0,6}}+{THOUGHT}{COLON}")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reply asks for."""
+
+    acts: list[AgentAct] = field(default_factory=list)
+    # The `Thought:` text, or the prose, before the first action. Never the <think> block.
+    thought: str = ""
+    # The reply without think blocks and end tokens.
+    prose: str = ""
+    # The call of a name that does not exist, when that is what stopped the reading.
+    unknown: AgentAct | None = None
+    # Why the reading found nothing or stopped early.
+    problem: Problem = ""
+
+
+def parse_actions(text: str, actions: Iterable[Any]) -> list[AgentAct]:
+    """The calls that a model's reply asks for and that may run, in order.
+
+    `actions` holds actions and team members. Think, Plan and Finish are implied.
+    """
+    return read_reply(text, actions).acts
+
+
+def read_reply(text: str, actions: Iterable[Any], *, cut_off: bool = False) -> Reading:
+    """Read a reply. With `cut_off`, the server ran out of tokens, so only calls that were closed count."""
+    if len(text) > MAX_CHARACTERS:
+        return Reading(problem="too_large")
+    try:
+        return _read(text.replace("\r\n", "\n"), Vocabulary(actions), cut_off)
+    except TooLarge:
+        return Reading(problem="too_large")
+
+
+def _read(text: str, vocabulary: Vocabulary, cut_off: bool) -> Reading:
+    effort = Effort()
+    visible = split_reasoning(text, effort)[0].strip().lstrip(INVISIBLE)
+    scanner = Scanner(visible, vocabulary, effort, cut_off)
+    acts: list[AgentAct] = []
+    unknown = None
+    problem: Problem = ""
+    try:
+        _collect(acts, map(vocabulary.resolve, scanner))
+    except UnknownAction as error:
+        unknown, problem = error.act, "unknown"
+    except Unreadable as error:
+        problem = error.problem
+
+    prose = _prose(visible, scanner.think_blocks)
+    if not acts and not problem:
+        problem = "truncated" if cut_off else "prose" if prose else "empty"
+    thought = _thought(_prose(visible[: scanner.first_request], scanner.think_blocks))
+    return Reading(acts, thought, prose, unknown, problem)
+
+
+def _collect(acts: list[AgentAct], requested: Iterable[AgentAct]) -> None:
+    for act in requested:
+        if act.name == FINISH:
+            # After a real action, the answer was written without seeing the result.
+            if all(earlier.name in _WITHOUT_EFFECT for earlier in acts):
+                acts.append(act)
+            return
+        acts.append(act)
+        if len(acts) > MAX_ACTIONS:
+            raise TooLarge
+
+
+def _prose(text: str, think_blocks: list[tuple[int, int]]) -> str:
+    if think_blocks:
+        edges = [0, *(edge for block in think_blocks for edge in block), len(text)]
+        text = "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    if "<" in text or "[EOS]" in text:
+        text = _end_tokens().sub("", text)
+    return text.strip()
+
+
+def _thought(before_action: str) -> str:
+    label = _thought_label().search(before_action)
+    thought = before_action[label.end() :] if label else before_action
+    earlier, _, last_line = thought.rpartition("\n")
+    opens_fence = last_line.startswith("```") and thought.count("```") % 2
+    return (earlier if opens_fence else thought).strip()
