@@ -1,6 +1,20 @@
 """What agents can do."""
 
 from zteam.actions.base import BaseAction
+from zteam.actions.call import CallAct
+from zteam.actions.function import action
 from zteam.actions.inner import FinishAct, PlanAct, ThinkAct
+from zteam.actions.search import BochaSearch, DocumentSearch, DuckDuckGoSearch, TavilySearch
 
-__all__ = ["BaseAction", "FinishAct", "PlanAct", "ThinkAct"]
+__all__ = [
+    "BaseAction",
+    "BochaSearch",
+    "CallAct",
+    "DocumentSearch",
+    "DuckDuckGoSearch",
+    "FinishAct",
+    "PlanAct",
+    "TavilySearch",
+    "ThinkAct",
+    "action",
+]

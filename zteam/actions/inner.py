@@ -3,9 +3,12 @@
 from typing import Any
 
 from zteam.actions.base import BaseAction
+from zteam.commons.text import Worded
 
 INNER_ACT_KEY = "response"
-DEF_INNER_ACT_OBS = "OK"
+# The observations of Think and Plan, and of Finish.
+DEF_INNER_ACT_OBS = Worded("OK")
+TASK_COMPLETED = Worded("Task Completed.")
 
 
 class ThinkAction(BaseAction):
@@ -36,3 +39,4 @@ ThinkAct = ThinkAction()
 PlanAct = PlanAction()
 FinishAct = FinishAction()
 INNER_ACTIONS: list[BaseAction] = [ThinkAct, PlanAct, FinishAct]
+INNER_NAMES = frozenset(each.action_name for each in INNER_ACTIONS)

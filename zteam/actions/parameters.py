@@ -33,7 +33,9 @@ class Parameter:
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
-        hint = Annotated[self.annotation, self.default] if isinstance(self.default, FieldInfo) else self.annotation
+        hint: Any = self.annotation
+        if isinstance(self.default, FieldInfo):
+            hint = Annotated[hint, self.default]
         try:
             return TypeAdapter(hint, config=_LENIENT)
         except PydanticUserError:  # models and dataclasses bring their own configuration
@@ -95,11 +97,16 @@ class Signature:
 def signature_of(action: BaseAction) -> Signature:
     """The real signature of `__call__`, or `params_doc` when that takes only `**kwargs`."""
     docs = action.params_doc or {}
-    cached = vars(action).get("_zteam_signature")
+    cached: tuple[dict[str, Any], Signature] | None = vars(action).get("_zteam_signature")
     if cached is None or cached[0] != docs:
-        cached = dict(docs), read_signature(getattr(action, "__wrapped__", action.__call__), docs)
-        vars(action)["_zteam_signature"] = cached
+        return share_signature(action, read_signature(getattr(action, "__wrapped__", action.__call__), docs))
     return cached[1]
+
+
+def share_signature(action: BaseAction, signature: Signature) -> Signature:
+    """Use this signature for the action, until its `params_doc` changes."""
+    vars(action)["_zteam_signature"] = dict(action.params_doc or {}), signature
+    return signature
 
 
 def read_signature(function: Callable[..., Any], docs: dict[str, Any]) -> Signature:
@@ -136,4 +143,6 @@ def _inline_description(hint: Any, default: Any) -> str:
     for note in notes:
         if isinstance(note, str):
             return note
-    return next((note.description for note in (*notes, default) if isinstance(note, FieldInfo) and note.description), "")
+    return next(
+        (note.description for note in (*notes, default) if isinstance(note, FieldInfo) and note.description), ""
+    )

@@ -31,3 +31,9 @@ def scrub(text: str) -> str:
         if key in text:
             text = text.replace(key, "[hidden key]")
     return text
+
+
+def describe_error(error: BaseException) -> str:
+    """`Type: message`, safe to show to a model or write down."""
+    remember_environment_keys()
+    return scrub(f"{type(error).__name__}: {error}".removesuffix(": "))

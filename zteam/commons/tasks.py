@@ -34,8 +34,8 @@ class TaskPackage(BaseModel):
     task_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
     history: list[Message] = Field(default_factory=list)
 
-    # Each agent's steps, by agent id. They live here so that they are freed with the task.
-    _chains: dict[str, ActObsChainType] = PrivateAttr(default_factory=dict)
+    # Each agent's work on this task, by agent id. It lives here so that it is freed with the task.
+    _attempts: dict[str, Any] = PrivateAttr(default_factory=dict)
 
 
 def as_task(task: str | TaskPackage) -> TaskPackage:

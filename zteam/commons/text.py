@@ -21,6 +21,9 @@ class Worded(str):
         worded.basis = basis
         return worded
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)  # copies and pickles are plain text
+
 
 def basis_of(value: Any) -> Any:
     """The value as plain data, with zteam's wording taken out."""

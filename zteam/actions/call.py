@@ -1,0 +1,34 @@
+"""A team member, presented to its manager as an action."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from zteam.actions.base import BaseAction
+from zteam.actions.parameters import Parameter, Signature, share_signature
+from zteam.commons.tasks import as_task
+from zteam.runtime.members import Member, consult, description_of
+
+AGENT_CALL_ARG_KEY = "Task"
+
+_NotBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_SIGNATURE = Signature({AGENT_CALL_ARG_KEY: Parameter(AGENT_CALL_ARG_KEY, "your question", _NotBlank)})
+
+
+def call_shape(name: str) -> BaseAction:
+    """How a member of this name is called."""
+    shape = BaseAction(name, "")
+    share_signature(shape, _SIGNATURE)
+    return shape
+
+
+class CallAct(BaseAction):
+    """Written `Socrates[{"Task": "..."}]`."""
+
+    def __init__(self, member: Member) -> None:
+        super().__init__(member.name, description_of(member), {AGENT_CALL_ARG_KEY: ""})
+        self.member = member
+        share_signature(self, _SIGNATURE)
+
+    def __call__(self, Task: str) -> str:
+        return consult(self.member, as_task(Task)).content

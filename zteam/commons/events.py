@@ -1,0 +1,52 @@
+"""What happens during a run, as it happens."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from zteam.commons.results import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`source` names the agent, `depth` counts the agents above it, and `address` is unique within the run."""
+
+    source: str
+    depth: int
+    address: str
+
+
+@dataclass(frozen=True, slots=True)
+class AgentStarted(Event):
+    task: str
+
+
+@dataclass(frozen=True, slots=True)
+class AgentFinished(Event):
+    message: Message
+
+
+@dataclass(frozen=True, slots=True)
+class ActionTaken(Event):
+    name: str
+    params: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Observed(Event):
+    name: str
+    observation: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallStarted(Event):
+    """A call to the outside begins. `kind` is "model", "tool" and so on; `name` is the tool's."""
+
+    kind: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallFinished(Event):
+    kind: str
+    name: str
+    error: str | None

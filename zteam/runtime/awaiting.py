@@ -1,0 +1,60 @@
+"""Awaiting an async tool from the synchronous loop."""
+
+import threading
+from collections.abc import Awaitable
+from contextlib import nullcontext
+from contextvars import ContextVar, copy_context
+from typing import TYPE_CHECKING, TypeVar
+
+from zteam.runtime.scope import current_scope
+from zteam.runtime.signals import Cancelled
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+T = TypeVar("T")
+
+# The loop that `arun` was awaited on: a tool's clients and locks belong to it.
+callers_loop: ContextVar["AbstractEventLoop | None"] = ContextVar("zteam_callers_loop", default=None)
+
+_shared_loop: "AbstractEventLoop | None" = None
+_lock = threading.Lock()
+
+
+def wait_for(awaitable: Awaitable[T]) -> T:
+    import asyncio
+    from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+    async def outcome() -> T:
+        return await awaitable
+
+    loop = callers_loop.get() or _background_loop()
+    if asyncio._get_running_loop() is loop:  # an async tool called an agent, which blocks this very loop
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(copy_context().run, asyncio.run, outcome()).result()
+
+    scope = current_scope()
+    future = asyncio.run_coroutine_threadsafe(outcome(), loop)
+
+    def abandon() -> None:
+        future.cancel()
+
+    try:
+        with scope.run.on_cancel(abandon) if scope else nullcontext():
+            return future.result()
+    except CancelledError:
+        raise Cancelled from None
+    finally:
+        abandon()
+
+
+def _background_loop() -> "AbstractEventLoop":
+    """One loop for the process, because async clients break when the loop that made them closes."""
+    import asyncio
+
+    global _shared_loop
+    with _lock:
+        if _shared_loop is None:
+            _shared_loop = asyncio.new_event_loop()
+            threading.Thread(target=_shared_loop.run_forever, name="zteam-async-tools", daemon=True).start()
+        return _shared_loop

@@ -1,0 +1,37 @@
+"""The boundary that each model call, tool call and other contact with the world crosses."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from zteam.commons.events import CallFinished, CallStarted
+from zteam.commons.results import Usage
+from zteam.runtime.scope import current_scope, new_scope
+
+T = TypeVar("T")
+
+MODEL = "model"
+TOOL = "tool"
+
+_ONE_MODEL_CALL = Usage(model_calls=1)
+_FREE = Usage()
+
+
+def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "") -> T:
+    """Call `perform`, unless a budget or cancellation forbids it or a cassette has the result for `request`."""
+    parent = current_scope()
+    if parent and parent.kind == kind:  # a model that wraps a model, or a tool that wraps a tool, is one call
+        return perform()
+
+    scope = new_scope(kind, name, request)
+    (parent or scope).admit(scope.address, _ONE_MODEL_CALL if kind == MODEL else _FREE)
+    interceptor = scope.run.interceptor
+    error = None
+    with scope:
+        scope.emit(CallStarted, kind, name)
+        try:
+            return cast(T, interceptor.intercept(scope, request, perform)) if interceptor else perform()
+        except BaseException as raised:
+            error = type(raised).__name__
+            raise
+        finally:
+            scope.emit(CallFinished, kind, name, error)

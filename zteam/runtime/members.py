@@ -1,0 +1,159 @@
+"""Giving a task to a member, and reading how it went."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Protocol, Self
+
+from zteam.commons.errors import CassetteError, ConfigError, ZteamError
+from zteam.commons.events import AgentFinished, AgentStarted
+from zteam.commons.keys import describe_error
+from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
+from zteam.commons.tasks import TaskPackage
+from zteam.commons.text import Worded, as_text, clip
+from zteam.runtime.scope import AGENT, Scope, current_scope, new_scope, this_scope
+from zteam.runtime.signals import BudgetSpent
+
+MAX_DEPTH = 16
+
+
+class Member(Protocol):
+    """Anything with a name and a role that can be called with a task."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def role(self) -> str: ...
+
+    def __call__(self, task: TaskPackage, /) -> Any: ...
+
+
+class StopNotice(Worded):
+    """What an agent returns in place of an answer. `said` is whatever it had to say by then."""
+
+    stop_reason: str
+    said: str
+
+    def __new__(cls, name: str, stop_reason: str, why: str, said: str = "") -> Self:
+        text = f"{name} did not finish the task: {why}."
+        if said:
+            text += f" Its last words were: {clip(said, 1000)}"
+        notice = super().__new__(cls, text, {"stopped": stop_reason})
+        notice.stop_reason, notice.said = stop_reason, said
+        return notice
+
+
+def description_of(member: Member) -> str:
+    return getattr(member, "description", None) or member.role
+
+
+def check_member(member: Any) -> None:
+    if not (isinstance(getattr(member, "name", None), str) and hasattr(member, "role") and callable(member)):
+        raise ConfigError(f"{member!r} cannot be a member: it needs a name, a role and __call__(task).")
+
+
+def report(**metadata: Any) -> None:
+    """Add to the `metadata` of the running agent's result."""
+    this_scope().notes.setdefault("metadata", {}).update(metadata)
+
+
+def end_with(stop_reason: str, notice: StopNotice | None = None) -> None:
+    """Say how the running agent ended, for when an override wraps or replaces what it returns."""
+    this_scope().notes.update(stop_reason=stop_reason, notice=notice)
+
+
+def as_member(member: Member, task: TaskPackage, work: Callable[[TaskPackage], Any]) -> Any:
+    """What `work` returns, run in `member`'s scope. That is already open when `run` or a manager called it."""
+    scope = current_scope()
+    if scope and scope.member is member and scope.thread == threading.get_ident():
+        return work(task)
+    return _attend(member, task, work, None)[0]
+
+
+def run_member(member: Member, task: TaskPackage, budget: Budget | None = None) -> Result:
+    if budget is not None and not isinstance(budget, Budget):
+        raise ConfigError(f"budget must be a Budget, such as Budget(steps=10), not {budget!r}.")
+    returned, scope = _attend(member, task, member, budget)
+    last = scope.messages.pop()
+    messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
+    if last.completed:
+        messages.append(last)
+    elif said := _notice(returned, scope).said:
+        messages.append(Message(last.source, said, False, last.stop_reason, last.usage))
+    return Result(
+        answer=last.content if last.completed else None,
+        completed=last.completed,
+        stop_reason=last.stop_reason,
+        messages=messages,
+        metadata=scope.notes.get("metadata", {}),
+        usage=scope.usage,
+    )
+
+
+def consult(member: Member, task: TaskPackage) -> Message:
+    """A member's reply to its leader. Its failures are messages too; only signals are raised."""
+    caller = current_scope()
+    if caller and any(scope.member is member for scope in caller.lineage()):
+        why = "it is waiting for your own answer, so it cannot take a task from you"
+        return Message(member.name, StopNotice(member.name, "refused", why), False, "refused")
+    return _attend(member, task, member, None, forgiving=True)[1].messages[-1]
+
+
+def _attend(
+    member: Member,
+    task: TaskPackage,
+    work: Callable[[TaskPackage], Any],
+    budget: Budget | None,
+    forgiving: bool = False,
+) -> tuple[Any, Scope]:
+    """Run `work` in a new scope, whose messages end with the member's own."""
+    earlier = [(message.source, message.content) for message in task.history]
+    with new_scope(AGENT, member.name, [task.instruction, *earlier]) as scope:
+        scope.member = member
+        if budget:
+            scope.limit(budget)
+        scope.emit(AgentStarted, task.instruction)
+        try:
+            returned = _work(scope, task, work, forgiving)
+            scope.messages.append(_message(returned, task, scope))
+            scope.emit(AgentFinished, scope.messages[-1])
+        finally:
+            if scope.parent:
+                scope.parent.messages.extend(scope.messages)
+    return returned, scope
+
+
+def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], forgiving: bool) -> Any:
+    try:
+        scope.run.check()
+        if scope.depth >= MAX_DEPTH:
+            raise ZteamError(f"agents are nested more than {MAX_DEPTH} deep")
+        returned = work(task)
+        scope.run.check()
+    except BudgetSpent as spent:
+        if spent.holder != scope.address:
+            raise
+        return StopNotice(scope.name, f"budget_{spent.cap}", f"its budget of {spent.cap.replace('_', ' ')} is spent")
+    except Exception as error:
+        if not forgiving or isinstance(error, CassetteError):
+            raise
+        return StopNotice(scope.name, "error", f"it failed with {describe_error(error)}")
+    return returned
+
+
+def _message(returned: Any, task: TaskPackage, scope: Scope) -> Message:
+    # Zigent programs return the answer, or the task with its answer set, or set it and return nothing.
+    answer = returned.answer if isinstance(returned, TaskPackage) else task.answer if returned is None else returned
+    text = "" if answer is None else as_text(answer)
+    stopped = isinstance(answer, StopNotice) or (scope.notes.get("notice") and task.completion != COMPLETED)
+    if stopped or not text.strip():
+        notice = _notice(answer, scope)
+        return Message(scope.name, notice, False, notice.stop_reason, scope.usage)
+    reason = COMPLETED if scope.notes.get("notice") else scope.notes.get("stop_reason", COMPLETED)
+    return Message(scope.name, text, True, reason, scope.usage)
+
+
+def _notice(returned: Any, scope: Scope) -> StopNotice:
+    if isinstance(returned, StopNotice):
+        return returned
+    return scope.notes.get("notice") or StopNotice(scope.name, "no_answer", "it gave no answer")

@@ -1,0 +1,175 @@
+"""A place in a run's tree: an agent at work, one parallel branch, or one effect."""
+
+import hashlib
+import json
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, Token
+from typing import Any, Self
+
+from zteam.commons.events import Event
+from zteam.commons.results import Budget, Message, Usage
+from zteam.commons.text import basis_of
+from zteam.runtime.interceptor import active_interceptor
+from zteam.runtime.run import Run
+from zteam.runtime.signals import BudgetSpent
+
+AGENT = "agent"
+BRANCH = "branch"
+
+_current: ContextVar["Scope | None"] = ContextVar("zteam_scope", default=None)
+_naming = threading.Lock()
+
+
+class Scope:
+    """Its `address` depends on what the program did, never on how its threads were scheduled."""
+
+    _token: Token["Scope | None"]
+
+    def __init__(self, run: Run, parent: "Scope | None", address: str, kind: str, name: str) -> None:
+        self.run = run
+        self.parent = parent
+        self.address = address
+        self.kind = kind
+        self.name = name
+        self.member: Any = None
+        self.agent: str = name if kind == AGENT else parent.agent if parent else ""
+        self.depth: int = (parent.depth if parent else -1) + (kind == AGENT)
+        self.usage = Usage()
+        self.messages: list[Message] = []
+        self.notes: dict[str, Any] = {}
+        self.budget = Budget()
+        self.deadline: float | None = None
+        self.budget_holders: tuple[Scope, ...] = parent.budget_holders if parent else ()
+        # Something before this point was performed anew, so what was recorded after it no longer applies.
+        self.diverged: bool = parent.diverged if parent else False
+        self.thread: int | None = None
+        self._children = 0
+        self.step = 0
+        self._foreign_children: Counter[str] | None = None
+
+    def __enter__(self) -> Self:
+        self.thread = threading.get_ident()
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _current.reset(self._token)
+        self.budget_holders = ()  # a holder lists itself; this frees it without waiting for the collector
+
+    @property
+    def next_address(self) -> str:
+        return f"{self.address}/{self._children + 1}"
+
+    def child(self, kind: str, name: str = "", identity: Any = None) -> "Scope":
+        if self.thread == threading.get_ident():
+            address = self.next_address
+            self._children += 1
+        else:  # a user's threads share this scope, and arrive in any order
+            with _naming:
+                if self._foreign_children is None:
+                    self._foreign_children = Counter()
+            address = f"{self.address}/{_name_by_content(name or kind, identity, self._foreign_children)}"
+        return Scope(self.run, self, address, kind, name)
+
+    def lineage(self) -> "list[Scope]":
+        """This scope, then each one above it."""
+        scopes = [self]
+        while scopes[-1].parent:
+            scopes.append(scopes[-1].parent)
+        return scopes
+
+    def emit(self, event: type[Event], *fields: Any) -> None:
+        if self.run.listeners:
+            happened = event(self.agent, max(self.depth, 0), self.address, *fields)
+            for listen in self.run.listeners:
+                listen(happened)
+
+    def limit(self, budget: Budget) -> None:
+        self.budget = budget
+        self.deadline = None if budget.seconds is None else time.monotonic() + budget.seconds
+        self.budget_holders = (*self.budget_holders, self)
+
+    def charge(self, usage: Usage) -> None:
+        with self.run.lock:
+            for scope in self.lineage():
+                scope.usage += usage
+
+    def admit(self, address: str, cost: Usage) -> None:
+        """Pay for what is about to start, or raise the signal that forbids it."""
+        self.run.check()
+        with self.run.lock:
+            for holder in self.budget_holders:
+                spent = holder._spent_cap(cost)
+                if self.run.interceptor:
+                    spent = self.run.interceptor.ration(address, holder, spent)
+                if spent:
+                    raise BudgetSpent(spent, holder.address)
+            self.charge(cost)
+
+    def take_step(self) -> None:
+        self.step += 1
+        self.admit(f"{self.address}/step{self.step}", Usage(steps=1))
+
+    def seconds_left(self, at_most: float) -> float:
+        """How long a slow call may take. Raises when a budget's time is already up."""
+        for holder in self.budget_holders:
+            if holder.deadline is not None:
+                at_most = min(at_most, holder.deadline - time.monotonic())
+                if at_most <= 0:
+                    raise BudgetSpent("seconds", holder.address)
+        return at_most
+
+    def _spent_cap(self, cost: Usage) -> str | None:
+        budget, used = self.budget, self.usage
+        if self.deadline is not None and time.monotonic() >= self.deadline:
+            return "seconds"
+        if cost.steps and budget.steps is not None and used.steps >= budget.steps:
+            return "steps"
+        if cost.model_calls and budget.model_calls is not None and used.model_calls >= budget.model_calls:
+            return "model_calls"
+        if cost.model_calls and budget.tokens is not None and used.tokens >= budget.tokens:
+            return "tokens"
+        return None
+
+
+def current_scope() -> Scope | None:
+    return _current.get()
+
+
+@contextmanager
+def outside_any_run() -> Iterator[None]:
+    """Agents called in the block start runs of their own."""
+    token = _current.set(None)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def this_scope() -> Scope:
+    """The current scope, for code that only runs inside one."""
+    scope = _current.get()
+    if scope is None:
+        raise RuntimeError("This only works while an agent is running.")
+    return scope
+
+
+def new_scope(kind: str, name: str, identity: Any) -> Scope:
+    """A child of the current scope, or the root of a new run, which is named after `identity`."""
+    if parent := current_scope():
+        return parent.child(kind, name, identity)
+    interceptor = active_interceptor()
+    address = _name_by_content(name or kind, identity, interceptor.roots) if interceptor else name or kind
+    return Scope(Run(interceptor), None, address, kind, name)
+
+
+def _name_by_content(label: str, identity: Any, seen: Counter[str]) -> str:
+    digest = hashlib.sha256(json.dumps(basis_of(identity), sort_keys=True).encode()).hexdigest()[:10]
+    key = f"{label.replace('/', '_')}@{digest}"
+    with _naming:
+        seen[key] += 1
+        return f"{key}#{seen[key]}"
