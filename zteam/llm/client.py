@@ -1,0 +1,174 @@
+"""`LLM`: a model behind any OpenAI-compatible server."""
+
+import random
+import threading
+from typing import TYPE_CHECKING, Any
+
+from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.results import Usage
+from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
+from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel
+from zteam.llm.profile import OLLAMA_WINDOW, Profile
+from zteam.llm.prompt import Prompt, as_prompt, call_model
+from zteam.llm.replies import Reply, read_completion
+from zteam.llm.window import DEFAULT_WINDOW, estimate_tokens, fit
+from zteam.runtime.scope import this_scope
+
+if TYPE_CHECKING:
+    from zteam.llm.transport import Transport
+
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60
+# The other hints (a stop word, a token cap, a grammar) act on a model's reasoning and leave it no answer.
+_HINTS_FOR_THINKERS = ("temperature",)
+
+
+class LLM:
+    """Unset values come from the environment or `.env`. One object serves any number of agents and threads."""
+
+    def __init__(
+        self,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        model_name: str | None = None,
+        *,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        context_window: int | None = None,
+        timeout: float = 600,
+        max_retries: int = 2,
+        extra_body: dict[str, Any] | None = None,
+    ) -> None:
+        if timeout <= 0 or max_retries < 0 or (context_window is not None and context_window <= 0):
+            raise ConfigError("timeout and context_window must be positive, and max_retries must not be negative.")
+        endpoint = find_endpoint(api_key, base_url, model_name)
+        self.api_key = endpoint.key
+        self.base_url = endpoint.url
+        self.model_name = endpoint.model
+        self.temperature = temperature
+        self.max_tokens = max_tokens
+        self.timeout = timeout
+        self.max_retries = max_retries
+        self.extra_body = dict(extra_body or {})
+        self._context_window = context_window
+        self._profile = Profile()
+        self._probed = False
+        self._transport: Transport | None = None
+        self._lock = threading.RLock()
+
+    def __repr__(self) -> str:
+        return f"LLM(base_url={public_url(self.base_url or '')!r}, model_name={self.model_name!r})"
+
+    @property
+    def context_window(self) -> int:
+        """In tokens: what was given, else what the server reported, else a guess."""
+        return self._context_window or self._profile.window or DEFAULT_WINDOW
+
+    def run(self, prompt: str) -> str:
+        """The model's reply, without its reasoning."""
+        if not isinstance(prompt, str):
+            raise ConfigError(f"A prompt is a str, not {type(prompt).__name__}.")
+        return call_model(prompt, self._complete)
+
+    def _complete(self, text: str) -> str:
+        prompt, scope = as_prompt(text), this_scope()
+        transport = self._connect()
+        if prompt.window or not self.model_name:
+            self._probe()
+        hints = prompt.hints | (self._profile.constraint(prompt.grammar) if prompt.grammar else {})
+        failures = 0
+        while True:
+            scope.run.check()
+            request = self._request(prompt, hints)
+            try:
+                return self._accept(
+                    read_completion(transport.complete(request, scope.seconds_left(self.timeout))), prompt
+                )
+            except Failure as failure:
+                scope.run.check()
+                scope.seconds_left(self.timeout)
+                if self._adapt(failure, prompt, request):
+                    continue
+                failures += 1
+                if not failure.transient or failures > self.max_retries or (failure.wait or 0) > _LONGEST_WAIT:
+                    raise self._error(failure, failures) from None
+                if isinstance(failure, EmptyReply):
+                    hints = {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
+                backoff = min(_FIRST_WAIT * 2 ** (failures - 1), 8) * random.uniform(0.75, 1)
+                wait = backoff if failure.wait is None else failure.wait
+            scope.run.sleep(scope.seconds_left(wait) if wait else 0)
+
+    def _connect(self) -> "Transport":
+        with self._lock:
+            if self._transport is None:
+                url = check_endpoint(self.api_key, self.base_url)
+                from zteam.llm.transport import Transport
+
+                self._transport = Transport(url, self.api_key)
+            return self._transport
+
+    def _probe(self) -> None:
+        with self._lock:
+            if self._probed:
+                return
+            listing = self._connect().list_models(this_scope().seconds_left(self.timeout))
+            found = Profile.from_listing(listing, self.model_name)
+            if not self.model_name and len(found.models) > 1:
+                raise ConfigError(f"Set OPENAI_MODEL or LLM(model_name=...) to one of: {', '.join(found.models[:20])}.")
+            self.model_name = self.model_name or next(iter(found.models), None)
+            if found.models:
+                self._profile = found
+            self._probed = bool(self.model_name)
+
+    def _request(self, prompt: Prompt, hints: dict[str, Any]) -> dict[str, Any]:
+        if prompt.window and prompt.window > self.context_window:  # learnt since the prompt was written
+            prompt.messages, prompt.window = fit(prompt.messages, self.context_window), self.context_window
+        if self._profile.thinks:
+            hints = {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
+        settings = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
+        fields = hints | {name: value for name, value in settings.items() if value is not None}
+        return {"model": self.model_name or "", "messages": prompt.messages, **self._profile.without_refused(fields)}
+
+    def _accept(self, reply: Reply, prompt: Prompt) -> str:
+        scope, profile = this_scope(), self._profile
+        # Without the server's counts, estimates keep a token budget from being endless.
+        scope.charge(
+            Usage(
+                input_tokens=estimate_tokens(prompt) if reply.input_tokens is None else reply.input_tokens,
+                output_tokens=estimate_tokens(reply.text) if reply.output_tokens is None else reply.output_tokens,
+            )
+        )
+        profile.thinks = profile.thinks or bool(reply.reasoning)
+        if reply.from_ollama and profile.window is None:
+            profile.server, profile.window = "ollama", OLLAMA_WINDOW
+        if not reply.text:
+            cause = "the model used all its tokens on reasoning. Raise max_tokens" if reply.cut_off else "no content"
+            raise EmptyReply(f"its reply was empty ({cause}).", transient=True, wait=0)
+        scope.notes.update(model=self.model_name, server=profile.server, window=self.context_window)
+        if reply.reasoning:
+            scope.notes["reasoning"] = reply.reasoning
+        if reply.cut_off:
+            scope.notes["cut_off"] = True
+        return reply.text
+
+    def _adapt(self, failure: Failure, prompt: Prompt, request: dict[str, Any]) -> bool:
+        """Learn from a refusal, and say whether the next request will differ. Each lesson can only shrink it."""
+        if isinstance(failure, FieldRefused) and failure.field not in self.extra_body:
+            self._profile.refused_fields.add(failure.field)
+            return True
+        if isinstance(failure, PromptTooLong) and prompt.window:
+            size = sum(estimate_tokens(message["content"]) for message in request["messages"])
+            stated = failure.window and failure.window < min(self.context_window, prompt.window, size)
+            smaller = failure.window if stated and failure.window else min(size * 3 // 4, prompt.window - 1)
+            if sum(estimate_tokens(message["content"]) for message in fit(prompt.messages, smaller)) < size:
+                self._context_window = smaller
+                return True
+        return False
+
+    def _error(self, failure: Failure, attempts: int) -> LLMError:
+        message = f"The model server at {public_url(self.base_url or '')} gave no answer: {failure}"
+        if isinstance(failure, UnknownModel):
+            self._probe()
+            if self._profile.models:
+                message += f" It offers: {', '.join(self._profile.models[:20])}."
+        return LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))

@@ -1,0 +1,79 @@
+"""Which server to call, and with which key. A key only goes to the address that it was configured with."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from zteam.commons.errors import ConfigError
+from zteam.commons.keys import remember_key
+from zteam.commons.settings import read_dotenv
+
+OPENAI_URL = "https://api.openai.com/v1"
+_OPENAI_NAMES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL")
+_ZIGENT_NAMES = ("ZISHU_API_KEY", "base_url", "chat_model")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    key: str | None = field(repr=False)
+    url: str | None
+    model: str | None
+
+
+def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoint:
+    """Fill in what was not given. Each family of names, in the environment or in `.env`, is one key and address."""
+    dotenv = read_dotenv()
+    families = (_OPENAI_NAMES, _ZIGENT_NAMES)
+    sources = [Endpoint(*(os.environ.get(name, "").strip() or None for name in names)) for names in families]
+    sources += [Endpoint(*(dotenv.get(name.upper()) for name in names)) for names in families]
+    key, url = (key or "").strip(), (url or "").strip()
+    for each in (key, *(source.key for source in sources)):
+        remember_key(each)
+
+    # OpenAI's key with no address beside it is meant for OpenAI, but a server that is named anywhere comes first.
+    addressed = [source for source in sources if source.url]
+    addressed += [Endpoint(each.key, OPENAI_URL, each.model) for each in sources[::2] if each.key and not each.url]
+    if url:
+        candidates = [source for source in addressed if _same_address(source.url or "", url)]
+    elif key and any(source.key == key for source in sources):
+        candidates = [source for source in addressed if source.key == key]
+    elif key:
+        candidates = [source for source in sources if source.url]
+    else:
+        candidates = [source for source in addressed if _same_address(source.url or "", addressed[0].url or "")]
+
+    exported = sources[: len(families)]
+    return Endpoint(
+        key or next((source.key for source in candidates if source.key), None),
+        url or next((source.url for source in candidates), None),
+        model or next((source.model for source in (*exported, *candidates, *sources) if source.model), None),
+    )
+
+
+def check_endpoint(key: str | None, url: str | None) -> str:
+    """The address to call. This waits for the first live call, because a replay needs no settings."""
+    if not url:
+        raise ConfigError(
+            "No model server is configured. Put its address in a .env file in the working folder, for example "
+            "OPENAI_BASE_URL=http://127.0.0.1:8080/v1, or pass LLM(base_url=...)."
+        )
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ConfigError(f"The server's address should look like http://127.0.0.1:8080/v1, not {public_url(url)!r}.")
+    if key and not (key.isascii() and key.isprintable()):
+        raise ConfigError("The API key holds a character that no key has, such as a curly quote or a line break.")
+    return url.rstrip("/").removesuffix("/chat/completions")
+
+
+def public_url(url: str) -> str:
+    """Without a password or query, either of which may be a key."""
+    scheme, separator, rest = url.partition("?")[0].rpartition("://")
+    return scheme + separator + rest.rpartition("@")[2]
+
+
+def _same_address(first: str, second: str) -> bool:
+    return first.rstrip("/").lower() == second.rstrip("/").lower()

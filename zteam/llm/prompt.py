@@ -1,0 +1,47 @@
+"""A prompt that is one string to any model object, and a conversation to `LLM`."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, Self
+
+from zteam.commons.text import Worded, as_text
+from zteam.runtime.effects import MODEL, effect
+from zteam.runtime.scope import current_scope, this_scope
+
+ChatMessage = dict[str, str]
+
+
+class Model(Protocol):
+    """All that an agent needs of a model."""
+
+    def run(self, prompt: str, /) -> Any: ...
+
+
+class Prompt(Worded):
+    """`messages` are the same text by role. `hints` are request fields that the user's own settings override."""
+
+    messages: list[ChatMessage]
+    hints: dict[str, Any]
+    grammar: Callable[[], str] | None = None  # GBNF; only built for a server that enforces it
+    window: int | None  # the context window that the messages were fitted to
+
+    def __new__(cls, messages: list[ChatMessage], basis: Any, window: int | None = None) -> Self:
+        prompt = super().__new__(cls, "\n\n".join([message["content"] for message in messages]), basis)
+        prompt.messages, prompt.hints, prompt.window = messages, {}, window
+        return prompt
+
+
+def as_prompt(text: str) -> Prompt:
+    return text if isinstance(text, Prompt) else Prompt([{"role": "user", "content": text}], text)
+
+
+def call_model(prompt: str, complete: Callable[[str], Any], name: str = "") -> str:
+    """One model call as an effect. Whether the reply was cut off is left in the caller's scope."""
+
+    def perform() -> dict[str, Any]:
+        text = complete(prompt)
+        return {**this_scope().notes, "text": "" if text is None else as_text(text)}
+
+    reply = effect(MODEL, as_prompt(prompt), perform, name=name)
+    if scope := current_scope():
+        scope.notes["cut_off"] = reply.get("cut_off", False)
+    return str(reply["text"])

@@ -1,0 +1,91 @@
+"""One HTTP exchange through the `openai` package. Importing this module is slow, so `LLM` does it late."""
+
+import json
+import time
+from collections.abc import Iterator
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import openai
+
+from zteam.llm.failures import Failure, from_status
+from zteam.llm.replies import decode
+
+MAX_REPLY_BYTES = 16 * 2**20
+_CONNECT_SECONDS = 10
+_PROBE_SECONDS = 5
+
+
+class Transport:
+    def __init__(self, url: str, key: str | None) -> None:
+        self._has_key = bool(key)
+        self._headers: dict[str, Any] = {} if key else {"Authorization": openai.omit}
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key=key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
+            max_retries=0,
+            # A system-wide proxy cannot reach a server on this machine.
+            http_client=openai.DefaultHttpx2Client(trust_env=not _is_loopback(url)),
+        )
+
+    def list_models(self, seconds: float) -> Any:
+        """`None` when the server will not say: the chat request that follows reports any real fault."""
+        options: openai.RequestOptions = {"timeout": min(seconds, _PROBE_SECONDS), "headers": self._headers}
+        try:
+            return self._client.get("/models", cast_to=object, options=options)
+        except (openai.OpenAIError, ValueError):
+            return None
+
+    def complete(self, request: dict[str, Any], seconds: float) -> Any:
+        deadline = time.monotonic() + seconds
+        try:
+            response = self._client.post(
+                "/chat/completions",
+                # Half an emoji, which models do write, cannot be encoded.
+                content=json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
+                cast_to=httpx2.Response,
+                stream=True,  # only so that we read the body: the package's timeout is per read, not in total
+                options={
+                    "timeout": httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+                    "headers": self._headers,
+                },
+            )
+            try:
+                return decode(b"".join(_within_limits(response.iter_bytes(), deadline)))
+            finally:
+                response.close()
+        except openai.APIStatusError as error:
+            retry_after = error.response.headers.get("retry-after")
+            raise from_status(error.status_code, error.body, retry_after, request, self._has_key) from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            raise Failure(_explain(cause, seconds), transient=True) from None
+
+
+def _explain(cause: BaseException | None, seconds: float) -> str:
+    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return f"cannot connect. Start the server, or check OPENAI_BASE_URL. ({cause})"
+    if isinstance(cause, httpx2.TimeoutException):
+        return f"it timed out after {seconds:g} s. A slow model needs a larger LLM(timeout=...)."
+    return f"the connection broke. ({cause})"
+
+
+def _within_limits(chunks: Iterator[bytes], deadline: float) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise Failure(f"its reply is larger than {MAX_REPLY_BYTES // 2**20} MB.")
+        if time.monotonic() > deadline:
+            raise httpx2.ReadTimeout("the reply is still arriving")
+        yield chunk
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost"
