@@ -1,0 +1,104 @@
+"""Stand-ins for a model and its server. They are scripted: nothing here is a real model's output."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from zteam import BaseAgent, ManagerAgent, action
+from zteam.logging import BaseAgentLogger
+
+ROOT = Path(__file__).parent.parent
+QUIET = BaseAgentLogger()
+
+
+def call(name, /, **params):
+    return f"{name}[{json.dumps(params, ensure_ascii=False)}]"
+
+
+def finish(answer):
+    return call("Finish", response=answer)
+
+
+class ScriptedModel:
+    """Gives its replies in order. A function is called with the prompt, and an exception is raised."""
+
+    def __init__(self, *replies, repeat=False):
+        self.replies, self.repeat, self.prompts = list(replies), repeat, []
+        self._lock = threading.Lock()
+
+    def run(self, prompt):
+        with self._lock:
+            self.prompts.append(prompt)
+            assert self.replies, "the script has no reply left"
+            reply = self.replies[0] if self.repeat and len(self.replies) == 1 else self.replies.pop(0)
+        if isinstance(reply, BaseException):
+            raise reply
+        return reply(prompt) if callable(reply) else reply
+
+
+def agent(*replies, name="worker", role="You work.", repeat=False, **options):
+    return BaseAgent(name, role, ScriptedModel(*replies, repeat=repeat), **{"logger": QUIET, **options})
+
+
+def manager(*replies, team, name="boss", repeat=False, **options):
+    model = ScriptedModel(*replies, repeat=repeat)
+    return ManagerAgent(model, name, "You lead.", TeamAgents=team, **{"logger": QUIET, **options})
+
+
+def last_observation(agent):
+    return agent.llm.prompts[-1].messages[-1]["content"]
+
+
+@action
+def add(a: int, b: int) -> int:
+    """Add two integers."""
+    return a + b
+
+
+def completion(content, finish_reason="stop", **message):
+    choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 5}}
+
+
+class MockServer(ThreadingHTTPServer):
+    """A chat server on loopback. A reply is text, (status, body[, headers]), or a function of the handler."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.replies, self.requests, self.headers, self.models = [], [], [], None
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        pass  # clients hang up on purpose
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.headers.append(self.headers)
+        self.answer(*((200, {"data": self.server.models}) if self.server.models else (404, {})))
+
+    def do_POST(self):
+        server = self.server
+        self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append(self.body)
+        server.headers.append(self.headers)
+        reply = server.replies.pop(0) if len(server.replies) > 1 else server.replies[0]
+        reply = reply(self) if callable(reply) else reply
+        if reply is not None:
+            self.answer(*(completion(reply) if isinstance(reply, str) else reply))
+
+    def answer(self, status, body, headers=()):
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **dict(headers)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *args):
+        pass

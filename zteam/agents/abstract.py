@@ -1,0 +1,55 @@
+"""What every agent and team has in common."""
+
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+from zteam.agents.names import check_name
+from zteam.commons.errors import ConfigError
+from zteam.commons.results import Budget, Message, Result
+from zteam.commons.tasks import TaskPackage, as_task
+from zteam.runtime.members import run_member
+
+History = Result | Iterable[Message] | None
+
+
+class ABCAgent:
+    """A name and a role. Subclasses write `__call__`, and get `run` from here."""
+
+    def __init__(self, name: str, role: str, *, description: str | None = None) -> None:
+        check_name(name)
+        self.name = name
+        self.role = role
+        self.id = f"{name}_{uuid.uuid4().hex[:12]}"
+        if description:
+            self.description = description
+
+    @property
+    def description(self) -> str:
+        """What a manager or selector reads to choose this member. It defaults to the role."""
+        return str(vars(self).get("_description") or self.role)
+
+    @description.setter
+    def description(self, text: str) -> None:
+        self._description = text
+
+    def __call__(self, task: TaskPackage, /) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} does not define __call__")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    def run(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Result:
+        """Do the task, and tell how it went. `history` is an earlier result, or its messages, to continue from."""
+        package = as_task(task)
+        if history is not None:
+            package.history = list(history.messages if isinstance(history, Result) else history)
+            if not all(isinstance(message, Message) for message in package.history):
+                raise ConfigError("history is an earlier Result, or a list of Message.")
+        return run_member(self, package, budget)
+
+    def get_name(self) -> str:
+        return self.name
+
+    def get_role(self) -> str:
+        return self.role

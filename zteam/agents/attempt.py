@@ -1,0 +1,98 @@
+"""One agent's work on one task, and the signs that it is going nowhere."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from zteam.actions.inner import DEF_INNER_ACT_OBS
+from zteam.agents import feedback
+from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
+from zteam.commons.text import as_text
+from zteam.prompts.chains import UNREADABLE
+from zteam.protocol import Reading
+from zteam.runtime.members import StopNotice
+
+MAX_BAD_REPLIES = 3
+MAX_SAME_CALLS = 5
+
+
+@dataclass
+class Attempt:
+    chain: ActObsChainType = field(default_factory=list)
+    steps: int = 0
+    # The rest of the last reply: its thought, and the actions after the first.
+    thought: str = ""
+    queued: deque[AgentAct] = field(default_factory=deque)
+    last_reply_unreadable: bool = False
+    refused_answers: int = 0
+    said: str = ""
+    stop: tuple[str, str] | None = None
+    _unreadable_in_a_row: int = 0
+    _outcomes: set[int] = field(default_factory=set)
+    _repeats: Counter[int] = field(default_factory=Counter)
+
+    def take_in(self, reading: Reading) -> None:
+        self.queued.extend(steps_of(reading)[1:])
+        if reading.acts or reading.unknown:
+            self.thought = reading.thought
+            self.said = reading.thought or self.said
+        else:
+            self.said = reading.prose or self.said
+
+    def give_up(self, stop_reason: str, why: str) -> None:
+        self.stop = self.stop or (stop_reason, why)
+
+    def notice(self, name: str) -> StopNotice:
+        return StopNotice(name, *(self.stop or ("no_answer", "it gave no answer")), self.said)
+
+    def review(self, act: AgentAct, observation: Any) -> Any:
+        """The observation to remember: with a warning if it is a repeat."""
+        self.last_reply_unreadable = act.name == UNREADABLE
+        if self.last_reply_unreadable:
+            self._unreadable_in_a_row += 1
+            if self._unreadable_in_a_row >= MAX_BAD_REPLIES:
+                self.give_up("no_action", f"{MAX_BAD_REPLIES} replies in a row had no usable action")
+            return observation
+        self._unreadable_in_a_row = 0
+
+        outcome = hash((act.name, as_text(sorted(act.params.items())), as_text(observation)))
+        if outcome not in self._outcomes:
+            self._outcomes.add(outcome)
+            if observation is not DEF_INNER_ACT_OBS:  # news of any kind is progress, so polling is no loop
+                self._repeats.clear()
+            return observation
+        self._repeats[outcome] += 1
+        if self._repeats[outcome] + 1 >= MAX_SAME_CALLS:
+            self.give_up("repeated_call", f"it kept calling {act.name} and getting the same result")
+        return feedback.repeated(observation)
+
+
+class ShortTermMemory:
+    """Zigent's view of an agent's steps. They are stored on the task, so one agent serves many tasks at once."""
+
+    def __init__(self, agent_id: str) -> None:
+        self.agent_id = agent_id
+
+    def add_new_task(self, task: TaskPackage) -> None:
+        task._attempts[self.agent_id] = Attempt()
+
+    def get_action_chain(self, task: TaskPackage) -> ActObsChainType:
+        return attempt_of(task, self.agent_id).chain
+
+    def add_act_obs(self, task: TaskPackage, action: AgentAct, observation: Any = "") -> None:
+        self.get_action_chain(task).append((action, observation))
+
+
+def steps_of(reading: Reading) -> list[AgentAct]:
+    """A reply's actions, then whatever stopped the reading, so that the model hears of it."""
+    if reading.unknown:
+        return [*reading.acts, reading.unknown]
+    if reading.acts and not reading.problem:
+        return reading.acts
+    unread = "" if reading.acts else reading.prose
+    return [*reading.acts, AgentAct(name=UNREADABLE, desc=unread, params={"problem": reading.problem})]
+
+
+def attempt_of(task: TaskPackage, agent_id: str) -> Attempt:
+    attempts: dict[str, Attempt] = task._attempts
+    return attempts.get(agent_id) or attempts.setdefault(agent_id, Attempt())

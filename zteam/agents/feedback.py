@@ -1,0 +1,45 @@
+"""What a model is told about its mistakes: what was wrong, and what is valid."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from zteam.actions.base import BaseAction
+from zteam.actions.inner import ThinkAct
+from zteam.commons.keys import describe_error
+from zteam.commons.text import Worded, as_text, clip
+from zteam.prompts.signatures import show_action
+
+EMPTY_FINISH = Worded('Finish had no answer. Write your answer in it: Finish[{"response": "..."}]')
+PARROTED = Worded("That is the example's answer, and belongs to another task. Put your own full answer in Finish.")
+
+_UNREADABLE = {
+    "truncated": "Your reply was cut off before the action ended, so nothing was run. Write a shorter one.",
+    "too_large": "Your reply was too long or too deeply nested, so nothing was run. Write a shorter one.",
+    "malformed": 'That action could not be read. Write it as Action: Name[{"parameter": value}], with valid JSON.',
+}
+_NO_ACTION = 'Your reply had no action. To answer, write Action: Finish[{"response": "your answer"}].'
+
+
+def unreadable(problem: str, actions: Sequence[BaseAction]) -> str:
+    return Worded(f"{_UNREADABLE.get(problem, _NO_ACTION)} {_choices(actions)}")
+
+
+def unknown_action(name: str, actions: Sequence[BaseAction]) -> str:
+    return Worded(f'Error: there is no action "{clip(name, 80)}". {_choices(actions)}')
+
+
+def bad_arguments(action: BaseAction, problem: Exception) -> str:
+    return Worded(f"Error: {action.action_name} was not run: {problem}. Call it like this:\n{show_action(action)}")
+
+
+def tool_failed(action: BaseAction, error: Exception) -> str:
+    return Worded(f"Error: {action.action_name} failed with {clip(describe_error(error), 2000)}")
+
+
+def repeated(observation: Any) -> str:
+    warning = "You already made this call, with the same result. Do not repeat it: try something else, or Finish."
+    return Worded(f"{as_text(observation)}\n{warning}", observation)
+
+
+def _choices(actions: Sequence[BaseAction]) -> str:
+    return f"Your actions are: {', '.join(each.action_name for each in actions if each is not ThinkAct)}."

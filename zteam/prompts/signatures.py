@@ -1,0 +1,52 @@
+"""Showing an action to a model as the call that it should write."""
+
+import json
+from typing import Any
+
+from zteam.actions.base import BaseAction
+from zteam.actions.parameters import Parameter, signature_of
+
+_DEEPEST_TYPE = 4
+
+
+def show_action(action: BaseAction) -> str:
+    slots = ", ".join(f'"{each.name}": <{_slot(each)}>' for each in signature_of(action).parameters.values())
+    return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
+
+
+def action_basis(action: BaseAction) -> dict[str, Any]:
+    """What the user wrote about an action. It leaves out the JSON Schema, which varies with pydantic's version."""
+    parameters = {
+        each.name: [_type_name(each.schema, each.schema), each.required, each.description]
+        for each in signature_of(action).parameters.values()
+    }
+    return {"name": action.action_name, "description": action.action_desc, "parameters": parameters}
+
+
+def _slot(parameter: Parameter) -> str:
+    kind = _type_name(parameter.schema, parameter.schema)
+    if not parameter.required:
+        kind = f"optional {kind}".rstrip()
+    return ": ".join(filter(None, (kind, parameter.description.rstrip(".")))) or "value"
+
+
+def _type_name(schema: Any, root: dict[str, Any], depth: int = 0) -> str:
+    def inner(part: Any) -> str:
+        return _type_name(part, root, depth + 1) if depth < _DEEPEST_TYPE else ""
+
+    match schema:
+        case {"$ref": str(reference)}:
+            return inner(root.get("$defs", {}).get(reference.rpartition("/")[2]))
+        case {"enum": list(values)}:
+            return " or ".join(json.dumps(value, ensure_ascii=False) for value in values)
+        case {"const": value}:
+            return json.dumps(value, ensure_ascii=False)
+        case {"anyOf": list(options)}:
+            return " or ".join(filter(None, (inner(option) for option in options if option != {"type": "null"})))
+        case {"type": "array", "items": items} if inner(items):
+            return f"list of {inner(items)}"
+        case {"properties": dict(properties)} if properties:
+            return "{" + ", ".join(f'"{name}": {inner(part) or "value"}' for name, part in properties.items()) + "}"
+        case {"format": str(name)} | {"type": str(name)}:
+            return name
+    return ""

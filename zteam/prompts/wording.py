@@ -1,0 +1,90 @@
+"""The default prompt's own words. Cassettes do not depend on them, but small models do: measure any change."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Wording:
+    team: str
+    member_task: str
+    actions: str
+    answer: str
+    two_lines: str
+    one_line: str
+    thought: str
+    any_action: str
+    plan_first: str
+    with_tools: str
+    without_tools: str
+    example: str
+    example_end: str
+    history: str
+    reminder: str
+    unasked: str
+
+
+ENGLISH = Wording(
+    team="Your team. A member sees only the Task that you write, and its answer is your Observation:",
+    member_task="one simple question that this member can answer alone",
+    actions="Your actions:",
+    answer="your complete answer",
+    two_lines="Reply with exactly two lines:",
+    one_line="Reply with exactly one line:",
+    thought="one short sentence on what you know and what is missing",
+    any_action="one of the calls above",
+    plan_first="Your first action is Plan.",
+    with_tools=(
+        "Take one step at a time and wait for its Observation. Use only values from the task or an Observation, "
+        "never from memory, and look up whatever is missing. Once you can answer the task, use Finish."
+    ),
+    without_tools=(
+        "Answer from what you know. Only the text inside Finish is passed on, so put your whole answer there."
+    ),
+    example="An example from another task. Follow its form, but never reuse its values or its answer:",
+    example_end="End of the example.",
+    history="The conversation so far:",
+    reminder="Your task is still: ",
+    unasked="You have not yet asked: ",
+)
+
+# Under an English prompt a small model answers a Chinese task in English, whatever the rules say.
+CHINESE = Wording(
+    team="你的团队。成员只能看到你写的 Task，它的回答就是你的 Observation：",
+    member_task="一个该成员能独立回答的简单问题",
+    actions="你可以使用的动作：",
+    answer="你的完整回答",
+    two_lines="每次回复只写两行：",
+    one_line="每次回复只写一行：",
+    thought="用一句中文写出已经知道什么、还缺什么",
+    any_action="上面的一个调用",
+    plan_first="你的第一个动作是 Plan。",
+    with_tools=(
+        "每次只做一步，然后等待 Observation。只能使用任务或 Observation 里的值，不要凭记忆，缺什么就去查。"
+        "能回答任务时就用 Finish。除非任务另有要求，请用中文回答。"
+    ),
+    without_tools=(
+        "根据你自己的知识回答。只有 Finish 里的文字会被转达，所以要把完整的回答写在里面。"
+        "除非任务另有要求，请用中文回答。"
+    ),
+    example="下面是另一个任务的示例。只模仿格式，不要照搬其中的值或答案：",
+    example_end="示例结束。",
+    history="此前的对话：",
+    reminder="你的任务仍然是：",
+    unasked="你还没有问：",
+)
+
+_HAN = re.compile("[\u4e00-\u9fff]")
+_JAPANESE_OR_KOREAN = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+_LATIN_WORD = re.compile("[A-Za-z]+")
+
+
+def is_chinese(task: str) -> bool:
+    sample = task[:1000]
+    if sample.isascii() or _JAPANESE_OR_KOREAN.search(sample):
+        return False
+    return len(_HAN.findall(sample)) > len(_LATIN_WORD.findall(sample))
+
+
+def wording_for(task: str) -> Wording:
+    return CHINESE if is_chinese(task) else ENGLISH

@@ -1,0 +1,84 @@
+"""The grammar of an agent's reply, in GBNF, for servers that can enforce one.
+
+llama.cpp ignores a grammar that it cannot read, without a word. So rule names have no underscore, repeats stay
+small, and replies are parsed and validated all the same.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from zteam.actions.base import BaseAction
+from zteam.actions.inner import INNER_ACTIONS, ThinkAct
+from zteam.actions.parameters import Signature, signature_of
+
+_JSON = r"""
+string ::= "\"" char* "\""
+text ::= "\"" char+ "\""
+char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
+integer ::= "-"? ("0" | [1-9] [0-9]{0,18})
+number ::= integer ("." [0-9]{1,18})? ([eE] [-+]? [0-9]{1,3})?
+boolean ::= "true" | "false"
+array ::= "[" (value (comma value)*)? "]"
+object ::= "{" (string ": " value (comma string ": " value)*)? "}"
+value ::= string | number | boolean | "null" | array | object
+comma ::= "," " "?"""
+_LONGEST_THOUGHT = 400
+
+
+def reply_grammar(actions: Sequence[BaseAction], *, chinese: bool = False) -> str:
+    """One action, after a thought if the agent has Think. A thought that starts in Chinese keeps the reply Chinese."""
+    calls = [_call(each) for each in actions if each is not ThinkAct]
+    start = r"[\u4e00-\u9fff]" if chinese else r"[^\n\[ ]"
+    thought = rf'"Thought: " {start} [^\n\[]{{0,{_LONGEST_THOUGHT}}} "\n" ' if ThinkAct in actions else ""
+    return f'root ::= {thought}"Action: " ({" | ".join(calls)}){_JSON}'
+
+
+def choice_grammar(choices: Iterable[str]) -> str:
+    return f"root ::= {' | '.join(map(_literal, choices))}"
+
+
+def _call(action: BaseAction) -> str:
+    signature = signature_of(action)
+    if action in INNER_ACTIONS:
+        arguments = " ".join((_literal('{"response": '), "text", '"}"'))
+    elif signature.takes_others:
+        arguments = "object"
+    else:
+        arguments = f'"{{" {_pairs(signature)} "}}"'
+    return f'{_literal(action.action_name + "[")} {arguments} "]"'
+
+
+def _pairs(signature: Signature) -> str:
+    required: list[str] = []
+    optional: list[str] = []
+    for each in signature.parameters.values():
+        pair = f"{_literal(json.dumps(each.name, ensure_ascii=False) + ': ')} {_value(each.schema)}"
+        (required if each.required and not (signature.guessed and required) else optional).append(pair)
+    if required:
+        return ' ", " '.join(required) + "".join(f' (", " {pair})?' for pair in optional)
+    if not optional:
+        return ""
+    starts = (
+        " ".join([first, *(f'(", " {pair})?' for pair in optional[at + 1 :])]) for at, first in enumerate(optional)
+    )
+    return f"({' | '.join(starts)})?"
+
+
+def _value(schema: Any) -> str:
+    match schema:
+        case {"enum": list(values)} if values:
+            return f"({' | '.join(_literal(json.dumps(value, ensure_ascii=False)) for value in values)})"
+        case {"anyOf": list(options)}:
+            return f"({' | '.join(map(_value, options))})"
+        case {"type": "array", "items": items}:
+            return f'"[" ({_value(items)} (comma {_value(items)})*)? "]"' if "items" not in items else "array"
+        case {"type": "null"}:
+            return '"null"'
+        case {"type": "string" | "integer" | "number" | "boolean" | "array" | "object" as kind}:
+            return str(kind)
+    return "value"
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,98 @@
+"""The interceptor that plays one recording, makes another, or does both."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from typing import Any
+
+from zteam.recording.format import BUDGET, BUDGET_STOP, Entry, entry_key, root_of
+from zteam.recording.mismatch import mismatch
+from zteam.recording.outcomes import asks_the_same, capture, entry_for, replay
+from zteam.recording.reader import Recording
+from zteam.recording.writer import Writer
+from zteam.runtime.effects import MODEL
+from zteam.runtime.interceptor import Interceptor
+from zteam.runtime.scope import Scope
+
+
+class Deck(Interceptor):
+    """Without a `writer`, nothing is ever performed."""
+
+    def __init__(self, recording: Recording, writer: Writer | None) -> None:
+        super().__init__()
+        self.recording = recording
+        self.writer = writer
+        self.went_live = False
+        self.model_failed = False
+        self.changed_roots: set[str] = set()
+        self._used: set[str] = set()
+        self._epoch = time.monotonic()
+
+    def intercept(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
+        asked = entry_for(scope, request)
+        recorded = self.recording.entries.get(asked.key)
+        if recorded and self._still_applies(recorded, scope):
+            recorded = self.recording.whole(recorded)
+            if not scope.diverged and asks_the_same(recorded, asked):
+                self._used.add(recorded.key)
+                self._keep(recorded)
+                return replay(scope, recorded)
+            self.changed_roots.add(root_of(scope.address))
+        if self.writer is None:
+            scope.run.failure = mismatch(self.recording, self._used, scope, asked)
+            raise scope.run.failure
+        self.went_live = True
+        for outer in scope.lineage()[1:]:
+            outer.diverged = True
+        return capture(scope, asked, request, perform, self._epoch, self._keep)
+
+    def ration(self, address: str, holder: Scope, spent: str | None) -> str | None:
+        """A replay stops where its recording did, though it is faster and its branches race differently."""
+        if self.writer and entry_key(BUDGET, holder.address) not in self.writer.keys:
+            self._keep(Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))
+        if self._same_budget(holder) and not holder.diverged:
+            stop = self.recording.entries.get(entry_key(BUDGET_STOP, address))
+            spent = stop.spent[0] if stop and stop.spent and stop.spent[1] == holder.address else None
+        if spent:
+            self._keep(Entry(at=address, kind=BUDGET_STOP, spent=(spent, holder.address)))
+        return spent
+
+    def expects(self, address: str, name: str) -> bool:
+        recorded = self.recording.entries.get(address)
+        # With nothing recorded here or below, a replay must fail before the user's code can go live.
+        return recorded.name == name if recorded else self.writer is None and not self._has_below(address)
+
+    def leftovers(self) -> Iterator[Entry]:
+        """The old entries that this run did not reach, and did not outdate."""
+        for entry in self.recording.entries.values():
+            rerun = root_of(entry.at) in self.changed_roots or (entry.kind == BUDGET_STOP and self._reran(entry))
+            if not rerun or self._inside_a_replayed_effect(entry):
+                yield self.recording.whole(entry)
+
+    def _keep(self, entry: Entry) -> None:
+        self.model_failed = self.model_failed or (entry.kind == MODEL and entry.error is not None)
+        if self.writer:
+            self.writer.write(entry)
+
+    def _still_applies(self, recorded: Entry, scope: Scope) -> bool:
+        if recorded.spent:
+            return any(each.address == recorded.spent[1] and self._same_budget(each) for each in scope.budget_holders)
+        return not (self.writer and recorded.kind == MODEL and recorded.error)  # the server may be back
+
+    def _same_budget(self, holder: Scope) -> bool:
+        recorded = self.recording.entries.get(entry_key(BUDGET, holder.address))
+        return recorded is not None and recorded.request == asdict(holder.budget)
+
+    def _has_below(self, address: str) -> bool:
+        return f"{address}/1" in self.recording.entries
+
+    def _reran(self, entry: Entry) -> bool:
+        name, _, occurrence = root_of(entry.at).rpartition("#")
+        return occurrence.isdecimal() and int(occurrence) <= self.roots[name]
+
+    def _inside_a_replayed_effect(self, entry: Entry) -> bool:
+        address = entry.at
+        while address := address.rpartition("/")[0]:
+            if address in self._used:
+                return True
+        return False

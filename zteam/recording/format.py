@@ -1,0 +1,63 @@
+"""The lines of a cassette file."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+from zteam.commons.keys import scrub
+from zteam.commons.results import Usage
+
+FORMAT = "zteam-cassette"
+VERSION = 1
+MAX_LINE = 64 * 2**20
+
+BUDGET = "budget"
+BUDGET_STOP = "budget_stop"
+
+
+class Entry(BaseModel):
+    """One effect, one budget, or one place where a budget ran out."""
+
+    model_config = ConfigDict(defer_build=True, frozen=True)
+
+    at: str
+    kind: str
+    agent: str = ""
+    name: str = ""
+    # With `after`, `request` and `sent` hold only their growth over the entry at that address.
+    after: str | None = None
+    request: dict[str, Any] = {}
+    sent: dict[str, Any] = {}
+    result: Any = None
+    error: tuple[str, Any] | None = None  # type and message
+    spent: tuple[str, str] | None = None  # the cap that was reached, and the address of its budget
+    usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
+    started: float = 0
+    seconds: float = 0
+
+    @property
+    def key(self) -> str:
+        """Unique in a cassette."""
+        return entry_key(self.kind, self.at)
+
+    @property
+    def cost(self) -> Usage:
+        return Usage(*self.usage)
+
+
+def entry_key(kind: str, address: str) -> str:
+    return f"{kind} {address}" if kind in (BUDGET, BUDGET_STOP) else address
+
+
+def to_line(data: Any) -> str:
+    return scrub(json.dumps(data, ensure_ascii=False))
+
+
+def as_stored(data: Any) -> Any:
+    """JSON data as it will be when read back: no keys, and no subclasses of `str`."""
+    return json.loads(to_line(data))
+
+
+def root_of(address: str) -> str:
+    return address.partition("/")[0]

@@ -1,0 +1,77 @@
+"""Turning an effect into an entry, and an entry back into the effect's outcome."""
+
+import builtins
+import time
+from collections.abc import Callable
+from dataclasses import astuple
+from typing import Any
+
+from zteam.commons import errors
+from zteam.commons.keys import remember_environment_keys
+from zteam.commons.text import as_data, basis_of
+from zteam.llm.prompt import Prompt
+from zteam.recording.format import Entry, as_stored
+from zteam.runtime.scope import Scope
+from zteam.runtime.signals import BudgetSpent
+
+
+def entry_for(scope: Scope, request: Any) -> Entry:
+    """An entry with no outcome yet."""
+    basis = as_stored(basis_of(request))
+    if not isinstance(basis, dict):
+        basis = {"prompt": basis}
+    return Entry(at=scope.address, kind=scope.kind, agent=scope.agent, name=scope.name, request=basis)
+
+
+def asks_the_same(recorded: Entry, asked: Entry) -> bool:
+    if (recorded.kind, recorded.agent, recorded.name) != (asked.kind, asked.agent, asked.name):
+        return False
+    # NaN is not equal to itself, but its text is.
+    return recorded.request == asked.request or repr(recorded.request) == repr(asked.request)
+
+
+def capture(
+    scope: Scope, asked: Entry, request: Any, perform: Callable[[], Any], epoch: float, keep: Callable[[Entry], None]
+) -> Any:
+    """Perform the effect and `keep` its entry. The result is as a replay will give it."""
+    started = time.monotonic()
+
+    def finish(**outcome: Any) -> None:
+        worded = isinstance(request, Prompt) and request.basis != request
+        sent = as_stored({"messages": request.messages}) if worded else {}
+        timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
+        keep(asked.model_copy(update={"sent": sent, "usage": astuple(scope.usage), **timing, **outcome}))
+
+    try:
+        result = as_stored(as_data(perform()))
+    except BudgetSpent as spent:
+        finish(spent=(spent.cap, spent.holder))
+        raise
+    except errors.CassetteError:
+        raise
+    except Exception as error:
+        remember_environment_keys()
+        finish(error=(type(error).__name__, str(error)))
+        raise
+    finish(result=result)
+    return result
+
+
+def replay(scope: Scope, entry: Entry) -> Any:
+    scope.charge(entry.cost)
+    if entry.spent:
+        raise BudgetSpent(*entry.spent)
+    if entry.error:
+        raise _stand_in(entry.error[0], str(entry.error[1]))
+    return entry.result
+
+
+def _stand_in(name: str, message: str) -> Exception:
+    """An exception that reads the same. A cassette is data, so it never chooses what to import."""
+    known = getattr(errors, name, None) or getattr(builtins, name, None)
+    base = known if isinstance(known, type) and issubclass(known, Exception) else Exception
+    if issubclass(base, errors.ZteamError):
+        return base(message)
+    members = {"__init__": Exception.__init__, "__str__": lambda _: message}
+    stand_in: type[Exception] = type(name.replace("\0", ""), (Exception if base is ExceptionGroup else base,), members)
+    return stand_in(message)

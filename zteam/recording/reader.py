@@ -1,0 +1,93 @@
+"""Reading a cassette file."""
+
+import json
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from zteam.commons.errors import CassetteError
+from zteam.recording.format import FORMAT, MAX_LINE, VERSION, Entry
+from zteam.recording.growth import grow
+
+
+class Recording:
+    """The entries of a cassette, by key, in the order of the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.entries: dict[str, Entry] = {}
+        self._whole: dict[str, Entry] = {}  # the latest expanded entry of each chain
+        self._lock = threading.Lock()
+
+    def load(self) -> None:
+        lines = self._lines()
+        _, header = next(lines, (1, None))
+        if not isinstance(header, dict) or header.get("format") != FORMAT:
+            raise CassetteError(f"{self.path} is not a zteam cassette: it does not start with the cassette header.")
+        if header.get("version") != VERSION:
+            raise CassetteError(
+                f"{self.path} has format version {header.get('version')!r}, and this zteam reads version {VERSION}. "
+                "Upgrade zteam."
+            )
+        for number, data in lines:
+            try:
+                entry = Entry.model_validate(data)
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise self._damaged(number, f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
+            if entry.key in self.entries:
+                raise self._damaged(number, f"{entry.at} is recorded twice")
+            if entry.after is not None and entry.after not in self.entries:
+                raise self._damaged(number, f"it follows {entry.after}, which is missing")
+            if entry.kind == "model" and not (entry.error or entry.spent or _has_text(entry.result)):
+                raise self._damaged(number, "the model's reply is missing")
+            self.entries[entry.key] = entry
+
+    def whole(self, entry: Entry) -> Entry:
+        """The entry with its full request."""
+        with self._lock:
+            pending = []
+            while entry.after is not None and entry.key not in self._whole:
+                pending.append(entry)
+                entry = self.entries[entry.after]
+            entry = self._whole.pop(entry.key, entry)
+            try:
+                for step in reversed(pending):
+                    grown = {"request": grow(step.request, entry.request), "sent": grow(step.sent, entry.sent)}
+                    entry = step.model_copy(update={**grown, "after": None})
+            except (KeyError, TypeError):
+                raise CassetteError(f"{self.path} is damaged: {step.at} does not fit the step before it.") from None
+            if pending:
+                self._whole[entry.key] = entry
+            return entry
+
+    def _lines(self) -> Iterator[tuple[int, Any]]:
+        try:
+            with self.path.open(encoding="utf-8-sig") as file:
+                for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+                    if len(line) > MAX_LINE:
+                        raise self._damaged(number, f"it is longer than {MAX_LINE:,} characters")
+                    if line.strip():
+                        yield number, self._decode(number, line)
+        except FileNotFoundError:
+            raise CassetteError(f'There is no cassette at {self.path}. Make one with mode="record".') from None
+        except UnicodeDecodeError:
+            raise CassetteError(f"{self.path} is not UTF-8 text. Save it again as UTF-8.") from None
+        except OSError as error:
+            raise CassetteError(f"Cannot read {self.path}: {error.strerror}.") from None
+
+    def _decode(self, number: int, line: str) -> Any:
+        try:
+            return json.loads(line)
+        except (ValueError, RecursionError):
+            raise self._damaged(number, "it is not one complete JSON object") from None
+
+    def _damaged(self, number: int, why: str) -> CassetteError:
+        return CassetteError(f"{self.path}, line {number}, is damaged: {why}.")
+
+
+def _has_text(result: Any) -> bool:
+    return isinstance(result, dict) and isinstance(result.get("text"), str)

@@ -1,0 +1,70 @@
+"""Writing a cassette file. Nothing takes the cassette's own name until it is complete."""
+
+import os
+import threading
+import uuid
+from collections import OrderedDict
+from pathlib import Path
+
+from zteam.commons.errors import CassetteError
+from zteam.recording.format import FORMAT, MAX_LINE, VERSION, Entry, to_line
+from zteam.recording.growth import shrink
+
+# Agents at work at the same time. Past this, one of them merely writes a request out in full.
+_OPEN_CHAINS = 4096
+
+
+class Writer:
+    def __init__(self, path: Path) -> None:
+        self.keys: set[str] = set()
+        self._draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
+        self._latest: OrderedDict[str, Entry] = OrderedDict()
+        self._lock = threading.Lock()
+        if path.is_dir():
+            raise CassetteError(f"Cannot write {path}: it is a folder.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Half a surrogate pair is written as its escape, which JSON reads back.
+            self._file = self._draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n")
+        except OSError as error:
+            raise CassetteError(f"Cannot write {path}: {error.strerror}.") from None
+        self._file.write(to_line({"format": FORMAT, "version": VERSION}) + "\n")
+
+    def write(self, entry: Entry) -> None:
+        """Add an entry that holds its full request."""
+        with self._lock:
+            if self._file.closed or entry.key in self.keys:  # closed: a thread outlived the cassette
+                return
+            stored = self._shrunk(entry) if entry.kind == "model" else entry
+            defaults = Entry.model_fields
+            line = to_line({name: value for name, value in stored if value != defaults[name].default})
+            if len(line) >= MAX_LINE:
+                raise CassetteError(f"The result at {entry.at} is too large to record: over {MAX_LINE:,} characters.")
+            try:
+                self._file.write(line + "\n")
+                self._file.flush()
+            except OSError as error:
+                raise CassetteError(f"Cannot write {self._draft}: {error.strerror}.") from None
+            self.keys.add(entry.key)
+
+    def save_as(self, path: Path) -> None:
+        with self._lock, self._file:
+            self._file.flush()
+            os.fsync(self._file.fileno())
+        self._draft.replace(path)
+
+    def discard(self) -> None:
+        with self._lock:
+            self._file.close()
+        self._draft.unlink()
+
+    def _shrunk(self, entry: Entry) -> Entry:
+        chain = entry.at.rpartition("/")[0]
+        previous = self._latest.pop(chain, None)
+        self._latest[chain] = entry
+        if len(self._latest) > _OPEN_CHAINS:
+            self._latest.popitem(last=False)
+        if not previous or (previous.request.keys(), previous.sent.keys()) != (entry.request.keys(), entry.sent.keys()):
+            return entry
+        growth = {"request": shrink(entry.request, previous.request), "sent": shrink(entry.sent, previous.sent)}
+        return entry.model_copy(update={**growth, "after": previous.at})
