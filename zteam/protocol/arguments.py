@@ -25,6 +25,7 @@ _LABEL = rf"[*#> ]{{0,6}}+(?:{OBSERVATION}|{THOUGHT}|{ACTION}|{ANSWER}){COLON}"
 
 _object_start = lazy(rf"{SPACE}*+(?:```\w*+{SPACE}*+|`|\*\*)?(?=[{{｛])")
 _object_end = lazy(rf"(?:{SPACE}*+(?:[}},]|`++)){{0,3}}+{SPACE}*+{CLOSER}")
+_rest_of_string = lazy(r'"[^\n{]*"\}\]')  # the `}]` just read was inside the argument, as in `print("}]")`
 _nothing_more = lazy(rf"{BLANK}*+(?:[.。`*]*+{BLANK}*+$|<|{_LABEL})")
 _next_label = lazy(rf"\n{_LABEL}")
 _fenced = lazy(rf"{SPACE}*+```\w*+\n(?P<code>(?s:.*?))\n?```")
@@ -45,6 +46,8 @@ def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_o
         call = Call(name, cursor.container())
         if not cursor.take(_object_end()) and (cut_off or not cursor.peek(_nothing_more())):
             cursor.give_up()
+        if cursor.peek(_rest_of_string()):
+            raise Unreadable("malformed")
         return call
 
     cursor.skip_gap()
@@ -75,7 +78,7 @@ def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: 
     end = _input_end().search(cursor.text, cursor.at)
     text = cursor.text[cursor.at : end.start() if end else None].strip().strip(INVISIBLE)
     cursor.at = end.start() if end else len(cursor.text)
-    if not end and (cut_off or (parameters and not text) or text.startswith("```")):
+    if (cut_off and not end) or (parameters and not text) or text.startswith("```"):
         raise Unreadable("truncated")
     if text.startswith("`") and text.endswith("`"):
         text = text.strip("`")

@@ -31,13 +31,14 @@ TAG = (
     r"(?:<(?:tool_calls?|function_calls?|tool_use|function(?:call)?|TOOLCALL)>|\[TOOL_(?:CALLS|REQUEST)\]"
     r"|<[|｜](?:python_tag|tool[_▁]calls?(?:[_▁](?:section_)?begin|_start)?|plugin)[|｜]>)"
 )
-NAMING_TAG = r"(?:<function=|<(?:function|invoke) name=|<｜tool▁sep｜>|(?<=commentary )to=(?=functions\.))"
+NAMING_TAG = r"(?:<function=|<(?:function|invoke) name=|<｜tool▁sep｜>|<\|channel\|>commentary to=)"
 
 _named_tag = lazy(
     rf"""(?:(?:function)?{NAMING_TAG}["']?)?(?P<name>\w[\w. -]{{0,80}}+)(?::\d++)?["']?"""
     r"(?:>|\[ARGS\]|(?:<\|\w++\|>(?:json)?){1,2}|(?=\s*+(?:\{|<arg_key>|```|</tool_call>)))"
 )
 _json_start = lazy(rf"{SPACE}*+(?:```\w*+{SPACE}*+)?(?=\{{)")
+_another_object = lazy(r"[,;]? ?(?=\{)")
 _parameter = lazy(
     r"""\s*+(?:<parameter(?:=| name=)["']?(?P<key>[^<>"']{1,80}+)["']?>\n?(?P<value>(?s:.*?))\n?</parameter>"""
     r"|<arg_key>(?P<key>[^<>]{1,80}+)</arg_key>\s*+<arg_value>(?P<value>(?s:.*?))</arg_value>)"
@@ -59,7 +60,10 @@ def read_json(cursor: Cursor, vocabulary: Vocabulary, announced: bool) -> list[C
             raise
         cursor.at += 1
         return []
-    return _unwrap(value, vocabulary, cursor.effort, announced)
+    calls = _unwrap(value, vocabulary, cursor.effort, announced)
+    while calls and cursor.take(_another_object()):
+        calls += _unwrap(cursor.container(), vocabulary, cursor.effort, announced)
+    return calls
 
 
 def read_tagged(cursor: Cursor, vocabulary: Vocabulary) -> Call | None:

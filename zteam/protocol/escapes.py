@@ -7,7 +7,7 @@ from zteam.protocol.syntax import lazy
 _MEANINGS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "/": "/", "\\": "\\", '"': '"', "'": "'"}
 
 _ESCAPE = r"""(?P<units>(?:\\u[0-9a-fA-F]{4})++)|\\(?P<letter>[ntrbf/\\"'])"""
-_FOLDER = r"[\w.$~-]++(?:(?: [\w$~()-]++){1,3}+(?=\\))?"
+_FOLDER = r"(?:\.{0,2}+[\w$~-]++)++(?:(?: [\w$~()-]++){1,3}+(?=\\))?"
 _PATH = rf"(?P<path>(?:(?<![A-Za-z])[A-Za-z]:|(?<![\w.])\.\.?|%\w{{1,30}}%)(?:\\{{1,2}}+{_FOLDER})++)"
 # LaTeX commands and regular expressions that happen to start like an escape.
 _COMMAND = r"\\(?=[bf]|(?:times|theta|tanh?|tau|text\w{0,2}|to|triangle|right\w{0,5}|rho|rangle|neq|nabla)(?![a-z]))"

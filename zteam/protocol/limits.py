@@ -7,7 +7,9 @@ Problem = Literal["", "empty", "prose", "unknown", "malformed", "truncated", "to
 MAX_CHARACTERS = 4 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_ACTIONS = 128
-MAX_STEPS = 20_000
+
+_BASE_STEPS = 10_000
+_STEPS_PER_CHARACTER = 1 / 40
 _CHARACTERS_PER_STEP = 256
 
 
@@ -16,6 +18,7 @@ class Unreadable(Exception):
 
     def __init__(self, problem: Literal["malformed", "truncated"]) -> None:
         self.problem: Problem = problem
+        self.name = ""  # of the call, once it is known
 
 
 class TooLarge(Exception):
@@ -29,8 +32,8 @@ class Effort:
     attempt may leave to be read again. That is what keeps hostile replies linear.
     """
 
-    def __init__(self) -> None:
-        self._left: float = MAX_STEPS
+    def __init__(self, reply: str) -> None:
+        self._left = _BASE_STEPS + len(reply) * _STEPS_PER_CHARACTER
 
     def spend(self, steps: float = 1, *, characters: int = 0) -> None:
         self._left -= steps + characters / _CHARACTERS_PER_STEP

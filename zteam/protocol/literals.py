@@ -22,6 +22,7 @@ _gap = lazy(_GAP)
 _key = lazy(_KEY)
 _comma = lazy(rf"{_GAP}(?P<comma>[,，、;]{_GAP})?")
 _number = lazy(r"[-+]?(?:0|[1-9][0-9]*+)(?P<fraction>(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)")
+_comment = lazy(r" (?://|#) \p{L}[\p{L} ]{2}.*+")
 _PLAIN = r"""[^\n,，"“”\[\](){}【】（）［］｝]++|[(（][^\n()（）]{0,200}+[)）]"""
 _unquoted_item = lazy(rf"(?:{_PLAIN}){{1,200}}+")
 _unquoted_value = lazy(rf"(?:{_PLAIN}|[,，](?!{_GAP}(?:{_KEY}|{_END}))){{1,200}}+")
@@ -39,7 +40,10 @@ _QUOTES = {
     **dict.fromkeys("“”＂", _curly_quotes),
 }
 # A key that the reply ends in counts too, or its opening quote could pass for a closing one.
-_next_key = lazy(rf'{_GAP}[,，、;]{_GAP}(?:{_KEY}|{_DOUBLE_QUOTED}["\\]?\Z)|(?=\s){_GAP}(?={_QUOTED_KEY}){_KEY}')
+_next_key = lazy(
+    rf'{_GAP}[,，、;]{_GAP}(?:{_KEY}|{_DOUBLE_QUOTED}["\\]?\Z)'
+    rf"|(?=\s){_GAP}(?={_QUOTED_KEY}|\w++=){_KEY}"  # the comma was forgotten
+)
 _next_item = lazy(rf"{_GAP}[,，、]")
 _next_end = lazy(rf"{_GAP}(?:[,，]{_GAP})?(?P<end>{_END})(?![\"'])")
 _brackets = lazy(r"[\[\](){}【】（）［］｛｝]")
@@ -62,6 +66,7 @@ class Cursor:
 
     def take(self, pattern: "regex.Pattern[str]") -> "regex.Match[str] | None":
         if match := pattern.match(self.text, self.at):
+            self.effort.spend(0, characters=match.end() - self.at)
             self.at = match.end()
         return match
 
@@ -95,7 +100,7 @@ class Cursor:
         match = self.take(_key())
         if not match:
             return None
-        self.effort.spend(match[0].count("\\"), characters=len(match[0]))
+        self.effort.spend(match[0].count("\\"))
         return match["word"] or unescape(match["quoted"][1:-1]).replace("\\_", "_")
 
     def value(self, closer: str, depth: int = 1, *, keyed: bool = False) -> Any:
@@ -140,7 +145,7 @@ class Cursor:
                 self.give_up()
             self.at += 1
             return inner
-        members = {}
+        members: dict[str, Any] = {}
         while not self.sees("}", "｝"):
             if members and depth == 1 and self.sees("]"):  # the call is closed, so only the brace was forgotten
                 return members
@@ -177,7 +182,7 @@ class Cursor:
 
     def _unquoted(self, keyed: bool) -> Any:
         match = self.take(_unquoted_value() if keyed else _unquoted_item())
-        word = match[0].strip() if match else ""
+        word = _comment().sub("", match[0]).strip() if match else ""
         self.effort.spend(characters=len(word) * 8)
         if not word.strip(".…") or self.sees('"', "“"):
             self.give_up()

@@ -9,35 +9,43 @@ _CALLING = r"(?:run|ran|call|us|writ|wrote|typ|send|sent|execut|invok|repl|respo
 _illustration = lazy(
     r"(?i)\bfor (?:example|instance)\b|\be\.g\.|\b(?:examples?|usage|template)\W*+$|\b(?:an|one|some) examples?\b"
     r"|\bexample (?:of|call|usage)|\bsuch as\W*+$|\b(?:syntax|format)\b(?:.{0,40}\bis\b|\W*+$(?<=^\W*\w+\W*))"
-    r"|\blooks? like\b|\b(?:is|are) (?:written|called|used)\b|\bavailable (?:actions|tools)|\b(?:actions|tools) (?:are|avail)"
+    r"|\blooks? like\b|\b(?:is|are) (?:written|called|used)\b"
+    r"|\bavailable (?:actions|tools)|\b(?:actions|tools) (?:are|avail)"
     rf"|\b(?:you|one|agents?|models?) (?:can|could|would|might|may) (?:\w++ )?{_CALLING}"
     rf"|\b(?:would|could|might) have\b|(?:\bnot|n['’]t|\bnever|\bavoid) (?:going to )?{_CALLING}"
-    rf"|\b(?:earlier|previously|already|last time)\b.{{0,12}}\b{_CALLING}|\bI (?:ran|called|used|tried)\b"
+    rf"|\b(?:(?:earlier|previously|already|last time)\b.{{0,12}}\b{_CALLING}|I (?:ran|called|used|tried)\b)"
+    r"(?!.*\b(?:now|so|but|next)\b)|\b(?:returned|replied|said)\W*+$"
     r"|\b(?:page|file|email|user|document|log|output) (?:says|said|contains|contained|reads|wrote)\b"
     r"|例如|比如|示例|举例|例子|语法|用法|写法|格式(?:是|为|如下)|可用的?(?:工具|动作)|你可以|(?:不要|不会|切勿|请勿|不能)(?:再)?(?:调用|运行|执行|使用|写)"
     r"|(?:之前|刚才|上次).{0,6}(?:调用|运行|执行|用)"
 )
 _intention = lazy(
     r"(?i)\b(?:I(?: will|['’]ll| shall| need to| must| am going to|['’]m going to)|let me|let['’]s|next step)\b"
-    r"(?! not| never)|让我|我(?:来|将|先|要|需要|现在|这就|去)|下一步|接下来"
+    r"(?! not| never| show| explain| illustrate| demonstrate| give (?:you )?an\b)"
+    r"|(?:让我|我(?:来|将|先|要|需要|现在|这就|去)|下一步|接下来)(?!.{0,6}(?:举|演示|解释|不))"
 )
 _sentence_break = lazy(r"(?r)\n|[。！？]|(?<!e\.g)[.!?]\s(?=\s*+\S)")
 _thought_label = lazy(rf"\W*+{THOUGHT}{COLON}")
-_closing_name = lazy(rf"(?r)(?P<mark>[。！？：]|[.!?:]\s)\s*+{EMPHASIS}(?P<name>\w[\w.\\-]*+)?{EMPHASIS}\Z")
+_closing_name = lazy(rf"(?P<mark>[。！：]|[.!:]\s)\s*+{EMPHASIS}(?P<name>\w[\w.\\-]*+)?{EMPHASIS}\Z")
 
 _WRAPPING = rf"(?:[`*_\"”\]]|</\w++>|{BLANK}){{0,40}}+"
 _STOP = rf"{END_OF_TURN}|\W{{0,4}}{OBSERVATION}{COLON}"
 _line_end = lazy(rf"{_WRAPPING}[.。;；,，!！]?{_WRAPPING}(?:$|<|{_STOP})")
 _reply_end = lazy(rf"{_WRAPPING}[.。]?{SPACE}*+(?:\Z|{_STOP})")
 _predicate = lazy(rf"{_WRAPPING}(?:(?:is|was|are|were|means|would|gave|returned)\b|是|就是|表示)")
+# How a remark starts that leaves the call standing as a request.
+_AFTERWORD = (
+    r"please\b|thanks\b|(?:and )?(?:then|I will|I'll|wait)\b|obs\w*+\s*+\Z|我|请|等|稍|希望|以上|接下来|然后|谢|观"
+)
 _continuation = lazy(
-    rf"{_WRAPPING}(?:[,，]{BLANK}*+)?(?:(?!please\b|obs\w*+\s*+\Z)[a-z]|(?!我|请|等|稍|希望|以上|接下来|然后|谢|观)\p{{Han}}"
+    rf"{_WRAPPING}(?:[,，]{BLANK}*+)?(?:(?!{_AFTERWORD})[a-z\p{{Han}}]"
     rf"|=|\.[a-z_]|[?？]|(?<=[\])])[\[(]|:{BLANK}*+\w)"
 )
 _unopened_bracket = lazy(r"[^\n\[\]]*+\]")
-_index = lazy(r"\^?-?\d++(?:[,，、:] ?-?\d*+)*+|:-?\d*+|[.…]++|<[^<>]*+>|citation needed")
+_index = lazy(r"\^?-?\d++(?:[,，、:] ?-?\d*+)*+|:-?\d*+|[.…]++|<[^<>]*+>|citation needed|[ijkn](?: ?[-+] ?\d)?")
 _range = lazy(r"[\d\s,，–-]++")
-_one_word = lazy(r"[!-~]++")
+_variable = lazy(r"[a-z_][a-zA-Z0-9_.]*+")
+_code_line = lazy(r"^ *+(?:(?:def|class|import|from|for|if|while|with) |(?:try|else):|print\(|[a-z_][\w.]*+ = )")
 
 
 def introduces_example(text: str, end: int) -> bool:
@@ -84,17 +92,23 @@ def closed_too_early(text: str, end: int) -> bool:
     return bool(_unopened_bracket().match(text, end))
 
 
+def follows_code(text: str, at: int) -> bool:
+    """Whether the line before the one at `at` is a Python statement."""
+    earlier_lines = text[max(0, at - _LOOK_BACK) : at].rpartition("\n")[0]
+    return bool(_code_line().match(earlier_lines.rstrip().rpartition("\n")[2]))
+
+
 def is_lookalike(call: Call, opener: str, name: str | None, parameters: list[str]) -> bool:
     """Whether an unlabelled call without an object reads as `plan[0]`, `Aristotle[4]` or `Socrates (a Greek)`."""
     in_parentheses = opener in "(（"
-    if call.form == "text" and (in_parentheses or call.name[-1].isspace()):
+    if (call.form == "text" and in_parentheses) or (call.positional and call.name[-1].isspace()):
         return True
     if not call.positional:
-        return name is None and not call.named
+        return name != tidy(call.name) and not call.named and (in_parentheses or name is None)
     argument = str(call.positional[0])
     if name != tidy(call.name):
         return (in_parentheses and name is None) or bool(
-            _one_word().fullmatch(argument) or _index().fullmatch(argument)
+            _variable().fullmatch(argument) or _index().fullmatch(argument)
         )
     if call.form != "text" or (name == FINISH and any(map(str.isdigit, argument[:40]))):
         return False

@@ -1,5 +1,6 @@
 """Separating a reasoning model's `<think>` text from its reply."""
 
+from zteam.protocol.arguments import read_bracketed
 from zteam.protocol.limits import Effort, TooLarge, Unreadable
 from zteam.protocol.literals import Cursor
 from zteam.protocol.syntax import ACTION, ANSWER, BLANK, COLON, OPENER, SPACE, THOUGHT, lazy
@@ -10,21 +11,22 @@ _CLOSING_TAG = rf"(?:</{_WORD}>|\[/THINK\]|◁/think▷|<\|end\|><\|start\|>assi
 
 _leading_tag = lazy(rf"{SPACE}*+(?:<\|im_start\|>assistant\s*+)?{OPENING_TAG}")
 _opening_tag = lazy(OPENING_TAG)
-_closing_tag = lazy(rf"{_CLOSING_TAG}(?!`[^`]|[\"”] )")
+_closing_tag = lazy(rf"{_CLOSING_TAG}(?!(?<=[`\"“]{_CLOSING_TAG})[`\"”])")  # not one in quotation marks
 _any_closing_tag = lazy(_CLOSING_TAG)
-# The tag ends a line, starts a sentence or comes before a call. Anywhere else it is a word in a sentence.
+# A tag that ends a line, starts a sentence or comes before a call. Anywhere else it is a word in a sentence.
 _between_sentences = lazy(
     rf"(?<!\A[^\n\[]{{0,200}}\w |[`\"“]){_CLOSING_TAG}{BLANK}*+(?:$|<)"
-    rf"|(?<=(?:^|[.!?。！？…\]）)]){BLANK}{{0,8}}){_CLOSING_TAG}(?! [a-z]++ | ?(?:是|标签|标记)|[,.，。])"
+    rf"|(?<=(?:^|[.!?。！？…\]）)]){BLANK}{{0,8}}|[a-zA-Z0-9])(?<!\w\[[^\]\n]{{0,200}})"
+    rf"{_CLOSING_TAG}(?! [a-z]++ | ?(?:是|标签|标记)|[,.，。])"
     rf"|{_CLOSING_TAG}\s*+(?:(?:{ACTION}|{ANSWER}|{THOUGHT}){COLON}|[\w.-]{{1,80}}+{OPENER}\{{|(?<=\n)\S)"
 )
-_argument = lazy(rf"""\{{(?=\s{{0,20}}+["'“])|(?<=\w){OPENER}(?=["“{{])""")
+_argument = lazy(rf"""\{{(?=\s{{0,20}}+["'“])|(?<=\w){OPENER}(?=\{{|(?:\w{{1,40}}+=)?["'“])""")
 
 
 def strip_reasoning(text: str) -> tuple[str, str]:
     """The visible reply, and the reasoning that came before it. A reply without reasoning is returned as it is."""
     try:
-        return split_reasoning(text, Effort())
+        return split_reasoning(text, Effort(text))
     except TooLarge:
         return text, ""
 
@@ -68,11 +70,12 @@ def _lone_closing_tag(text: str, effort: Effort) -> tuple[int, int] | None:
 def _end_of_argument_around(text: str, at: int, tag: int, effort: Effort) -> int | None:
     while opening := _argument().search(text, at, tag):
         cursor = Cursor(text, effort, opening.start())
-        if cursor.sees("[{", "({", "【{", "（{", "［{"):
-            cursor.at += 1
-        effort.spend(2)
+        effort.spend(4)
         try:
-            cursor.container()
+            if cursor.sees("{"):
+                cursor.container()
+            else:
+                read_bracketed(cursor, "", (), cut_off=False)
         except Unreadable as error:
             # Cut off on the tag's own line, it is an argument. On an earlier line, it is an abandoned draft.
             if error.problem == "truncated" and text.find("\n", opening.end(), tag) < 0:

@@ -6,13 +6,16 @@ from typing import Any
 
 from zteam.commons.tasks import AgentAct
 from zteam.protocol.limits import MAX_ACTIONS, MAX_CHARACTERS, Effort, Problem, TooLarge, Unreadable
+from zteam.protocol.literals import Cursor
 from zteam.protocol.reasoning import split_reasoning
 from zteam.protocol.scanner import Scanner
 from zteam.protocol.syntax import COLON, END_OF_TURN, INVISIBLE, THOUGHT, lazy
-from zteam.protocol.vocabulary import FINISH, UnknownAction, Vocabulary
+from zteam.protocol.vocabulary import FINISH, Call, UnknownAction, Vocabulary, tidy
 
 _WITHOUT_EFFECT = ("Think", "Plan")
+_LABEL_WINDOW = 2000  # a `Thought:` further in is part of the prose
 
+_taught_form = lazy(r"\s*+(?:Thought:(?P<thought>[^\n\[{<◁:：]*+)\n++)?(?:Action: ?)?(?P<name>\w[\w.-]*+)\[(?=\{)")
 _end_tokens = lazy(END_OF_TURN)
 _thought_label = lazy(rf"^[*#> ]{{0,6}}+{THOUGHT}{COLON}")
 
@@ -44,14 +47,30 @@ def read_reply(text: str, actions: Iterable[Any], *, cut_off: bool = False) -> R
     """Read a reply. With `cut_off`, the server ran out of tokens, so only calls that were closed count."""
     if len(text) > MAX_CHARACTERS:
         return Reading(problem="too_large")
+    text, vocabulary = text.replace("\r\n", "\n"), Vocabulary(actions)
     try:
-        return _read(text.replace("\r\n", "\n"), Vocabulary(actions), cut_off)
+        return _read_taught_form(text, vocabulary) or _read(text, vocabulary, cut_off)
     except TooLarge:
         return Reading(problem="too_large")
 
 
+def _read_taught_form(text: str, vocabulary: Vocabulary) -> Reading | None:
+    """A shortcut for nearly every step: a plain thought, one call as the prompt teaches it, and nothing else."""
+    head = _taught_form().match(text)
+    if not head or not vocabulary.find(head["name"]):
+        return None
+    cursor = Cursor(text, Effort(text), head.end())
+    try:
+        call = Call(head["name"], cursor.container())
+    except Unreadable:
+        return None
+    if text[cursor.at :].rstrip() != "]":
+        return None
+    return Reading([vocabulary.resolve(call)], (head["thought"] or "").strip(), text.strip())
+
+
 def _read(text: str, vocabulary: Vocabulary, cut_off: bool) -> Reading:
-    effort = Effort()
+    effort = Effort(text)
     visible = split_reasoning(text, effort)[0].strip().lstrip(INVISIBLE)
     scanner = Scanner(visible, vocabulary, effort, cut_off)
     acts: list[AgentAct] = []
@@ -63,6 +82,8 @@ def _read(text: str, vocabulary: Vocabulary, cut_off: bool) -> Reading:
         unknown, problem = error.act, "unknown"
     except Unreadable as error:
         problem = error.problem
+        if problem == "malformed" and error.name and vocabulary.is_unknown(error.name):
+            unknown, problem = AgentAct(name=tidy(error.name)), "unknown"
 
     prose = _prose(visible, scanner.think_blocks)
     if not acts and not problem:
@@ -93,7 +114,7 @@ def _prose(text: str, think_blocks: list[tuple[int, int]]) -> str:
 
 
 def _thought(before_action: str) -> str:
-    label = _thought_label().search(before_action)
+    label = _thought_label().search(before_action, 0, _LABEL_WINDOW)
     thought = before_action[label.end() :] if label else before_action
     earlier, _, last_line = thought.rpartition("\n")
     opens_fence = last_line.startswith("```") and thought.count("```") % 2

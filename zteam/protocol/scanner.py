@@ -32,22 +32,28 @@ _JSON = rf"(?=(?:\[{SPACE}{{0,40}}+)?\{{{{1,2}}+{SPACE}{{0,40}}+[\"'“\w])"
 _LABEL = rf"(?:(?P<action>{ACTION})|(?P<answer>{ANSWER})|(?P<observation>{OBSERVATION}))"
 _RESULT = r"(?i:(?:tool |action )?(?:result|output|response)|user|human|question|(?:执行|返回|工具)?(?:结果|输出)|用户)"
 
-# The places worth a closer look. Everything between them is prose, and is passed over in C.
-_mark = lazy(
-    rf"^(?=[^\n])(?:{BLANK}*+(?P<fence>```++|~~~++)(?P<language>[\w+#-]*+){BLANK}*+$"
+# Every mark holds one of these characters, so text without them is passed over at the speed of a search.
+# So is an aside (like this one) or a citation [1].
+_trigger = lazy(r"[\[({【（［<◁:：`~#*](?!(?<= [\[(])[\w ,.-]{1,80}+[\])])")
+_LINE_MARK = (
+    rf"{BLANK}*+(?P<fence>```++|~~~++)(?P<language>[\w+#-]*+){BLANK}*+$"
     rf"|[#*]++ ?(?:(?P<answer>{ANSWER})|(?P<observation>{OBSERVATION}))\**+{BLANK}*+$"
-    rf"|{BLANK}*+(?P<tag>(?={TAG}))"
-    rf"|(?:```\w++ )?{DECORATION}(?:{_LABEL}{COLON}|(?P<result>{_RESULT}){COLON}|{_CALL}|(?P<json>{_JSON})|(?P<think>{OPENING_TAG})))"
-    rf"|(?=[<\[◁t])(?:(?P<end>{END_OF_TURN})|(?P<observation><(?:tool_response|tool_result|observation)>|\[TOOL_RESULTS\])"
-    rf"|(?<!\w |[`\"])(?:(?P<tag>(?={TAG}|{NAMING_TAG}))|(?P<think>{OPENING_TAG}))|(?P<tag>(?=to=functions\.)))"
-    rf"|(?=[:：])(?:(?<=(?P<inline>{_LABEL})(?: ?\d{{1,3}})?\**).(?:\*\*)?|.(?P<lead_in>\**+{BLANK}*+$))"
-    rf"|(?P<mention>(?<=\w){OPENER}(?=\{{)|(?=\{{[\"']))"
+    rf"|{BLANK}*+(?P<tag>(?={TAG}|{NAMING_TAG}))"
+    rf"|(?:```\w++ (?=\w))?{DECORATION}"
+    rf"(?:{_LABEL}{COLON}|(?P<result>{_RESULT}){COLON}|{_CALL}|(?P<json>{_JSON})|(?P<think>{OPENING_TAG}))"
 )
+_TAG_MARK = (
+    rf"(?P<end>{END_OF_TURN})|(?P<observation><(?:tool_response|tool_result|observation)>|\[TOOL_RESULTS\])"
+    rf"|(?<!\w |[`\"])(?:(?P<tag>(?={TAG}|{NAMING_TAG}))|(?P<think>{OPENING_TAG}))|(?P<think>{OPENING_TAG})$"
+)
+_COLON_MARK = rf"(?<=(?P<inline>{_LABEL})(?: ?\d{{1,3}})?\*{{0,2}}).(?:\*\*)?|.(?P<lead_in>\**+{BLANK}*+$)"
+_OBJECT_MARK = rf"(?P<mention>(?<=\w){OPENER}(?=\{{)|(?=\{{[\"']))"
+_mark = lazy(rf"^(?:{_LINE_MARK})|(?=[<\[◁])(?:{_TAG_MARK})|(?=[:：])(?:{_COLON_MARK})|{_OBJECT_MARK}")
 _call = lazy(_CALL)
 _json = lazy(_JSON)
 _tags = lazy(rf"(?:{TAG}{SPACE}*+){{0,3}}+")
 _after_label = lazy(rf"{SPACE}*+(?:```\w*+{SPACE}++)?(?:{ACTION}{COLON})?{DECORATION}")
-_verb = lazy(r"(?i:use|call|run|ask|invoke) (?:the )?|(?:调用|使用|执行) ?")
+_verb = lazy(rf"(?:(?i:use|call|run|ask|invoke) (?:the )?|(?:调用|使用|执行) ?){EMPHASIS}")
 _name_and_input = lazy(
     rf"\[?(?P<name>\w{_IN_NAME}{{0,80}}?)(?:\(\))?[\]`*\"'.。]{{0,4}}+{BLANK}*+"
     rf"(?:[,，;]?{SPACE}*+[-*#> ]{{0,6}}+(?P<input>{INPUT}){COLON}|[:：]?{SPACE}*+(?:```\w*+\s*+)?(?P<input>(?=\{{))"
@@ -55,6 +61,8 @@ _name_and_input = lazy(
 )
 _separator = lazy(rf"(?:[`*,;，；、&|]|{BLANK}){{0,12}}+(?:(?:and then|and|then|然后|和){BLANK}*+`?)?(?:\d\. )?")
 _before_label = lazy(rf"(?<=[.!?。！？…,;，；:：\])）】}}>]{BLANK}{{0,8}}\**)")
+_action_on_next_line = lazy(rf"[^\n]{{0,1000}}+\n\s*+\**+{ACTION}{COLON}")
+_call_on_next_line = lazy(rf"\s*+{_CALL}\[")
 _identifier = lazy(r"[\w.\\/-]++")
 _refusal = lazy(r"(?i)none|null|n/a|nothing|no|无|没有|不需要")
 _fence_line = lazy(rf"^{BLANK}*+(?:```++|~~~++){BLANK}*+$")
@@ -84,8 +92,7 @@ class Scanner:
 
     def __iter__(self) -> Iterator[Call]:
         cursor = self._cursor
-        while cursor.at < len(self._text) and (mark := _mark().search(self._text, cursor.at)):
-            cursor.effort.spend(2)
+        while mark := self._next_mark():
             cursor.at = mark.end()
             if self._ends_turn(mark):
                 return
@@ -101,8 +108,21 @@ class Scanner:
         if self._interruption:
             raise self._interruption
 
+    def _next_mark(self) -> "regex.Match[str] | None":
+        """The next place worth a closer look: the start of a line that holds a trigger, or the trigger itself."""
+        text, at = self._text, self._cursor.at
+        while trigger := _trigger().search(text, at):
+            self._cursor.effort.spend(0.5)
+            newline = text.rfind("\n", max(0, at - 1), trigger.start())
+            starts_line = newline >= 0 or at == 0
+            if mark := (starts_line and _mark().match(text, newline + 1)) or _mark().match(text, trigger.start()):
+                self._cursor.effort.spend()
+                return mark
+            at = trigger.end()
+        return None
+
     def _note_request(self, mark: "regex.Match[str]") -> None:
-        if not self._has_called:
+        if self.first_request is None:
             self.first_request = mark.start("inline") if mark["inline"] else mark.start()
         self._has_called = True
 
@@ -121,7 +141,8 @@ class Scanner:
         if mark["name"]:
             return self._read_unlabelled(mark["name"])
         if mark["answer"]:
-            return self._read_answer()
+            is_draft = mark["inline"] and self._cursor.peek(_action_on_next_line())
+            return [] if is_draft else self._read_answer()
         if mark["json"] is not None:
             return self._unless_mentioned(read_json(self._cursor, self._vocabulary, announced=False))
         if mark["tag"] is not None:
@@ -147,7 +168,7 @@ class Scanner:
 
     def _read_labelled(self, inline: bool) -> list[Call]:
         cursor = self._cursor
-        cursor.effort.spend(4)
+        cursor.effort.spend(15)
         label_end = cursor.at
         if (gap := cursor.take(_after_label())) and "```" in gap[0]:
             self._in_fence = True
@@ -156,7 +177,8 @@ class Scanner:
         head = cursor.peek(_call())
         if not (head and self._vocabulary.find(head["name"])) and cursor.take(_verb()):
             head = cursor.peek(_call())
-        if head and self._is_name(head["name"]) and not self._is_name_with_remark():
+        has_object = head and self._text.startswith("[{", head.end()) and head["name"].count(" ") < 3
+        if head and (has_object or self._is_name(head["name"])) and not self._is_name_with_remark():
             cursor.at = head.end()
             calls = self._read_chain(self._read_call(head["name"]))
             if calls[-1].form == "text" and mentions.closed_too_early(self._text, cursor.at):
@@ -185,6 +207,8 @@ class Scanner:
         parameters = self._vocabulary.parameters(name)
         if head["input"] is not None and (name or not _refusal().fullmatch(written)):
             return [read_input(self._cursor, written, parameters, self._cut_off)]
+        if (parameters or not name) and self._cursor.peek(_call_on_next_line()):  # only a heading for that call
+            return []
         if name and (parameters or self._cut_off):
             self._cursor.give_up()
         return [Call(written)] if name or (written.isascii() and self._is_name(written)) else []
@@ -205,6 +229,7 @@ class Scanner:
         name = self._vocabulary.find(written)
         if not name and not self._could_be_unknown_name(written):
             return self._read_mention(bracket) if self._text.startswith("{", bracket + 1) else []
+        cursor.effort.spend(10)
         opener = self._text[bracket]
         has_object = self._text[bracket + 1 : bracket + 40].lstrip().startswith("{")
         try:
@@ -214,10 +239,14 @@ class Scanner:
                 raise
             cursor.at = bracket + 1
             return []
-        if call.form != "object" and mentions.is_lookalike(call, opener, name, [*self._vocabulary.parameters(name)]):
+        if call.form != "object" and (
+            mentions.is_lookalike(call, opener, name, [*self._vocabulary.parameters(name)])
+            or mentions.follows_code(self._text, bracket)
+        ):
             return []
         calls = self._read_chain(call)
-        if (calls[-1].form == "text" or not name) and not mentions.ends_line(self._text, cursor.at):
+        is_plain_text = calls[-1].form == "text" and not calls[-1].named
+        if (is_plain_text or not name) and not mentions.ends_line(self._text, cursor.at):
             return []
         return self._unless_mentioned(calls)
 
@@ -236,27 +265,27 @@ class Scanner:
         try:
             calls = read_json(cursor, self._vocabulary, announced=False) if is_envelope else [self._read_call("")]
         except Unreadable as error:
-            cursor.effort.spend(10)
-            if error.problem == "truncated" and mentions.name_of_own_sentence(self._text, bracket):
-                raise
+            if error.problem == "truncated" and not is_envelope:
+                raise  # the rest of the reply is inside its argument
             cursor.at = bracket + 1
             return []
         if not calls or not mentions.ends_reply(self._text, cursor.at):
             return []
         name = mentions.name_of_own_sentence(self._text, bracket)
-        if is_envelope:
-            return calls if name == "" else []
-        return [Call(name, calls[0].named)] if name else []
+        if name is None or is_envelope == bool(name):
+            return []
+        if self.first_request is None:
+            self.first_request = self._text.rfind(name, 0, bracket)
+        return calls if is_envelope else [Call(name, calls[0].named)]
 
     def _read_tagged(self) -> list[Call]:
         cursor, start = self._cursor, self._cursor.at
         cursor.effort.spend(10)
         cursor.take(_tags())
-        cursor.take(_after_label())
-        if cursor.peek(_json()):
-            calls = read_json(cursor, self._vocabulary, announced=True)
-        elif call := read_tagged(cursor, self._vocabulary):
+        if call := read_tagged(cursor, self._vocabulary):
             calls = [call]
+        elif cursor.take(_after_label()) and cursor.peek(_json()):
+            calls = read_json(cursor, self._vocabulary, announced=True)
         elif (head := cursor.take(_call())) and self._is_name(head["name"]):
             calls = self._read_chain(self._read_call(head["name"]))
         elif cursor.at == len(self._text):
@@ -270,7 +299,11 @@ class Scanner:
 
     def _read_call(self, written: str) -> Call:
         parameters = self._vocabulary.parameters(self._vocabulary.find(written))
-        return read_bracketed(self._cursor, written, parameters, self._cut_off)
+        try:
+            return read_bracketed(self._cursor, written, parameters, self._cut_off)
+        except Unreadable as error:
+            error.name = written
+            raise
 
     def _read_chain(self, first: Call) -> list[Call]:
         """The call, and those that follow it on the same line."""

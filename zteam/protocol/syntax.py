@@ -11,7 +11,7 @@ def lazy(source: str) -> "Callable[[], regex.Pattern[str]]":
     return cache(lambda: regex.compile(source, regex.MULTILINE))
 
 
-INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"
+INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2069\ufeff\u00ad"
 _BLANKS = rf" \t\r\u00a0\u2002-\u200a\u202f\u3000{INVISIBLE}"
 BLANK = f"[{_BLANKS}]"  # within a line
 SPACE = rf"[\n{_BLANKS}]"
@@ -22,15 +22,21 @@ BRACKETS = dict(zip("[(【（［{｛", "])】）］}｝", strict=True))
 
 # What may stand before a call or a label without making it part of a sentence.
 DECORATION = (
-    rf"{BLANK}*+(?:(?:[-+*#>`•·–—→\"“\p{{So}}\ufe0f\u20e3]|__|\(?\d{{1,3}}[.)、）\ufe0f](?!\d)|\[(?=[\w.]++\()"
-    r"|(?i:step ?\d{1,3}|assistant|步骤 ?\d{1,3}|第.步)\**[:：.]|<[|｜][\w▁]{1,30}[|｜]>|<(?i:action|answer|s)>)"
+    rf"{BLANK}*+(?!>>> )(?:(?:[-+*#>@`•·–—→\"“\p{{So}}\ufe0f\u20e3]|__"
+    rf"|\(?\d{{1,3}}[.)、）\ufe0f](?!\d)|\[(?=[\w.]{{1,80}}+(?:\(|\[\{{))"
+    r"|(?i:step ?\d{1,3}|assistant|answer|步骤 ?\d{1,3}|第.步)\**[:：.]"
+    r"|<[|｜][\w▁]{1,30}[|｜]>|<(?i:action|answer|s)>)"
     rf"{BLANK}*+){{0,12}}+"
 )
 
 THOUGHT = r"(?i:thoughts?|thinking|reasoning|思考|想法|思路)"
-ACTION = r"(?i:(?:(?:my |the )?next |my |final )?action|(?:tool|function)[ _]call|tool|(?:下一步)?(?:行动|动作|操作)|工具(?:调用)?)"
+ACTION = (
+    r"(?i:(?:(?:my |the )?next |my |final )?action|(?:tool|function)[ _]call|tool"
+    r"|(?:下一步)?(?:行动|动作|操作)|工具(?:调用)?)"
+)
 INPUT = (
-    r"(?i:(?:action|tool)(?:\\?_| )?input|input|arguments|args|parameters|params|(?:行动|动作|操作|工具)?(?:输入|参数))"
+    r"(?i:(?:action|tool)(?:\\?_| \d* ?)?input|input|arguments|args|param(?:eter)?s"
+    r"|(?:行动|动作|操作|工具)?(?:输入|参数))"
 )
 ANSWER = r"(?i:final[ _]?(?:answer|response)|最终(?:答案|回答|回复))"
 OBSERVATION = r"(?i:observations?|观察(?:结果)?|观测(?:结果)?)"

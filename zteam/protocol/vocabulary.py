@@ -16,6 +16,7 @@ TASK = "Task"
 _IMPLIED = {action.action_name: action for action in INNER_ACTIONS}
 _MEMBER_PARAMETERS = {TASK: Parameter(TASK)}
 _NOISE = dict.fromkeys(map(ord, INVISIBLE + "\\"))
+_DELEGATION = "call"
 _NAMESPACES = ("functions", "tools", "default_api")
 _ANSWER_NAMES = ("final answer", "final_answer", "finalanswer", "最终答案")
 
@@ -55,6 +56,9 @@ class Vocabulary:
                 return found
         return FINISH if name.casefold() in _ANSWER_NAMES else None
 
+    def is_unknown(self, written: str) -> bool:
+        return self.find(written) is None and tidy(written).casefold() != _DELEGATION
+
     def parameters(self, name: str | None) -> dict[str, Parameter]:
         if name is None:
             return {}
@@ -75,7 +79,7 @@ class Vocabulary:
         """`Call[{"agent": "Socrates", "Task": …}]` means `Socrates[{"Task": …}]`."""
         params = _match_keys(call.named, ("agent", TASK))
         agent = params.pop("agent", None)
-        if tidy(call.name).casefold() == "call" and isinstance(agent, str):
+        if tidy(call.name).casefold() == _DELEGATION and isinstance(agent, str):
             member = self.find(agent)
             if member is None:
                 raise UnknownAction(AgentAct(name=agent, params=params))
