@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from support import add, agent, call, finish
+from support import add, agent, call, finish, manager
 
 from zteam import AgentAct
 
@@ -61,3 +61,14 @@ def test_a_role_assigned_later_reaches_the_prompt():
     worker.role = "You sing."
     worker("go")
     assert worker.llm.prompts[0].startswith("You sing.")
+
+
+@pytest.mark.parametrize(("second_question", "is_poll"), [("Why?", True), ("When?", False)])
+def test_a_manager_that_is_shown_a_poll_cannot_finish_before_everyone_is_asked(second_question, is_poll):
+    team = [agent(finish("yes"), name="north"), agent(finish("no"), name="south")]
+    boss = manager(call("north", Task="q"), call("south", Task="q"), finish("split"), team=team)
+    calls = [AgentAct(name="north", params={"Task": "Why?"}), AgentAct(name="south", params={"Task": second_question})]
+    boss.add_example("Why?", [(act, "Because.") for act in calls])
+    boss("go")
+    assert ["Finish[" in prompt.grammar() for prompt in boss.llm.prompts] == [not is_poll, not is_poll, True]
+    assert boss.llm.prompts[1].endswith("ask: south") == is_poll

@@ -5,10 +5,10 @@ import warnings
 
 import pytest
 from support import QUIET, ScriptedModel, add, agent, call, finish, last_observation, manager
+from zteam.llm.agent_llms import LLM, LLMConfig, get_llm_backend
 
 import zteam
 from zteam import ABCAgent, BaseAction, BaseAgent, ManagerAgent, TaskPackage, cassette
-from zteam.llm.agent_llms import LLM, LLMConfig, get_llm_backend
 
 IMPORTS = {
     "agents": "ABCAgent BaseAgent ManagerAgent",

@@ -1,7 +1,7 @@
 """Writing action chains, an agent's own and its examples, as replies and observations."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,13 @@ class Example:
     def answer(self) -> str:
         finishes = [act for act, _ in self.chain if act.name == FinishAct.action_name]
         return as_text(finishes[-1].params.get(INNER_ACT_KEY, "")) if finishes else ""
+
+    def polls(self, members: Collection[str]) -> bool:
+        """Whether it puts one and the same question to every member."""
+        calls = [act for act, _ in self.chain if act.name in members]
+        return len({act.name for act in calls}) == len(members) > 1 and all(
+            act.params == calls[0].params for act in calls
+        )
 
     def show(self) -> str:
         lines, thoughts = [f"Task: {self.task}"], []

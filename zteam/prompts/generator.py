@@ -61,11 +61,13 @@ class BasePromptGen:
         ]
         # After a few observations a small model has lost the question, so each one repeats it.
         reminder = f"\n\n{words.reminder}{clip(task.instruction, _LONGEST_REMINDER)}"
-        # A manager also finishes after its first member, though its role names three.
-        unasked = [name for name in members if name in f"{self.agent_role} {task.instruction}"]
+        # Shown a poll of the whole team, a small model still finishes after the first answer, unless it is led.
+        polling = bool(examples) and all(each.polls(members) for each in examples)
+        unasked = list(members) if polling else []
         for name, reply, observation in turns(chain):
             unasked = [each for each in unasked if each != name]
-            pending = f"\n{words.unasked}{', '.join(unasked)}" if unasked else ""
+            lead = words.unasked if unasked else words.all_asked
+            pending = f"\n{lead}{', '.join(unasked or members)}" if polling else ""
             seen = clip_to_tokens(as_text(observation), window // 4) or "(empty)"
             messages.append({"role": "assistant", "content": reply})
             messages.append({"role": "user", "content": f"Observation: {seen}{reminder}{pending}"})
@@ -83,10 +85,12 @@ class BasePromptGen:
                 "steps": chain_basis(chain),
             }
 
+        def grammar() -> str:
+            allowed = [each for each in actions if not (unasked and each is FinishAct)]
+            return reply_grammar([*map(call_shape, unasked or members), *allowed], chinese=is_chinese(task.instruction))
+
         prompt = Prompt(fit(messages, window), basis, window)
-        prompt.grammar = lambda: reply_grammar(
-            [*map(call_shape, members), *actions], chinese=is_chinese(task.instruction)
-        )
+        prompt.grammar = grammar
         return prompt
 
     def _system_message(

@@ -22,6 +22,7 @@ class Wording:
     history: str
     reminder: str
     unasked: str
+    all_asked: str
 
 
 ENGLISH = Wording(
@@ -45,7 +46,8 @@ ENGLISH = Wording(
     example_end="End of the example.",
     history="The conversation so far:",
     reminder="Your task is still: ",
-    unasked="You have not yet asked: ",
+    unasked="Before you finish, ask: ",
+    all_asked="Everyone has answered. Now Finish, and say by name what each of these said: ",
 )
 
 # Under an English prompt a small model answers a Chinese task in English, whatever the rules say.
@@ -71,7 +73,8 @@ CHINESE = Wording(
     example_end="示例结束。",
     history="此前的对话：",
     reminder="你的任务仍然是：",
-    unasked="你还没有问：",
+    unasked="结束之前，还要问：",
+    all_asked="所有人都已回答。现在用 Finish，逐一写出名字，总结他们各自的观点：",
 )
 
 _HAN = re.compile("[\u4e00-\u9fff]")

@@ -1,0 +1,5 @@
+import sys
+
+from zteam.cli import main
+
+sys.exit(main())

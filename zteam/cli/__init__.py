@@ -1,0 +1,5 @@
+"""The `zteam` command."""
+
+from zteam.cli.entry import main
+
+__all__ = ["main"]

@@ -1,0 +1,28 @@
+"""The answer goes to standard output, and everything else to standard error."""
+
+import argparse
+import sys
+from typing import TypeAlias
+
+from zteam.commons.results import Result
+from zteam.logging.terminal import printable
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def tell(text: str) -> None:
+    print(printable(text, sys.stderr), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(printable(text, sys.stdout), flush=True)
+
+
+def conclude(result: Result) -> int:
+    """Print how the run ended, and return the exit status."""
+    tell(f"\n{result.usage.model_calls} model calls, {result.usage.tokens:,} tokens")
+    if result.answer is None:
+        tell(f"zteam: the run stopped without an answer ({result.stop_reason})")
+        return 1
+    show(result.answer)
+    return 0
