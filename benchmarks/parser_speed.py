@@ -3,6 +3,7 @@
 Run: python benchmarks/parser_speed.py
 """
 
+import json
 import time
 import timeit
 
@@ -13,6 +14,7 @@ SIZE = 1_000_000
 STEP = 'Thought: The height is unknown to me.\nAction: Search[{"query": "height of Mount Kenya"}]'
 PLAIN_PROSE = "The ferry leaves at noon, and the crossing takes about two hours when the sea is calm.\n"
 PROSE = f"{PLAIN_PROSE}There is one catch: tickets (sold at the pier) go quickly, as the guide warns [2].\n"
+MARKDOWN = "The **old** ferry[1][2], named `Ada`, still sails[3] (see https://example.org/ferry), *weather* willing.\n"
 
 # Each reply is a start, then a piece repeated to fill the size.
 HOSTILE = {
@@ -50,6 +52,31 @@ HOSTILE = {
     "long input": ("Action: Search\nAction Input: ", "a \n"),
     "space in nested objects": ("{a:" * 90, " "),
     "apostrophes": ("Search[{'query': '", "it's "),
+    "brackets in an answer": ("Final Answer: ", "["),
+    "angle brackets in an answer": ("Final Answer: ", "<"),
+    "labels in an answer": ("Final Answer: ", "\nab:"),
+    "angle brackets in a think block": ("<think>", "<"),
+    "escaped quotes": ('Search[{"query": "\n', '\\"'),
+    "invalid escapes": ('Search[{"query": "', "\\d"),
+    "unclosed citations": ("", "[1"),
+    "parentheses": ("", "("),
+    "stars": ("", "*"),
+    "lead-ins": ("", "a:\n"),
+    # Spread out, so that a whole megabyte is read before the budget runs out.
+    "sparse brackets": ("", "[" + " " * 60),
+    "sparse citations": ("", "a" * 70 + "[0]\n"),
+    "sparse fences": ("", "```\n" + "a" * 60 + "\n"),
+    "sparse angle brackets": ("Final Answer: ", "<aaaaa"),
+    "sparse lead-ins": ("", "so we go " * 22 + ":\n"),
+    "sparse colons": ("", "a" * 24 + ":"),
+}
+# These have to be read, not refused.
+HONEST = {
+    "Finish string": f"Finish[{json.dumps({'response': PROSE * (SIZE // len(PROSE))})}]",
+    "Finish string with raw newlines": f'Finish[{{"response": "{PROSE * (SIZE // len(PROSE))}"}}]',
+    "Final Answer": f"Final Answer: {PROSE * (SIZE // len(PROSE))}",
+    "prose with citations, then a call": PROSE * (SIZE // len(PROSE)) + STEP,
+    "Markdown, then a call": MARKDOWN * (SIZE // len(MARKDOWN)) + STEP,
 }
 
 
@@ -73,12 +100,13 @@ def main() -> None:
     for count in (5, 200):
         print(f"one step, {count} actions: {seconds(STEP, make_actions(count), calls=1000) * 1e6:.0f} µs")
     actions = make_actions(5)
-    prose = seconds(fill("", PROSE), actions)
-    print(f"1 MB of prose: {prose * 1e3:.0f} ms")
-    print(f"1 MB of prose without brackets or colons: {seconds(fill('', PLAIN_PROSE), actions) * 1e3:.0f} ms\n")
-    for name, (start, piece) in HOSTILE.items():
-        text = fill(start, piece)
-        print(f"{name:<26}{seconds(text, actions) / prose:5.2f} x prose  {read_reply(text, actions).problem}")
+    plain = fill("", PLAIN_PROSE)
+    print(f"1 MB of prose without brackets or colons: {seconds(plain, actions) * 1e3:.0f} ms")
+    for title, replies in ("Honest", HONEST), ("Hostile", {name: fill(*parts) for name, parts in HOSTILE.items()}):
+        print(f"\n{title}")
+        for name, text in replies.items():
+            ratio = seconds(text, actions) / seconds(plain, actions)  # side by side, as a shared machine's speed drifts
+            print(f"{name:<36}{ratio:5.1f} x  {read_reply(text, actions).problem or 'runs'}")
 
 
 if __name__ == "__main__":

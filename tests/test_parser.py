@@ -51,6 +51,9 @@ def test_prose_has_no_reasoning_or_end_tokens() -> None:
         ("Action: None", 0, "prose"),
         ('Finish[{"response": "a', 0, "truncated"),
         ('Finish[{"resp', 0, "truncated"),
+        ('add[{"a": 1, "b', 0, "truncated"),
+        ('get_weather[{"days": 1, "city"', 0, "truncated"),
+        ("get_weather[{“days”: true, “ci", 0, "truncated"),
         (f"{SUM} Finish[{{", 1, "truncated"),
         ('Finish[{"response" "a"}]', 0, "malformed"),
         ("Action: get_weather[Oslo]", 0, "malformed"),
@@ -79,7 +82,14 @@ def test_unknown_call_keeps_its_params(text: str) -> None:
 
 
 @pytest.mark.parametrize(
-    "text", [SUM[:-1], "Final Answer: 2", "Action: Calculator\nAction Input: 1", "Action: list_files"]
+    "text",
+    [
+        'Finish[{"response": "2”}]',
+        SUM[:-1],
+        "Final Answer: 2",
+        "Action: Calculator\nAction Input: 1",
+        "Action: list_files",
+    ],
 )
 def test_open_ended_calls_do_not_count_when_cut_off(text: str) -> None:
     assert parse_actions(text, ACTIONS)
@@ -182,6 +192,22 @@ def test_limits(within: str, beyond: str) -> None:
     assert read_reply(beyond, ACTIONS) == Reading(problem="too_large")
 
 
+@pytest.mark.parametrize(
+    "holder", [f"§{SUM}", 'Finish[{"response": "§"}]', "Finish[§]", "Final Answer: §", f"<think>§</think>{SUM}"]
+)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The **old** ferry[1][2], named `Ada`, still sails (see https://example.org/ferry) when the sea is calm.\n",
+        "There is one catch: tickets (sold at the pier) go quickly, as the guide warns [2].\n",
+        "As the survey[3] shows, the crossing takes about two hours when the sea is calm.\n",
+    ],
+    ids=["markdown", "colon", "citation"],
+)
+def test_a_megabyte_of_honest_text_is_read(holder: str, line: str) -> None:
+    assert len(parse_actions(holder.replace("§", line * (10**6 // len(line))), ACTIONS)) == 1
+
+
 FRAGMENTS = [
     *"[](){}\"'\\,:= \n`*“”【】：1a",
     *("}]", '"}]', "```", '"""', "\\u", "\r", "\ud83d", "C:\\new", "True", "<|im_end|>", "<think>", ".</think>"),
@@ -214,7 +240,8 @@ def test_no_prefix_is_completed_into_something_else(params: dict[str, Any]) -> N
     act = AgentAct(name="run_python", params=params)
     text = format_action(act)
     for end in range(len(text)):
-        assert parse_actions(text[:end], ACTIONS) in ([], [act])
+        if "”" not in text[:end]:  # `"a”}]` is taken for a closed call, unless the server reports the cut
+            assert parse_actions(text[:end], ACTIONS) in ([], [act])
         assert read_reply(text[:end], ACTIONS, cut_off=True).acts == []
 
 

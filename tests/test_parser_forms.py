@@ -313,6 +313,12 @@ def test_values(holder: str, pair: tuple[str, Any]) -> None:
     ("text", "name", "argument"),
     [
         ("Finish[42]", "Finish", "42"),
+        (f"Sure! Here is my next action: {SUM}", "Calculator", "1+1"),
+        (f"Here's my call: {SUM}", "Calculator", "1+1"),
+        ('DuckDuckGo\\_Search\\[{"query": "owls"}\\]', "DuckDuckGo_Search", "owls"),
+        ('Finish[{"response": "It is 42.”}]', "Finish", "It is 42."),
+        ("run_python[```python\nx = [1]\nprint(x)\n```]", "run_python", "x = [1]\nprint(x)"),
+        ("Finish[```sh\nls\n```]", "Finish", "```sh\nls\n```"),
         ("Finish[yes]", "Finish", "yes"),
         ("finish[It is late.]", "Finish", "It is late."),
         ("Finish[x = 4, y = 9]", "Finish", "x = 4, y = 9"),
@@ -391,6 +397,7 @@ UNFINISHED = [
     "Finish[",
     "Finish[{",
     "Finish[The answer is",
+    'Finish[{"response": "Write [{“a”}]',
     "Finish[see [1]",
     'Finish["see a[0] b]',
     'Finish[{"response": "ok"',
@@ -448,6 +455,7 @@ BROKEN_OR_UNKNOWN = [
 ]
 MENTIONED = [
     f"I could call {SUM}",
+    f"For example, here is my action: {SUM}",
     f"Should I run this? {SUM}",
     f"Let me show you an example:\n{SUM}",
     f"我来举个例子：\n{SUM}",

@@ -1,6 +1,9 @@
 """What follows an action's name: `[{...}]`, `(key=value)`, `[plain text]`, or an `Action Input:`."""
 
 from collections.abc import Collection
+from typing import Any
+
+import regex
 
 from zteam.protocol.limits import Unreadable
 from zteam.protocol.literals import Cursor
@@ -12,11 +15,13 @@ from zteam.protocol.syntax import (
     CLOSER,
     COLON,
     END_OF_TURN,
+    END_TOKEN,
     INVISIBLE,
     OBSERVATION,
     SPACE,
     THOUGHT,
     lazy,
+    lazy_scan,
 )
 from zteam.protocol.vocabulary import Call
 
@@ -24,17 +29,20 @@ _QUOTES = ('"', "'", "“", "‘", "「")
 _LABEL = rf"[*#> ]{{0,6}}+(?:{OBSERVATION}|{THOUGHT}|{ACTION}|{ANSWER}){COLON}"
 
 _object_start = lazy(rf"{SPACE}*+(?:```\w*+{SPACE}*+|`|\*\*)?(?=[{{｛])")
-_object_end = lazy(rf"(?:{SPACE}*+(?:[}},]|`++)){{0,3}}+{SPACE}*+{CLOSER}")
+_object_end = lazy(rf"(?:{SPACE}*+(?:[}},]|`++)){{0,3}}+{SPACE}*+\\?{CLOSER}")
 _rest_of_string = lazy(r'"[^\n{]*"\}\]')  # the `}]` just read was inside the argument, as in `print("}]")`
 _nothing_more = lazy(rf"{BLANK}*+(?:[.。`*]*+{BLANK}*+$|<|{_LABEL})")
 _next_label = lazy(rf"\n{_LABEL}")
+_curly_ending = lazy(r'(?r)[:：] ?"[^"“”\[\]{}]++(?P<quote>”)\s*+\}\s*+\]\s*+\Z')
 _fenced = lazy(rf"{SPACE}*+```\w*+\n(?P<code>(?s:.*?))\n?```")
 # A server that stops on "Observation:" can leave the start of that word behind.
-_REMNANT = r"\n(?:Obs(?:e(?:r(?:v(?:a(?:t(?:i(?:on?)?)?)?)?)?)?)?|观察?)\s*+\Z"
-_input_end = lazy(rf"\n{_LABEL}|\n```|(?<=\s)Observation:|{END_OF_TURN}|{_REMNANT}")
+_remnant = lazy(r"(?r)\n(?:Obs(?:e(?:r(?:v(?:a(?:t(?:i(?:on?)?)?)?)?)?)?)?|观察?)\s*+\Z")
+# Wherever one of the patterns for an end matches, this cheaper one does.
+_possible_end = lazy_scan(rf"\n(?:[^\n:：]{{2,40}}[:：]|```)|Observation:|</answer>|{END_TOKEN}")
+_input_end = lazy(rf"\n{_LABEL}|\n```|(?<=\s)Observation:|{END_OF_TURN}")
 _answer_end = lazy(
     rf"\n[*#> ]{{0,6}}+(?:(?:{OBSERVATION}|{THOUGHT}){COLON}|{ACTION}{COLON}[^\n\[]{{1,80}}+(?:\[|\nAction Input))"
-    rf"|{END_OF_TURN}|</answer>|{_REMNANT}"
+    rf"|{END_OF_TURN}|</answer>"
 )
 
 
@@ -43,7 +51,7 @@ def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_o
     opener = cursor.text[cursor.at]
     start = cursor.at = cursor.at + 1
     if cursor.take(_object_start()):
-        call = Call(name, cursor.container())
+        call = Call(name, cursor.container() if cut_off else _read_object(cursor))
         if not cursor.take(_object_end()) and (cut_off or not cursor.peek(_nothing_more())):
             cursor.give_up()
         if cursor.peek(_rest_of_string()):
@@ -63,9 +71,13 @@ def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_o
                 raise
     end = cursor.closing_bracket(opener, start)
     text = cursor.text[start:end].strip()
-    if _next_label().search(text) or (quoted and sum(map(text.count, _quotes_like(text[0]))) % 2):
+    has_label = _find_end(Cursor(text, cursor.effort), _next_label()) is not None
+    if has_label or (quoted and sum(map(text.count, _quotes_like(text[0]))) % 2):
         raise Unreadable("truncated")  # that bracket closes something else
     cursor.at = end + 1
+    # An answer is shown as Markdown, so it keeps its fence. A tool wants what is inside.
+    if "response" not in parameters and text.count("```") == 2 and (fenced := _fenced().fullmatch(text)):
+        text = fenced["code"]
     return Call(name, positional=[text], form="text") if text else Call(name, form="literals")
 
 
@@ -75,10 +87,10 @@ def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: 
         return Call(name, cursor.container())
     if fenced := cursor.take(_fenced()):
         return Call(name, positional=[fenced["code"]], form="text")
-    end = _input_end().search(cursor.text, cursor.at)
-    text = cursor.text[cursor.at : end.start() if end else None].strip().strip(INVISIBLE)
-    cursor.at = end.start() if end else len(cursor.text)
-    if (cut_off and not end) or (parameters and not text) or text.startswith("```"):
+    end = _end_of_open_text(cursor, _input_end())
+    text = cursor.text[cursor.at : end].strip().strip(INVISIBLE)
+    cursor.at = len(cursor.text) if end is None else end
+    if (cut_off and end is None) or (parameters and not text) or text.startswith("```"):
         raise Unreadable("truncated")
     if text.startswith("`") and text.endswith("`"):
         text = text.strip("`")
@@ -92,14 +104,47 @@ def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: 
 
 def read_answer(cursor: Cursor, cut_off: bool) -> str:
     """Read what follows `Final Answer:`, which has no closing mark of its own."""
-    end = _answer_end().search(cursor.text, cursor.at)
-    text = cursor.text[cursor.at : end.start() if end else None].strip().strip(INVISIBLE)
+    text = cursor.text[cursor.at : _end_of_open_text(cursor, _answer_end())].strip().strip(INVISIBLE)
     if cut_off or not text:
         raise Unreadable("truncated")
     for wrapper in ("```", "**"):  # opened before the label
         if text.count(wrapper) % 2:
             text = text.removesuffix(wrapper).rstrip()
     return text
+
+
+def _read_object(cursor: Cursor) -> dict[str, Any]:
+    """The last string of a reply may open with a straight quote and close with a curly one, as in `"yes”}]`."""
+    start = cursor.at
+    try:
+        members = cursor.container()
+    except Unreadable:
+        ending = _curly_ending().match(cursor.text, start)
+        cursor.effort.spend(characters=len(cursor.text) - start)
+        if not ending:
+            raise
+        quote = ending.start("quote")
+        mended = Cursor(f'{cursor.text[:quote]}"{cursor.text[quote + 1 :]}', cursor.effort, start)
+        members = mended.container()
+        cursor.at = mended.at
+    return dict(members)
+
+
+def _find_end(cursor: Cursor, pattern: "regex.Pattern[str]") -> int | None:
+    at = cursor.at
+    while candidate := _possible_end().search(cursor.text, at):
+        cursor.effort.spend(0.6)
+        if pattern.match(cursor.text, candidate.start()):
+            return candidate.start()
+        at = candidate.start() + 1
+    return None
+
+
+def _end_of_open_text(cursor: Cursor, pattern: "regex.Pattern[str]") -> int | None:
+    end = _find_end(cursor, pattern)
+    if end is None and (remnant := _remnant().match(cursor.text, cursor.at)):
+        return remnant.start()
+    return end
 
 
 def _read_list(cursor: Cursor, name: str, closer: str) -> Call:

@@ -8,8 +8,8 @@ MAX_CHARACTERS = 4 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_ACTIONS = 128
 
-_BASE_STEPS = 10_000
-_STEPS_PER_CHARACTER = 1 / 40
+_MIN_STEPS = 10_000
+_STEPS_PER_CHARACTER = 1 / 50
 _CHARACTERS_PER_STEP = 256
 
 
@@ -29,11 +29,12 @@ class Effort:
     """The work left for one reply.
 
     Prose and valid JSON are passed over in C. Each turn of a Python loop costs a step, and so does text that a failed
-    attempt may leave to be read again. That is what keeps hostile replies linear.
+    attempt may leave to be read again. That is what keeps hostile replies linear. The charges follow measured
+    time, a few microseconds to a step, so that no way of spending the budget is much slower than another.
     """
 
     def __init__(self, reply: str) -> None:
-        self._left = _BASE_STEPS + len(reply) * _STEPS_PER_CHARACTER
+        self._left = max(_MIN_STEPS, len(reply) * _STEPS_PER_CHARACTER)
 
     def spend(self, steps: float = 1, *, characters: int = 0) -> None:
         self._left -= steps + characters / _CHARACTERS_PER_STEP

@@ -10,12 +10,14 @@ from zteam.protocol.limits import MAX_DEPTH, Effort, TooLarge, Unreadable
 from zteam.protocol.syntax import BRACKETS, SPACE, lazy
 
 _DECODER = json.JSONDecoder()
+_CONTAINERS = (dict, list)
 _CONSTANTS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
 
 _GAP = rf"{SPACE}*+(?:(?://|# )[^\n]{{0,200}}+\n{SPACE}*+){{0,5}}+"
 _DOUBLE_QUOTED = r'"(?:[^"\\\n]++|\\.)*+'
 _QUOTED_KEY = rf"""{_DOUBLE_QUOTED}"|['‘][^'‘’\n]*+['’]|[“”＂][^"“”＂\n]*+["“”＂]"""
 _KEY = rf"(?:(?P<quoted>{_QUOTED_KEY})|(?P<word>[^\W\d][\w-]{{0,80}}+)){SPACE}*+(?:[:：]|=(?!=))"
+_UNFINISHED_KEY = rf"""(?:{_DOUBLE_QUOTED}["\\]?|“[^“”\n]*+”?){SPACE}*+\Z"""
 _END = r"[\])}】）］｝]"
 
 _gap = lazy(_GAP)
@@ -25,16 +27,16 @@ _number = lazy(r"[-+]?(?:0|[1-9][0-9]*+)(?P<fraction>(?:\.[0-9]++)?(?:[eE][-+]?[
 _comment = lazy(r" (?://|#) \p{L}[\p{L} ]{2}.*+")
 _PLAIN = r"""[^\n,，"“”\[\](){}【】（）［］｝]++|[(（][^\n()（）]{0,200}+[)）]"""
 _unquoted_item = lazy(rf"(?:{_PLAIN}){{1,200}}+")
-_unquoted_value = lazy(rf"(?:{_PLAIN}|[,，](?!{_GAP}(?:{_KEY}|{_END}))){{1,200}}+")
+_unquoted_value = lazy(rf"(?:{_PLAIN}|[,，](?!{_GAP}(?:{_KEY}|{_UNFINISHED_KEY}|{_END}))){{1,200}}+")
 
 _opening_quote = lazy(r"""(?P<raw>r(?=["']))?(?P<quote>\"{3}(?!\s*+[,}\]])|'{3}|["'“”‘＂「])""")
-_UNESCAPED = r"(?<!\\)(?:\\\\)*+\K"
-_single_quotes = lazy(rf"{_UNESCAPED}(?:(?<!\p{{Latin}})['‘’]|['‘’](?!\p{{Latin}}))")  # not the one in "it's"
-_curly_quotes = lazy(rf'{_UNESCAPED}["“”＂]')
+_UNESCAPED = r"(?<=(?<!\\)(?:\\\\)*+.)"  # stands after the quote, so that the search is for the quote alone
+_single_quotes = lazy(rf"['‘’](?!(?<=\p{{Latin}}.)\p{{Latin}}){_UNESCAPED}")  # not the one in "it's"
+_curly_quotes = lazy(rf'["“”＂]{_UNESCAPED}')
 _QUOTES = {
-    '"': lazy(rf'{_UNESCAPED}"'),
-    '"""': lazy(rf'{_UNESCAPED}"""(?!")'),
-    "'''": lazy(rf"{_UNESCAPED}'''(?!')"),
+    '"': lazy(rf'"{_UNESCAPED}'),
+    '"""': lazy(rf'"{_UNESCAPED}""(?!")'),
+    "'''": lazy(rf"'{_UNESCAPED}''(?!')"),
     "「": lazy("[「」]"),
     **dict.fromkeys("'‘", _single_quotes),
     **dict.fromkeys("“”＂", _curly_quotes),
@@ -82,17 +84,23 @@ class Cursor:
 
     def container(self) -> Any:
         """The object or array that starts here."""
+        value = self.valid_json()
+        return self.value("", depth=0) if value is None else value
+
+    def valid_json(self) -> Any:
+        """The object or array that starts here, or None if it needs repairs."""
         start = self.at
         try:
             value, self.at = _DECODER.raw_decode(self.text, start)
         except json.JSONDecodeError as error:
             # The error counts the lines before it, and the decoder may have run to the end.
             self.effort.spend(5, characters=len(self.text) if error.msg.startswith("Unterm") else error.pos // 8)
-            return self.value("", depth=0)
+            self.effort.spend(self.text.count(",", start, error.pos) / 16)  # the values that it built
+            return None
         except (RecursionError, ValueError):  # the latter is an integer of thousands of digits
             raise TooLarge from None
         if self.at - start > 2 * MAX_DEPTH:
-            _check_depth(value)
+            _check_depth(value, self.effort)
         return value
 
     def key(self) -> str | None:
@@ -115,7 +123,7 @@ class Cursor:
             return self._array(depth + 1)
         if opening := self.take(_opening_quote()):
             written = self._string(opening["quote"], closer, keyed)
-            self.effort.spend(written.count("\\"))
+            self.effort.spend(written.count("\\") / 2)
             return written if opening["raw"] or "\\" not in written else unescape(written)
         return self._unquoted(keyed)
 
@@ -125,13 +133,14 @@ class Cursor:
 
     def closing_bracket(self, opener: str, start: int) -> int:
         """Where the bracket that is open at `start` closes, whatever quotes lie between."""
-        depth, closer = 1, BRACKETS[opener]
-        for bracket in _brackets().finditer(self.text, start):
-            self.effort.spend(0.5)
-            depth += (bracket[0] == opener) - (bracket[0] == closer)
+        depth, closer, at = 1, BRACKETS[opener], start
+        while (end := self.text.find(closer, at)) >= 0:
+            self.effort.spend(0.25)
+            depth += self.text.count(opener, at, end) - 1
             if not depth:
-                self.effort.spend(characters=bracket.start() - start)
-                return bracket.start()
+                self.effort.spend(characters=end - start)
+                return end
+            at = end + 1
         self.effort.spend(characters=len(self.text) - start)
         raise Unreadable("truncated")
 
@@ -228,14 +237,15 @@ class Cursor:
         return not depth
 
 
-def _check_depth(value: Any) -> None:
+def _check_depth(value: Any, effort: Effort) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
+        effort.spend(len(level) / 16 + sum(map(len, level)) / 16)
         level = [
             child
             for parent in level
             for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) in (dict, list)
+            if type(child) in _CONTAINERS
         ]
         if not level:
             return

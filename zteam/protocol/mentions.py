@@ -24,6 +24,7 @@ _intention = lazy(
     r"(?! not| never| show| explain| illustrate| demonstrate| give (?:you )?an\b)"
     r"|(?:让我|我(?:来|将|先|要|需要|现在|这就|去)|下一步|接下来)(?!.{0,6}(?:举|演示|解释|不))"
 )
+_presentation = lazy(r"(?i)\b(?:here|this)(?: is|['’]s) my (?:next |final )?(?:action|call|step|move)$")
 _sentence_break = lazy(r"(?r)\n|[。！？]|(?<!e\.g)[.!?]\s(?=\s*+\S)")
 _thought_label = lazy(rf"\W*+{THOUGHT}{COLON}")
 _closing_name = lazy(rf"(?P<mark>[。！：]|[.!:]\s)\s*+{EMPHASIS}(?P<name>\w[\w.\\-]*+)?{EMPHASIS}\Z")
@@ -69,7 +70,8 @@ def name_of_own_sentence(text: str, bracket: int) -> str | None:
     end = start + match.start()
     if introduces_example(text, end + 1):
         return None
-    if match["mark"][0] in ":：" and not _intention().search(_sentence_before(text, end)):
+    lead_in = _sentence_before(text, end)
+    if match["mark"][0] in ":：" and not (_intention().search(lead_in) or _presentation().search(lead_in)):
         return None
     return match["name"] or ""
 

@@ -3,16 +3,16 @@
 from zteam.protocol.arguments import read_bracketed
 from zteam.protocol.limits import Effort, TooLarge, Unreadable
 from zteam.protocol.literals import Cursor
-from zteam.protocol.syntax import ACTION, ANSWER, BLANK, COLON, OPENER, SPACE, THOUGHT, lazy
+from zteam.protocol.syntax import ACTION, ANSWER, BLANK, COLON, OPENER, SPACE, THOUGHT, lazy, lazy_scan
 
 _WORD = r"(?i:(?:seed:)?think(?:ing)?|thought|reasoning|scratchpad|思考)"
 OPENING_TAG = rf"(?:<{_WORD}>|\[THINK\]|◁think▷|<\|channel\|>analysis<\|message\|>)"
 _CLOSING_TAG = rf"(?:</{_WORD}>|\[/THINK\]|◁/think▷|<\|end\|><\|start\|>assistant(?:<\|channel\|>final<\|message\|>)?)"
 
 _leading_tag = lazy(rf"{SPACE}*+(?:<\|im_start\|>assistant\s*+)?{OPENING_TAG}")
-_opening_tag = lazy(OPENING_TAG)
-_closing_tag = lazy(rf"{_CLOSING_TAG}(?!(?<=[`\"“]{_CLOSING_TAG})[`\"”])")  # not one in quotation marks
-_any_closing_tag = lazy(_CLOSING_TAG)
+_opening_tag = lazy_scan(OPENING_TAG)
+_closing_tag = lazy_scan(_CLOSING_TAG)
+_quoted_tag = lazy(rf"(?<=[`\"“]){_CLOSING_TAG}[`\"”]")
 # A tag that ends a line, starts a sentence or comes before a call. Anywhere else it is a word in a sentence.
 _between_sentences = lazy(
     rf"(?<!\A[^\n\[]{{0,200}}\w |[`\"“]){_CLOSING_TAG}{BLANK}*+(?:$|<)"
@@ -32,7 +32,9 @@ def strip_reasoning(text: str) -> tuple[str, str]:
 
 
 def split_reasoning(text: str, effort: Effort) -> tuple[str, str]:
-    if "<" not in text and "THINK]" not in text and "◁" not in text:
+    angle_brackets = text.count("<")
+    effort.spend(angle_brackets / 10)  # each is a false start in every search for a tag
+    if not angle_brackets and "THINK]" not in text and "◁" not in text:
         return text, ""
     thoughts, at = [], 0
     # Some chat templates put the opening tag in the prompt, so that the reply has only the closing one.
@@ -40,23 +42,26 @@ def split_reasoning(text: str, effort: Effort) -> tuple[str, str]:
         thoughts, at = [text[: span[0]]], span[1]
     while opening := _leading_tag().match(text, at):
         effort.spend(2)
-        end, at = end_of_block(text, opening.end())
+        end, at = end_of_block(text, opening.end(), effort)
         thoughts.append(text[opening.end() : end])
     if not thoughts:
         return text, ""
     return text[at:].strip(), "\n\n".join(filter(None, map(str.strip, thoughts)))
 
 
-def end_of_block(text: str, start: int) -> tuple[int, int]:
+def end_of_block(text: str, start: int, effort: Effort) -> tuple[int, int]:
     """The span of the tag that closes a block. A block that is never closed runs to the end."""
-    closing = _closing_tag().search(text, start)
-    return closing.span() if closing else (len(text), len(text))
+    for closing in _closing_tag().finditer(text, start):
+        effort.spend()
+        if not _quoted_tag().match(text, closing.start()):
+            return closing.span()
+    return len(text), len(text)
 
 
 def _lone_closing_tag(text: str, effort: Effort) -> tuple[int, int] | None:
     at = 0
-    while tag := _any_closing_tag().search(text, at):
-        effort.spend(3)
+    while tag := _closing_tag().search(text, at):
+        effort.spend(5)
         resume = _end_of_argument_around(text, at, tag.start(), effort)
         is_paired = _opening_tag().search(text, at, tag.start())
         if resume is None and not is_paired and _between_sentences().match(text, tag.start()):

@@ -9,14 +9,15 @@ from zteam.protocol.limits import MAX_ACTIONS, MAX_CHARACTERS, Effort, Problem, 
 from zteam.protocol.literals import Cursor
 from zteam.protocol.reasoning import split_reasoning
 from zteam.protocol.scanner import Scanner
-from zteam.protocol.syntax import COLON, END_OF_TURN, INVISIBLE, THOUGHT, lazy
+from zteam.protocol.syntax import COLON, END_OF_TURN, INVISIBLE, THOUGHT, lazy, lazy_scan
 from zteam.protocol.vocabulary import FINISH, Call, UnknownAction, Vocabulary, tidy
 
 _WITHOUT_EFFECT = ("Think", "Plan")
+_SHORT_REPLY = 20_000  # a longer one gains nothing from the shortcut, and would be decoded twice if it failed
 _LABEL_WINDOW = 2000  # a `Thought:` further in is part of the prose
 
 _taught_form = lazy(r"\s*+(?:Thought:(?P<thought>[^\n\[{<◁:：]*+)\n++)?(?:Action: ?)?(?P<name>\w[\w.-]*+)\[(?=\{)")
-_end_tokens = lazy(END_OF_TURN)
+_end_tokens = lazy_scan(END_OF_TURN)
 _thought_label = lazy(rf"^[*#> ]{{0,6}}+{THOUGHT}{COLON}")
 
 
@@ -56,17 +57,14 @@ def read_reply(text: str, actions: Iterable[Any], *, cut_off: bool = False) -> R
 
 def _read_taught_form(text: str, vocabulary: Vocabulary) -> Reading | None:
     """A shortcut for nearly every step: a plain thought, one call as the prompt teaches it, and nothing else."""
-    head = _taught_form().match(text)
+    head = _taught_form().match(text) if len(text) <= _SHORT_REPLY else None
     if not head or not vocabulary.find(head["name"]):
         return None
     cursor = Cursor(text, Effort(text), head.end())
-    try:
-        call = Call(head["name"], cursor.container())
-    except Unreadable:
+    params = cursor.valid_json()
+    if params is None or text[cursor.at :].rstrip() != "]":
         return None
-    if text[cursor.at :].rstrip() != "]":
-        return None
-    return Reading([vocabulary.resolve(call)], (head["thought"] or "").strip(), text.strip())
+    return Reading([vocabulary.resolve(Call(head["name"], params))], (head["thought"] or "").strip(), text.strip())
 
 
 def _read(text: str, vocabulary: Vocabulary, cut_off: bool) -> Reading:
@@ -88,7 +86,8 @@ def _read(text: str, vocabulary: Vocabulary, cut_off: bool) -> Reading:
     prose = _prose(visible, scanner.think_blocks)
     if not acts and not problem:
         problem = "truncated" if cut_off else "prose" if prose else "empty"
-    thought = _thought(_prose(visible[: scanner.first_request], scanner.think_blocks))
+    start = scanner.first_request
+    thought = _thought(prose if start is None else _prose(visible[:start], scanner.think_blocks))
     return Reading(acts, thought, prose, unknown, problem)
 
 

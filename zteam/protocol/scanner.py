@@ -23,6 +23,7 @@ from zteam.protocol.syntax import (
     OPENER,
     SPACE,
     lazy,
+    lazy_scan,
 )
 from zteam.protocol.vocabulary import FINISH, Call, Vocabulary, tidy
 
@@ -33,8 +34,12 @@ _LABEL = rf"(?:(?P<action>{ACTION})|(?P<answer>{ANSWER})|(?P<observation>{OBSERV
 _RESULT = r"(?i:(?:tool |action )?(?:result|output|response)|user|human|question|(?:执行|返回|工具)?(?:结果|输出)|用户)"
 
 # Every mark holds one of these characters, so text without them is passed over at the speed of a search.
-# So is an aside (like this one) or a citation [1].
-_trigger = lazy(r"[\[({【（［<◁:：`~#*](?!(?<= [\[(])[\w ,.-]{1,80}+[\])])")
+# So is an aside (like this one) or a citation, spaced [1] or not[2].
+_trigger = lazy(
+    r"[\[({【（［<◁:：`~#*](?!(?<= [\[(])[\w ,.-]{1,80}+[\])]|\d{1,3}+\](?<=[a-z] [A-Za-z]{1,20}+\[\d{1,3}+\]))"
+)
+# Past a line's first trigger fewer characters matter: emphasis, code spans, parentheses and citations do not.
+_later_trigger = lazy_scan(r"[\n{<◁:：\[](?!(?<=\[)[\d^a-z]|(?<=:)//)")
 _LINE_MARK = (
     rf"{BLANK}*+(?P<fence>```++|~~~++)(?P<language>[\w+#-]*+){BLANK}*+$"
     rf"|[#*]++ ?(?:(?P<answer>{ANSWER})|(?P<observation>{OBSERVATION}))\**+{BLANK}*+$"
@@ -49,6 +54,7 @@ _TAG_MARK = (
 _COLON_MARK = rf"(?<=(?P<inline>{_LABEL})(?: ?\d{{1,3}})?\*{{0,2}}).(?:\*\*)?|.(?P<lead_in>\**+{BLANK}*+$)"
 _OBJECT_MARK = rf"(?P<mention>(?<=\w){OPENER}(?=\{{)|(?=\{{[\"']))"
 _mark = lazy(rf"^(?:{_LINE_MARK})|(?=[<\[◁])(?:{_TAG_MARK})|(?=[:：])(?:{_COLON_MARK})|{_OBJECT_MARK}")
+_colon_mark = lazy(rf"(?<={_LABEL}(?: ?\d{{1,3}})?\*{{0,2}})|.\**+{BLANK}*+$")  # a quick test for `_COLON_MARK`
 _call = lazy(_CALL)
 _json = lazy(_JSON)
 _tags = lazy(rf"(?:{TAG}{SPACE}*+){{0,3}}+")
@@ -110,16 +116,41 @@ class Scanner:
 
     def _next_mark(self) -> "regex.Match[str] | None":
         """The next place worth a closer look: the start of a line that holds a trigger, or the trigger itself."""
-        text, at = self._text, self._cursor.at
+        text, at, spend = self._text, self._cursor.at, self._cursor.effort.spend
         while trigger := _trigger().search(text, at):
-            self._cursor.effort.spend(0.5)
+            spend(0.6)
             newline = text.rfind("\n", max(0, at - 1), trigger.start())
-            starts_line = newline >= 0 or at == 0
-            if mark := (starts_line and _mark().match(text, newline + 1)) or _mark().match(text, trigger.start()):
-                self._cursor.effort.spend()
+            if (newline >= 0 or at == 0) and (mark := self._mark_of_line(newline + 1, trigger.start())):
+                spend(1.5)
                 return mark
-            at = trigger.end()
+            at = len(text)
+            for later in _later_trigger().finditer(text, trigger.start()):
+                if later[0] == "\n":
+                    at = later.end()
+                    break
+                if mark := self._mark_within_line(later.start(), trigger.start()):
+                    spend(1.5)
+                    return mark
         return None
+
+    def _mark_of_line(self, start: int, trigger: int) -> "regex.Match[str] | None":
+        text = self._text
+        if text[start].isalpha() and text[trigger - 1 : trigger + 1] in (" *", " `"):  # emphasis within a sentence
+            return None
+        self._cursor.effort.spend(0.3)
+        mark = _mark().match(text, start)
+        if mark and mark.end() < trigger and mark["name"]:  # the bracket opens an aside or a citation
+            return None
+        return mark
+
+    def _mark_within_line(self, at: int, earliest: int) -> "regex.Match[str] | None":
+        text = self._text
+        if text[at] in ":：":
+            self._cursor.effort.spend(0.65)
+            return _colon_mark().match(text, at) and _mark().match(text, at)
+        self._cursor.effort.spend()
+        follows_opener = text[at] == "{" and at > earliest and text[at - 1] in "(【（［"
+        return (follows_opener and _mark().match(text, at - 1)) or _mark().match(text, at)
 
     def _note_request(self, mark: "regex.Match[str]") -> None:
         if self.first_request is None:
@@ -152,7 +183,7 @@ class Scanner:
         if mark["fence"]:
             self._pass_fence(mark["language"])
         elif mark["think"]:
-            self._cursor.at = end_of_block(self._text, mark.end())[1]
+            self._cursor.at = end_of_block(self._text, mark.end(), self._cursor.effort)[1]
             self.think_blocks.append((mark.start("think"), self._cursor.at))
         elif mark["lead_in"] is not None:
             self._pass_example(mark.start() + 1)
@@ -160,7 +191,7 @@ class Scanner:
 
     def _is_label(self, start: int) -> bool:
         """Whether a label in the middle of a line starts afresh, unlike the one in "then write Action: ..."."""
-        self._cursor.effort.spend(10)
+        self._cursor.effort.spend(25)
         starts_afresh = _before_label().match(self._text, start) or (
             self._text[start].isupper() and self._text[start - 1] == " " and mentions.is_thought(self._text, start)
         )
@@ -168,7 +199,7 @@ class Scanner:
 
     def _read_labelled(self, inline: bool) -> list[Call]:
         cursor = self._cursor
-        cursor.effort.spend(15)
+        cursor.effort.spend(25)
         label_end = cursor.at
         if (gap := cursor.take(_after_label())) and "```" in gap[0]:
             self._in_fence = True
@@ -293,8 +324,10 @@ class Scanner:
         else:
             return []
         is_inline = start > 0 and self._text[start - 1] != "\n"
-        if is_inline and not self._has_called and mentions.introduces_example(self._text, start):
-            return []
+        if is_inline and not self._has_called:
+            cursor.effort.spend(25)
+            if mentions.introduces_example(self._text, start):
+                return []
         return self._unless_mentioned(calls, labelled=True)
 
     def _read_call(self, written: str) -> Call:
@@ -336,13 +369,15 @@ class Scanner:
 
     def _pass_fence(self, language: str) -> None:
         """Source code is passed over whole, unless the fence only dresses up an ordinary reply."""
+        self._cursor.effort.spend(3)
         if language.lower() in _PROSE_LANGUAGES or self._cursor.peek(_starts_as_reply()):
             self._in_fence = bool(language) or not self._in_fence
         else:
             self._skip_past(_fence_line())
 
     def _pass_example(self, end: int) -> None:
-        self._cursor.effort.spend(10)
+        line = self._text[max(0, end - 200) : end].rpartition("\n")[2]
+        self._cursor.effort.spend(10 + len(line) / 5)  # the search for wording is slow
         if mentions.introduces_example(self._text, end) and not mentions.is_thought(self._text, end):
             start = self._cursor.take(_example())
             self._skip_past(_fence_line() if start and start["fence"] else _blank_line())

@@ -1,5 +1,6 @@
 """The pieces of pattern that several modules share."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -9,6 +10,11 @@ import regex
 def lazy(source: str) -> "Callable[[], regex.Pattern[str]]":
     """A pattern that is compiled on first use: most programs never meet most of the forms."""
     return cache(lambda: regex.compile(source, regex.MULTILINE))
+
+
+def lazy_scan(source: str) -> "Callable[[], re.Pattern[str]]":
+    """The same for a simple pattern that searches a whole reply: `re` drops a false start several times faster."""
+    return cache(lambda: re.compile(source, re.MULTILINE))
 
 
 INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2069\ufeff\u00ad"
@@ -43,9 +49,9 @@ OBSERVATION = r"(?i:observations?|观察(?:结果)?|观测(?:结果)?)"
 # What turns one of those words into a label: `Action 2:`, `**Action**：`.
 COLON = rf"(?: ?#?\d{{1,3}})?{EMPHASIS}{BLANK}{{0,3}}[:：](?:\*\*|__|\*(?=\s))?"
 
-_END_TOKEN = (
-    r"(?:<[|｜](?:im_end|eo[tms](?:_id)?|EOT|end|endoftext|end[_▁]of[_▁]\w{1,12}|END_OF_TURN_TOKEN|return|call|user"
-    r"|observation)[|｜]>|</s>|<eos>|<end_of_turn>|<end_action>|\[EOS\])"
+END_TOKEN = (
+    r"(?:<(?=[|｜/e])(?:[|｜](?:im_end|eo[tms](?:_id)?|EOT|end|endoftext|end[_▁]of[_▁]\w{1,12}|END_OF_TURN_TOKEN|return|call|user"
+    r"|observation)[|｜]>|/s>|eos>|end_of_turn>|end_action>)|\[EOS\])"
 )
 # Inside a sentence the token is being talked about.
-END_OF_TURN = rf"{_END_TOKEN}(?={BLANK}*+(?:$|<))"
+END_OF_TURN = rf"{END_TOKEN}(?={BLANK}*(?:$|<))"
