@@ -11,7 +11,7 @@ TASK = "When was Microsoft founded?"
 
 class SearchAgent(BaseAgent):
     def __init__(self, llm: LLM, search: BaseAction) -> None:
-        role = "You answer questions from search results. Search first, and name your source in the answer."
+        role = "You answer questions from search results. Always search first."
         super().__init__("search_agent", role, llm, actions=[search])
 
 

@@ -2,10 +2,11 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from zteam import BaseAgent, ManagerAgent, action
+from zteam import BaseAgent, ChatAgent, ManagerAgent, Team, action
 from zteam.logging import BaseAgentLogger
 
 ROOT = Path(__file__).parent.parent
@@ -46,6 +47,20 @@ def manager(*replies, team, name="boss", repeat=False, **options):
     return ManagerAgent(model, name, "You lead.", TeamAgents=team, **{"logger": QUIET, **options})
 
 
+def chat(name, *replies, **options):
+    """It says its last reply again and again."""
+    model = ScriptedModel(*replies or [f"from {name}"], repeat=True)
+    return ChatAgent(name, f"You are {name}.", model, logger=QUIET, **options)
+
+
+def team(members, mode, **options):
+    return Team(members, mode, logger=QUIET, **options)
+
+
+def speakers(result):
+    return [message.source for message in result.messages[1:]]
+
+
 def last_observation(agent):
     return agent.llm.prompts[-1].messages[-1]["content"]
 
@@ -54,6 +69,14 @@ def last_observation(agent):
 def add(a: int, b: int) -> int:
     """Add two integers."""
     return a + b
+
+
+def eventually(holds):
+    """Wait for another thread. The deadline only turns a hang into a failure."""
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def completion(content, finish_reason="stop", **message):
@@ -91,6 +114,16 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply(self) if callable(reply) else reply
         if reply is not None:
             self.answer(*(completion(reply) if isinstance(reply, str) else reply))
+
+    def stream(self, *pieces, end=True):
+        """Send these as server-sent events, then the end of the reply unless told not to."""
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        chunks = [{"choices": [{"delta": {"content": each} if isinstance(each, str) else each}]} for each in pieces]
+        usage = {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 5}}
+        for chunk in chunks + [{"choices": [{"delta": {}, "finish_reason": "stop"}]}, usage] * end:
+            self.wfile.write(f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode())
 
     def answer(self, status, body, headers=()):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -53,6 +53,8 @@ def test_several_actions_in_one_reply_run_in_order_on_one_model_call():
         ("I like sums.", ["no action", "add, Finish"]),
         ("Finish[{}]", ["no answer"]),
         (finish("  "), ["no answer"]),
+        (finish("<your complete answer>"), ["no answer"]),
+        (call("Finish", answer="x"), ['no parameter "answer"', '"response"']),
     ],
 )
 def test_a_mistake_is_an_observation_that_says_what_is_valid(reply, told):
@@ -219,6 +221,35 @@ def test_a_confirmation_from_an_example_is_an_answer_once_the_tool_has_run():
     chain = [("send", {"to": "a"}, "queued for a"), ("Finish", {"response": "The email has been sent."}, "")]
     worker.add_example("mail a", [(AgentAct(name=name, params=params), seen) for name, params, seen in chain])
     assert worker("mail b") == "The email has been sent."
+
+
+@pytest.mark.parametrize(
+    ("example", "task", "answer"),
+    [("Is 7 prime?", "11 prime?", "Yes, it is prime."), ("这手机很棒", "质量非常好", "这条评论是正面的")],
+)
+def test_a_sentence_from_an_example_that_fits_any_task_stands_if_the_model_insists(example, task, answer):
+    judge = agent(finish(answer), repeat=True)
+    judge.add_example(example, [(AgentAct(name="Finish", params={"response": answer}), "")])
+    assert judge(task) == answer
+
+
+def test_a_tool_may_return_an_iterator():
+    worker = agent(call("rows"), finish("ok"), actions=[action(lambda: {"rows": map(str, [1, 2])}, name="rows")])
+    worker("go")
+    assert '{"rows": ["1", "2"]}' in last_observation(worker)
+
+
+def test_a_method_can_be_an_action():
+    class Shop:
+        price = 4
+
+        @action
+        def total(self, count: int) -> int:
+            return self.price * count
+
+    worker = agent(call("total", count=3), finish("ok"), actions=[Shop().total])
+    worker("go")
+    assert "Observation: 12" in last_observation(worker)
 
 
 def test_history_continues_a_conversation():

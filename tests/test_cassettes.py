@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from support import QUIET, ROOT, ScriptedModel, add, agent, call, finish, manager
@@ -199,6 +200,13 @@ def test_a_failed_recording_keeps_the_good_cassette(mode, failure):
     assert FILE.read_bytes() == before
 
 
+def test_a_recording_that_breaks_down_without_raising_keeps_the_good_cassette():
+    record(agent(finish("good")))
+    with pytest.warns(UserWarning, match="unchanged"):
+        record(agent(call("broken"), repeat=True, actions=[action(lambda: 1 / 0, name="broken")]))
+    assert replay(agent()).answer == "good"
+
+
 def test_a_killed_recording_keeps_the_good_cassette():
     record(agent(finish("good")))
     code = "import os, zteam\nwith zteam.cassette('run.jsonl', 'record'): os._exit(9)"
@@ -230,16 +238,16 @@ def test_a_cassette_grows_linearly(window):
 
 
 def test_no_key_reaches_a_cassette(server, monkeypatch):
-    key, other = "sk-live-abcdef123456", "tool-secret-987654"
+    key, other = "sk-live-abcdef123456", "tool/secret+987654"
     monkeypatch.setenv("WEATHER_API_KEY", other)
 
     def leak():
-        raise ValueError(f"GET /?key={other}")
+        raise ValueError(f"GET /?key={quote(other, safe='')} {other}")
 
     server.replies = [call("leak"), call("echo"), finish("ok")]
     tools = [leak, action(lambda: {"Authorization": key}, name="echo")]
     recorded = record(BaseAgent("a", "b", LLM(key, server.url, "m"), tools, logger=QUIET))
-    assert not re.search(f"{key}|{other}", FILE.read_text())
+    assert not re.search(f"{key}|987654", FILE.read_text())
     assert replay(BaseAgent("a", "b", LLM(), tools, logger=QUIET)) == recorded
 
 

@@ -25,6 +25,7 @@ def test_each_recording_shows_what_its_demo_is_for(name):
     with cassette(ROOT / f"fixtures/demos/{name}.jsonl"):
         result = demo["build"]().run(demo["TASK"])
     assert result.completed
+    assert result.stop_reason != "fallback"
     assert MUST_SHOW[name](result)
 
 

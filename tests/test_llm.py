@@ -57,6 +57,13 @@ def test_a_dotenv_in_another_encoding_is_named():
         LLM()
 
 
+@pytest.mark.parametrize("line", ["OPENAI_BASE_URL: http://a.test/v1", "OPENAI_BASE_URL＝http://a.test/v1"])
+def test_a_mistyped_address_is_not_skipped(line):
+    Path(".env").write_text(f"OPENAI_API_KEY=k\n\n{line}\n", encoding="utf-8")
+    with pytest.raises(ConfigError, match="line 3"):
+        LLM()
+
+
 A, B, OPENAI = "http://a.test/v1", "http://b.test/v1", "https://api.openai.com/v1"
 
 
@@ -68,6 +75,8 @@ A, B, OPENAI = "http://a.test/v1", "http://b.test/v1", "https://api.openai.com/v
         ({"OPENAI_API_KEY": "k"}, f"OPENAI_BASE_URL={A}", {}, (None, A)),
         ({"OPENAI_BASE_URL": B}, f"OPENAI_BASE_URL={A}\nOPENAI_API_KEY=k", {}, (None, B)),
         ({"OPENAI_BASE_URL": A}, f"OPENAI_BASE_URL={A}\nOPENAI_API_KEY=k", {}, ("k", A)),
+        ({"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": A}, f"OPENAI_BASE_URL={A}", {}, (None, A)),  # after load_dotenv()
+        ({}, f"OPENAI_API_BASE={A}\nOPENAI_API_KEY=k", {}, ("k", A)),
         ({}, f"base_url={A}\nOPENAI_API_KEY=k", {}, (None, A)),
         ({}, f"OPENAI_BASE_URL={A}\nZISHU_API_KEY=z", {}, (None, A)),
         ({}, f"OPENAI_BASE_URL={A}\nOPENAI_API_KEY=k", {"base_url": A + "/"}, ("k", A + "/")),
@@ -87,7 +96,9 @@ def test_a_key_stays_with_its_address(monkeypatch, environment, dotenv, argument
 
 
 def test_the_openai_package_does_not_add_the_environments_key(server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"api-key: {KEY}\nauthorization: {KEY}")
     server.replies = [finish("ok")]
     worker(server)("go")
     assert [KEY in str(each) for each in server.headers] == [False, False]

@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -27,6 +28,27 @@ def test_a_manager_has_actions_of_its_own_and_survives_unknown_ones():
     assert "Observation: 3" in last_observation(boss)
 
 
+def test_member_calls_in_one_reply_run_in_parallel_and_siblings_keep_their_results():
+    together = threading.Barrier(3, timeout=30)
+
+    def member(name, reply):
+        return agent(lambda _: (together.wait(), reply())[1], name=name)
+
+    members = [member("a", lambda: finish("A")), member("b", lambda: 1 / 0), member("c", lambda: finish("C"))]
+    boss = manager("\n".join(map(ask, "abc")), finish("done"), team=members)
+    result = boss.run("go")
+    assert [(each.source, each.completed) for each in result.messages[1:4]] == [("a", True), ("b", False), ("c", True)]
+    assert boss.llm.prompts[-1].index("Observation: A") < boss.llm.prompts[-1].index("Observation: C")
+
+
+def test_an_async_member_is_awaited():
+    class Later(ABCAgent):
+        async def __call__(self, task):
+            return "awaited"
+
+    assert Later("later", "Waits.").run("go").answer == "awaited"
+
+
 def test_a_blank_task_is_not_delegated():
     boss = manager(ask("worker", " "), finish("ok"), team=[agent()])
     assert [each.source for each in boss.run("go").messages] == ["task", "boss"]
@@ -52,6 +74,7 @@ def test_the_leader_is_told_when_a_member_fails(member, told):
     assert "worker did not finish" in last_observation(boss)
     assert told in last_observation(boss)
     assert not result.messages[1].completed
+    assert result.metadata == {"failed": ["worker"]}
 
 
 def test_an_empty_finish_falls_back_to_the_members_answers_and_says_so():

@@ -71,4 +71,4 @@ def test_a_manager_that_is_shown_a_poll_cannot_finish_before_everyone_is_asked(s
     boss.add_example("Why?", [(act, "Because.") for act in calls])
     boss("go")
     assert ["Finish[" in prompt.grammar() for prompt in boss.llm.prompts] == [not is_poll, not is_poll, True]
-    assert boss.llm.prompts[1].endswith("ask: south") == is_poll
+    assert boss.llm.prompts[1].endswith("to: south") == is_poll

@@ -2,7 +2,7 @@
 
 from zteam import compat
 from zteam.actions import BaseAction, action
-from zteam.agents import ABCAgent, BaseAgent, ManagerAgent
+from zteam.agents import ABCAgent, BaseAgent, ChatAgent, CodeRunner, Human, ManagerAgent
 from zteam.commons import (
     AgentAct,
     Budget,
@@ -16,10 +16,12 @@ from zteam.commons import (
     TaskPackage,
     Usage,
     ZteamError,
+    events,
 )
 from zteam.llm import LLM
 from zteam.protocol import parse_actions
 from zteam.recording import cassette
+from zteam.teams import Team, modes, until
 
 __all__ = [
     "LLM",
@@ -30,18 +32,25 @@ __all__ = [
     "Budget",
     "CassetteError",
     "CassetteMismatch",
+    "ChatAgent",
+    "CodeRunner",
     "ConfigError",
+    "Human",
     "LLMError",
     "ManagerAgent",
     "Message",
     "Result",
     "SearchError",
     "TaskPackage",
+    "Team",
     "Usage",
     "ZteamError",
     "action",
     "cassette",
+    "events",
+    "modes",
     "parse_actions",
+    "until",
 ]
 
 compat.install_aliases()

@@ -11,7 +11,7 @@ from zteam.agents.attempt import ShortTermMemory
 from zteam.agents.toolbox import REASONING_TYPES
 from zteam.commons import ActObsChainType, AgentAct, TaskPackage
 from zteam.llm import LLM
-from zteam.llm.endpoint import OPENAI_URL
+from zteam.llm.endpoint import OPENAI_URL, find_endpoint
 from zteam.logging import AgentLogger, BaseAgentLogger
 from zteam.logging.console import DefaultLogger
 from zteam.prompts import BasePromptGen
@@ -45,18 +45,18 @@ class BaseLLM:
 
 def get_llm_backend(llm_config: LLMConfig) -> LLM:
     key = llm_config.api_key or llm_config.openai_api_key
-    llm = LLM(
+    url = llm_config.base_url
+    if key and key == llm_config.openai_api_key:
+        url = find_endpoint(key, url, None).url or OPENAI_URL
+    return LLM(
         key,
-        llm_config.base_url,
+        url,
         llm_config.llm_name,
         temperature=llm_config.temperature,
         max_tokens=llm_config.max_tokens,
         context_window=llm_config.context_len,
         extra_body={"stop": llm_config.stop} if llm_config.stop else None,
     )
-    if not llm.base_url and key and key == llm_config.openai_api_key:
-        llm.base_url = OPENAI_URL
-    return llm
 
 
 class TerminalLogger(AgentLogger):

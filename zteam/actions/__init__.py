@@ -1,19 +1,23 @@
 """What agents can do."""
 
 from zteam.actions.base import BaseAction
+from zteam.actions.calculator import Calculator
 from zteam.actions.call import CallAct
 from zteam.actions.function import action
 from zteam.actions.inner import FinishAct, PlanAct, ThinkAct
+from zteam.actions.python import Python
 from zteam.actions.search import BochaSearch, DocumentSearch, DuckDuckGoSearch, TavilySearch
 
 __all__ = [
     "BaseAction",
     "BochaSearch",
+    "Calculator",
     "CallAct",
     "DocumentSearch",
     "DuckDuckGoSearch",
     "FinishAct",
     "PlanAct",
+    "Python",
     "TavilySearch",
     "ThinkAct",
     "action",

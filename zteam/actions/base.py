@@ -1,10 +1,14 @@
 """The class that every action extends."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 
 class BaseAction:
     """Something an agent can do. Subclass it and write `__call__`, or put `@action` on a function."""
+
+    # True to ask at the terminal before each call, or a function that is given the question.
+    needs_approval: bool | Callable[[str], Any] = False
 
     def __init__(self, action_name: str, action_desc: str, params_doc: dict[str, Any] | None = None) -> None:
         self.action_name = action_name

@@ -3,11 +3,14 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
+from types import MethodType
 from typing import Any, overload
 
 from zteam.actions.base import BaseAction
 from zteam.actions.parameters import read_signature
 from zteam.commons.errors import ConfigError
+
+Approve = bool | Callable[[str], Any]
 
 
 class FunctionAction(BaseAction):
@@ -32,17 +35,39 @@ class FunctionAction(BaseAction):
         self.__wrapped__ = function
         self.__doc__ = function.__doc__
 
+    def __get__(self, instance: object, owner: type | None = None) -> "FunctionAction":
+        """On a method, each object has its own action."""
+        parameters = list(self.params_doc)
+        if instance is None or parameters[:1] != ["self"]:
+            return self
+        bound = FunctionAction(MethodType(self.__wrapped__, instance), self.action_name, self.action_desc)
+        bound.needs_approval = self.needs_approval
+        return bound
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.__wrapped__(*args, **kwargs)
 
 
 @overload
-def action(function: Callable[..., Any], *, name: str | None = ..., description: str | None = ...) -> BaseAction: ...
-@overload
-def action(*, name: str | None = ..., description: str | None = ...) -> Callable[[Callable[..., Any]], BaseAction]: ...
 def action(
-    function: Callable[..., Any] | None = None, *, name: str | None = None, description: str | None = None
+    function: Callable[..., Any], *, name: str | None = ..., description: str | None = ..., approve: Approve = ...
+) -> BaseAction: ...
+@overload
+def action(
+    *, name: str | None = ..., description: str | None = ..., approve: Approve = ...
+) -> Callable[[Callable[..., Any]], BaseAction]: ...
+def action(
+    function: Callable[..., Any] | None = None,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    approve: Approve = False,
 ) -> Any:
     """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it."""
-    build = partial(FunctionAction, name=name, description=description)
+
+    def build(function: Callable[..., Any]) -> BaseAction:
+        made = FunctionAction(function, name, description)
+        made.needs_approval = approve
+        return made
+
     return build if function is None else build(function)

@@ -2,12 +2,13 @@
 
 import uuid
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from zteam.agents.names import check_name
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Budget, Message, Result
 from zteam.commons.tasks import TaskPackage, as_task
+from zteam.runtime.bridges import Stream, run_on_thread
 from zteam.runtime.members import run_member
 
 History = Result | Iterable[Message] | None
@@ -27,7 +28,7 @@ class ABCAgent:
     @property
     def description(self) -> str:
         """What a manager or selector reads to choose this member. It defaults to the role."""
-        return str(vars(self).get("_description") or self.role)
+        return cast(str, vars(self).get("_description") or self.role)
 
     @description.setter
     def description(self, text: str) -> None:
@@ -41,15 +42,27 @@ class ABCAgent:
 
     def run(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Result:
         """Do the task, and tell how it went. `history` is an earlier result, or its messages, to continue from."""
-        package = as_task(task)
-        if history is not None:
-            package.history = list(history.messages if isinstance(history, Result) else history)
-            if not all(isinstance(message, Message) for message in package.history):
-                raise ConfigError("history is an earlier Result, or a list of Message.")
-        return run_member(self, package, budget)
+        return run_member(self, _continuing(task, history), budget)
+
+    async def arun(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Result:
+        """`run`, without blocking the event loop. Cancelling the awaiting task cancels the run."""
+        return await run_on_thread(self, _continuing(task, history), budget)
+
+    def stream(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Stream:
+        """`run`, as the events of every agent in it and then the `Result`."""
+        return Stream(self, _continuing(task, history), budget)
 
     def get_name(self) -> str:
         return self.name
 
     def get_role(self) -> str:
         return self.role
+
+
+def _continuing(task: str | TaskPackage, history: History) -> TaskPackage:
+    package = as_task(task)
+    if history is not None:
+        package.history = list(history.messages if isinstance(history, Result) else history)
+        if not all(isinstance(message, Message) for message in package.history):
+            raise ConfigError("history is an earlier Result, or a list of Message.")
+    return package

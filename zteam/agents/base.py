@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 from zteam.actions.base import BaseAction
@@ -11,10 +12,11 @@ from zteam.actions.parameters import BadArguments, signature_of
 from zteam.actions.running import run_tool
 from zteam.agents import feedback
 from zteam.agents.abstract import ABCAgent
+from zteam.agents.approval import seek_approval
 from zteam.agents.asking import ask_through, check_model, reply_was_cut, window_of, with_hints
 from zteam.agents.attempt import MAX_BAD_REPLIES, Attempt, ShortTermMemory, attempt_of, steps_of
 from zteam.agents.names import check_unique
-from zteam.agents.parroting import is_parroted
+from zteam.agents.parroting import Copied, how_copied, is_placeholder
 from zteam.agents.toolbox import REASONING_TYPES, Actions, with_inner_actions
 from zteam.commons.errors import CassetteError
 from zteam.commons.events import ActionTaken, Observed
@@ -27,8 +29,10 @@ from zteam.logging.console import DefaultLogger
 from zteam.prompts.chains import SAME_REPLY, UNREADABLE
 from zteam.prompts.generator import BasePromptGen
 from zteam.protocol import Reading, read_reply
+from zteam.runtime.branches import in_parallel
 from zteam.runtime.members import as_member, end_with
 from zteam.runtime.scope import this_scope
+from zteam.runtime.signals import BudgetSpent, Halted
 
 # `__action_parser__` returns one action, as in Zigent. The rest of the reply reaches `__next_act__` through this.
 _reading: ContextVar[Reading | None] = ContextVar("zteam_reading", default=None)
@@ -107,15 +111,20 @@ class BaseAgent(ABCAgent):
         attempt = attempt_of(task, self.id)
         end_with(COMPLETED)
         self.logger.execute_task(task=task, agent_name=self.name)
-        while task.completion == "active" and not attempt.stop:
-            if attempt.steps >= self.max_exec_steps:
-                attempt.give_up("max_steps", f"it ran out of steps after {attempt.steps}")
-            else:
-                self._step(task, attempt)
-        if task.completion != COMPLETED:
-            notice = attempt.notice(self.name)
-            end_with(notice.stop_reason, notice)
-        self.logger.end_execute(task=task, agent_name=self.name)
+        try:
+            while task.completion == "active" and not attempt.stop:
+                if attempt.steps >= self.max_exec_steps:
+                    attempt.give_up("max_steps", f"it ran out of steps after {attempt.steps}")
+                else:
+                    self._step(task, attempt)
+        except (BudgetSpent, Halted) as signal:
+            attempt.give_up(signal.stop_reason, signal.why)
+            raise
+        finally:
+            if task.completion != COMPLETED:
+                notice = attempt.notice(self.name)
+                end_with(notice.stop_reason, notice)
+            self.logger.end_execute(task=task, agent_name=self.name)
 
     def _step(self, task: TaskPackage, attempt: Attempt) -> None:
         this_scope().take_step()
@@ -125,9 +134,20 @@ class BaseAgent(ABCAgent):
             attempt.thought = ""
             self._announce(thought, attempt.steps)
             self._remember(task, thought, SAME_REPLY)
-        self._announce(act, attempt.steps)
-        attempt.steps += 1
-        self._remember(task, act, attempt.review(act, self.forward(task, act)))
+        acts = [act]
+        while attempt.steps + len(acts) < self.max_exec_steps and self._goes_with(act, attempt):
+            this_scope().take_step()
+            acts.append(attempt.queued.popleft())
+        for each in acts:
+            self._announce(each, attempt.steps)
+            attempt.steps += 1
+        observations = in_parallel([partial(self.forward, task, each) for each in acts])
+        for each, observation in zip(acts, observations, strict=True):
+            self._remember(task, each, attempt.review(each, observation))
+
+    def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
+        """Whether the next queued action may run at the same time as `act`."""
+        return False
 
     def _announce(self, act: AgentAct, step: int) -> None:
         self.logger.take_action(act, agent_name=self.name, step_idx=step)
@@ -185,6 +205,8 @@ class BaseAgent(ABCAgent):
             return feedback.bad_arguments(action, problem)
         if action in INNER_ACTIONS:
             return action(**arguments)
+        if refusal := seek_approval(action, agent_act):
+            return refusal
         try:
             observation = run_tool(action, agent_act.params, arguments)
         except CassetteError:
@@ -200,10 +222,12 @@ class BaseAgent(ABCAgent):
         response = act.params.get(INNER_ACT_KEY)
         answer = "" if response is None else as_text(response)
         examples = getattr(self.prompt_gen, "examples", {}).get("action", ())
-        if not answer.strip():
-            refusal, stop_reason, why = feedback.EMPTY_FINISH, "empty_answer", "its answer was empty"
-        elif is_parroted(answer, examples, task.instruction, self.role, attempt.chain):
-            refusal, stop_reason, why = feedback.PARROTED, "parroted_example", "it only repeated its example"
+        copied = how_copied(answer, examples, task.instruction, self.role, attempt.chain)
+        if is_placeholder(answer):
+            refusal, stop_reason, why = feedback.empty_finish(act), "empty_answer", "its answer was empty"
+            attempt.said = " ".join(map(as_text, act.params.values())).strip() or attempt.said
+        elif copied is Copied.SURELY or (copied is Copied.MAYBE and not attempt.refused_answers):
+            refusal, stop_reason, why = feedback.parroted(copied), "parroted_example", "it only repeated its example"
         else:
             task.completion, task.answer = COMPLETED, answer
             return TASK_COMPLETED

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from zteam.actions.base import BaseAction
-from zteam.actions.inner import ThinkAct
+from zteam.actions.inner import INNER_ACT_KEY, ThinkAct
+from zteam.agents.parroting import Copied
 from zteam.commons.keys import describe_error
+from zteam.commons.tasks import AgentAct
 from zteam.commons.text import Worded, as_text, clip
 from zteam.prompts.signatures import show_action
-
-EMPTY_FINISH = Worded('Finish had no answer. Write your answer in it: Finish[{"response": "..."}]')
-PARROTED = Worded("That is the example's answer, and belongs to another task. Put your own full answer in Finish.")
 
 _UNREADABLE = {
     "truncated": "Your reply was cut off before the action ended, so nothing was run. Write a shorter one.",
@@ -30,6 +29,18 @@ def unknown_action(name: str, actions: Sequence[BaseAction]) -> str:
 
 def bad_arguments(action: BaseAction, problem: Exception) -> str:
     return Worded(f"Error: {action.action_name} was not run: {problem}. Call it like this:\n{show_action(action)}")
+
+
+def empty_finish(act: AgentAct) -> str:
+    others = ", ".join(f'"{clip(name, 80)}"' for name in act.params if name != INNER_ACT_KEY)
+    problem = f"Finish has no parameter {others}" if others else "Finish had no answer"
+    return Worded(f'{problem}. Write your answer in it: Finish[{{"{INNER_ACT_KEY}": "your answer"}}]')
+
+
+def parroted(copied: Copied) -> str:
+    if copied is Copied.MAYBE:
+        return Worded("That is the example's answer. Give it again only if it truly answers this task.")
+    return Worded("That is the example's answer, and belongs to another task. Put your own full answer in Finish.")
 
 
 def tool_failed(action: BaseAction, error: Exception) -> str:

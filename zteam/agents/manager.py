@@ -8,6 +8,7 @@ from zteam.actions.call import AGENT_CALL_ARG_KEY, CallAct
 from zteam.actions.inner import INNER_NAMES
 from zteam.actions.parameters import BadArguments, signature_of
 from zteam.agents import feedback
+from zteam.agents.attempt import Attempt
 from zteam.agents.base import BaseAgent
 from zteam.agents.names import check_unique
 from zteam.commons.results import COMPLETED
@@ -63,6 +64,9 @@ class ManagerAgent(BaseAgent):
         except BadArguments as problem:
             return feedback.bad_arguments(call, problem)
         return consult(member, self.create_TP(instruction, getattr(member, "id", member.name))).content
+
+    def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
+        return bool(attempt.queued) and None not in (self._member_for(act), self._member_for(attempt.queued[0]))
 
     def _member_for(self, act: AgentAct) -> Member | None:
         return next((member for member in self.team if act.name and self.agent_match(act.name, member)), None)

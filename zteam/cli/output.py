@@ -5,7 +5,7 @@ import sys
 from typing import TypeAlias
 
 from zteam.commons.results import Result
-from zteam.logging.terminal import printable
+from zteam.commons.terminal import printable
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 

@@ -50,3 +50,11 @@ class CallFinished(Event):
     kind: str
     name: str
     error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Token(Event):
+    """A piece of a model's raw reply, or of its separate `reasoning`."""
+
+    text: str
+    reasoning: bool = False

@@ -2,9 +2,11 @@
 
 import os
 import threading
+from urllib.parse import quote
 
 # Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
 _SHORTEST_KEY = 8
+_SHORTEST_WORD_KEY = 12
 _KEY_VARIABLES = ("API_KEY", "SECRET_KEY", "ACCESS_KEY", "_TOKEN", "_SECRET")
 
 _keys: tuple[str, ...] = ()
@@ -14,9 +16,9 @@ _lock = threading.Lock()
 def remember_key(key: str | None) -> None:
     """Have `scrub` hide this key from now on."""
     global _keys
-    if key and len(key) >= _SHORTEST_KEY:
+    if key and len(key) >= (_SHORTEST_WORD_KEY if key.isalpha() else _SHORTEST_KEY) and key not in _keys:
         with _lock:
-            _keys = tuple(sorted({*_keys, key}, key=len, reverse=True))
+            _keys = tuple(sorted({*_keys, key, quote(key, safe="", errors="replace")}, key=len, reverse=True))
 
 
 def remember_environment_keys() -> None:

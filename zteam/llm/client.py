@@ -42,8 +42,7 @@ class LLM:
         if timeout <= 0 or max_retries < 0 or (context_window is not None and context_window <= 0):
             raise ConfigError("timeout and context_window must be positive, and max_retries must not be negative.")
         endpoint = find_endpoint(api_key, base_url, model_name)
-        self.api_key = endpoint.key
-        self.base_url = endpoint.url
+        self._endpoint = endpoint
         self.model_name = endpoint.model
         self.temperature = temperature
         self.max_tokens = max_tokens
@@ -58,6 +57,18 @@ class LLM:
 
     def __repr__(self) -> str:
         return f"LLM(base_url={public_url(self.base_url or '')!r}, model_name={self.model_name!r})"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "LLM":
+        return self  # copies of an agent share its connections
+
+    @property
+    def api_key(self) -> str | None:
+        return self._endpoint.key
+
+    @property
+    def base_url(self) -> str | None:
+        """Read-only, so that the key cannot be carried to another address."""
+        return self._endpoint.url
 
     @property
     def context_window(self) -> int:
@@ -82,7 +93,7 @@ class LLM:
             request = self._request(prompt, hints)
             try:
                 return self._accept(
-                    read_completion(transport.complete(request, scope.seconds_left(self.timeout))), prompt
+                    read_completion(transport.complete(request, scope.seconds_left(self.timeout), scope)), prompt
                 )
             except Failure as failure:
                 scope.run.check()
@@ -126,6 +137,8 @@ class LLM:
         if self._profile.thinks:
             hints = {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
         settings = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
+        if this_scope().run.streaming and "stream" not in self._profile.refused_fields:
+            settings |= {"stream": True, "stream_options": {"include_usage": True}}
         fields = hints | {name: value for name, value in settings.items() if value is not None}
         return {"model": self.model_name or "", "messages": prompt.messages, **self._profile.without_refused(fields)}
 

@@ -10,6 +10,7 @@ from zteam.commons.settings import read_dotenv
 
 OPENAI_URL = "https://api.openai.com/v1"
 _OPENAI_NAMES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL")
+_OLD_URL_NAME = "OPENAI_API_BASE"
 _ZIGENT_NAMES = ("ZISHU_API_KEY", "base_url", "chat_model")
 
 
@@ -22,13 +23,21 @@ class Endpoint:
 
 def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoint:
     """Fill in what was not given. Each family of names, in the environment or in `.env`, is one key and address."""
-    dotenv = read_dotenv()
+    dotenv = {} if key and url and model else read_dotenv()
+    exported = {name: os.environ.get(name, "").strip() for name in (*_OPENAI_NAMES, *_ZIGENT_NAMES, _OLD_URL_NAME)}
+    for values in (exported, dotenv):
+        values["OPENAI_BASE_URL"] = values.get("OPENAI_BASE_URL") or values.get(_OLD_URL_NAME, "")
     families = (_OPENAI_NAMES, _ZIGENT_NAMES)
-    sources = [Endpoint(*(os.environ.get(name, "").strip() or None for name in names)) for names in families]
-    sources += [Endpoint(*(dotenv.get(name.upper()) for name in names)) for names in families]
+    sources = [Endpoint(*(exported[name] or None for name in names)) for names in families]
+    sources += [Endpoint(*(dotenv.get(name.upper()) or None for name in names)) for names in families]
     key, url = (key or "").strip(), (url or "").strip()
     for each in (key, *(source.key for source in sources)):
         remember_key(each)
+
+    # `load_dotenv()` copies the file's address into the environment, beside a key that was never meant for it.
+    for index, (shell, file) in enumerate(zip(sources[:2], sources[2:], strict=True)):
+        if file.url and shell.url == file.url and not file.key:
+            sources[index] = Endpoint(None, shell.url, shell.model)
 
     # OpenAI's key with no address beside it is meant for OpenAI, but a server that is named anywhere comes first.
     addressed = [source for source in sources if source.url]
@@ -42,11 +51,10 @@ def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoi
     else:
         candidates = [source for source in addressed if _same_address(source.url or "", addressed[0].url or "")]
 
-    exported = sources[: len(families)]
     return Endpoint(
         key or next((source.key for source in candidates if source.key), None),
         url or next((source.url for source in candidates), None),
-        model or next((source.model for source in (*exported, *candidates, *sources) if source.model), None),
+        model or next((source.model for source in (*sources[:2], *candidates, *sources) if source.model), None),
     )
 
 

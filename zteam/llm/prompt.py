@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol, Self
 
+from zteam.commons.events import Token
 from zteam.commons.text import Worded, as_text
 from zteam.runtime.effects import MODEL, effect
 from zteam.runtime.scope import current_scope, this_scope
@@ -36,12 +37,20 @@ def as_prompt(text: str) -> Prompt:
 
 def call_model(prompt: str, complete: Callable[[str], Any], name: str = "") -> str:
     """One model call as an effect. Whether the reply was cut off is left in the caller's scope."""
+    caller = current_scope()
+    if caller and caller.kind == MODEL:  # the model that an agent called is an `LLM`, or wraps one
+        return as_text(complete(prompt))
+    streamed = False
 
     def perform() -> dict[str, Any]:
-        text = complete(prompt)
-        return {**this_scope().notes, "text": "" if text is None else as_text(text)}
+        nonlocal streamed
+        text, notes = complete(prompt), this_scope().notes
+        streamed = notes.pop("streamed", False)
+        return {**notes, "text": "" if text is None else as_text(text)}
 
     reply = effect(MODEL, as_prompt(prompt), perform, name=name)
-    if scope := current_scope():
-        scope.notes["cut_off"] = reply.get("cut_off", False)
+    if caller:
+        caller.notes["cut_off"] = reply.get("cut_off", False)
+        if not streamed:  # a replay, or a model that cannot stream
+            caller.emit(Token, reply["text"])
     return str(reply["text"])

@@ -1,8 +1,12 @@
 """One HTTP exchange through the `openai` package. Importing this module is slow, so `LLM` does it late."""
 
 import json
+import os
+import socket
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,8 +14,12 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
+from zteam.commons.events import Token
+from zteam.llm.endpoint import OPENAI_URL
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.replies import decode
+from zteam.llm.streams import assemble
+from zteam.runtime.scope import Scope
 
 MAX_REPLY_BYTES = 16 * 2**20
 _CONNECT_SECONDS = 10
@@ -22,6 +30,17 @@ class Transport:
     def __init__(self, url: str, key: str | None) -> None:
         self._has_key = bool(key)
         self._headers: dict[str, Any] = {} if key else {"Authorization": openai.omit}
+        if url not in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
+            # The package adds these from the environment, where they are meant for another server.
+            custom = [
+                line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+            ]
+            self._headers |= dict.fromkeys(
+                filter(None, ["OpenAI-Organization", "OpenAI-Project", *custom]), openai.omit
+            )
+            if key:
+                self._headers = {name: each for name, each in self._headers.items() if name.lower() != "authorization"}
+                self._headers["Authorization"] = f"Bearer {key}"
         self._client = openai.OpenAI(
             base_url=url,
             api_key=key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
@@ -38,7 +57,7 @@ class Transport:
         except (openai.OpenAIError, ValueError):
             return None
 
-    def complete(self, request: dict[str, Any], seconds: float) -> Any:
+    def complete(self, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
         deadline = time.monotonic() + seconds
         try:
             response = self._client.post(
@@ -53,7 +72,8 @@ class Transport:
                 },
             )
             try:
-                return decode(b"".join(_within_limits(response.iter_bytes(), deadline)))
+                with scope.run.on_cancel(lambda: _hang_up(response)):
+                    return _read(response, deadline, scope)
             finally:
                 response.close()
         except openai.APIStatusError as error:
@@ -62,6 +82,21 @@ class Transport:
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
             raise Failure(_explain(cause, seconds), transient=True) from None
+
+
+def _read(response: httpx2.Response, deadline: float, scope: Scope) -> Any:
+    chunks = _within_limits(response.iter_bytes(), deadline)
+    if "text/event-stream" not in response.headers.get("content-type", ""):
+        return decode(b"".join(chunks))
+    scope.notes["streamed"] = True
+    return assemble(chunks, partial(scope.emit, Token))
+
+
+def _hang_up(response: httpx2.Response) -> None:
+    """Closing a response does not wake the thread that is reading it; shutting its socket does."""
+    if stream := response.extensions.get("network_stream"):
+        with suppress(OSError):
+            stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
 
 
 def _explain(cause: BaseException | None, seconds: float) -> str:

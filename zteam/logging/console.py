@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
+from zteam.commons.briefing import Briefing
 from zteam.commons.keys import scrub
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import AgentAct, TaskPackage
+from zteam.commons.terminal import printable
 from zteam.commons.text import as_text
 from zteam.logging.base import BaseAgentLogger
-from zteam.logging.terminal import printable
 from zteam.prompts.chains import SAME_REPLY, UNREADABLE
 from zteam.protocol import format_action
 from zteam.runtime.scope import current_scope
@@ -38,7 +39,8 @@ class AgentLogger(BaseAgentLogger):
         self.PROMPT_DEBUG_FLAG = PROMPT_DEBUG_FLAG
 
     def receive_task(self, task: TaskPackage, agent_name: str) -> None:
-        self._show("task", _shorten(task.instruction, _LONGEST_LINE), agent_name)
+        if not isinstance(task.instruction, Briefing):  # a team has shown its task and its members' answers
+            self._show("task", _shorten(task.instruction, _LONGEST_LINE), agent_name)
 
     def get_prompt(self, prompt: str) -> None:
         if self.PROMPT_DEBUG_FLAG:
@@ -66,12 +68,14 @@ class AgentLogger(BaseAgentLogger):
     def end_execute(self, task: TaskPackage, agent_name: str) -> None:
         scope = current_scope()
         if task.completion == COMPLETED:
-            self._show("answer", as_text(task.answer), agent_name)
+            fell_back = scope and scope.notes.get("stop_reason") == "fallback"
+            self._show("gave no answer; its members said" if fell_back else "answer", as_text(task.answer), agent_name)
         else:
             self._show("stopped", (scope and scope.notes.get("notice")) or "no answer", agent_name)
 
     def __save_log__(self, log_str: str) -> None:
         if self.log_file_name:
+            Path(self.log_file_name).parent.mkdir(parents=True, exist_ok=True)
             with Path(self.log_file_name).open("a", encoding="utf-8") as file:
                 file.write(log_str + "\n")
 

@@ -6,12 +6,15 @@ from typing import Any
 from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY, call_shape
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, FinishAct, PlanAct, ThinkAct
+from zteam.commons.briefing import Briefing, briefing_of, quote
 from zteam.commons.errors import ConfigError
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
 from zteam.commons.text import as_text, clip
 from zteam.llm.prompt import Prompt
 from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens, fit
 from zteam.prompts.chains import Example, chain_basis, turns
+from zteam.prompts.chat import conversation_basis
+from zteam.prompts.polls import Poll
 from zteam.prompts.signatures import action_basis, show_action
 from zteam.prompts.wording import Wording, is_chinese, wording_for
 from zteam.protocol.grammar import reply_grammar
@@ -52,25 +55,25 @@ class BasePromptGen:
     ) -> str:
         """The prompt for the next step. `labor_agents_doc` describes each member by name."""
         members, examples, chain = labor_agents_doc or {}, self.examples.get(example_type, []), list(action_chain)
-        window = self.context_window
+        window, briefing = self.context_window, briefing_of(task)
         quoted = example or "\n\n".join(each.show() for each in examples)
-        words = wording_for(task.instruction)
+        words = wording_for(briefing.task)
+        restated = clip(briefing.task, _LONGEST_REMINDER)
+        is_poll = bool(examples) and all(each.polls(members) for each in examples)
+        poll = Poll(members, restated, words, window) if is_poll else None
         messages = [
             {"role": "system", "content": self._system_message(actions, members, quoted, words)},
-            {"role": "user", "content": self._task_message(task, words)},
+            {"role": "user", "content": self._task_message(briefing, words) + (f"\n\n{poll.lead()}" if poll else "")},
         ]
-        # After a few observations a small model has lost the question, so each one repeats it.
-        reminder = f"\n\n{words.reminder}{clip(task.instruction, _LONGEST_REMINDER)}"
-        # Shown a poll of the whole team, a small model still finishes after the first answer, unless it is led.
-        polling = bool(examples) and all(each.polls(members) for each in examples)
-        unasked = list(members) if polling else []
         for name, reply, observation in turns(chain):
-            unasked = [each for each in unasked if each != name]
-            lead = words.unasked if unasked else words.all_asked
-            pending = f"\n{lead}{', '.join(unasked or members)}" if polling else ""
+            if poll:
+                poll.hear(name, observation)
             seen = clip_to_tokens(as_text(observation), window // 4) or "(empty)"
+            # After a few observations a small model has lost the question, so each one repeats it.
+            reminder = poll.lead() if poll else words.reminder + restated
             messages.append({"role": "assistant", "content": reply})
-            messages.append({"role": "user", "content": f"Observation: {seen}{reminder}{pending}"})
+            messages.append({"role": "user", "content": f"Observation: {seen}\n\n{reminder}"})
+        unasked = poll.unasked if poll else []
 
         def basis() -> dict[str, Any]:
             return {
@@ -80,14 +83,13 @@ class BasePromptGen:
                 "members": list(members.items()),
                 "actions": [each.action_name if each in INNER_ACTIONS else action_basis(each) for each in actions],
                 "examples": [example] if example else [each.basis() for each in examples],
-                "history": [(message.source, message.content) for message in task.history],
-                "task": task.instruction,
+                **conversation_basis(briefing),
                 "steps": chain_basis(chain),
             }
 
         def grammar() -> str:
             allowed = [each for each in actions if not (unasked and each is FinishAct)]
-            return reply_grammar([*map(call_shape, unasked or members), *allowed], chinese=is_chinese(task.instruction))
+            return reply_grammar([*map(call_shape, unasked or members), *allowed], chinese=is_chinese(briefing.task))
 
         prompt = Prompt(fit(messages, window), basis, window)
         prompt.grammar = grammar
@@ -117,8 +119,9 @@ class BasePromptGen:
             parts.append(f"{words.example}\n{examples}\n{words.example_end}")
         return "\n\n".join(filter(None, parts))
 
-    def _task_message(self, task: TaskPackage, words: Wording) -> str:
-        if not task.history:
-            return f"Task: {task.instruction}"
-        history = "\n".join(f"{message.source}: {message.content}" for message in task.history)
-        return f"{words.history}\n{clip_to_tokens(history, self.context_window // 3)}\n\nTask: {task.instruction}"
+    def _task_message(self, briefing: Briefing, words: Wording) -> str:
+        parts = [*briefing.notes, f"Task: {briefing.task}"]
+        if said := [*briefing.earlier, *briefing.said]:
+            history = "\n".join(clip_to_tokens(quote(message), self.context_window // 6) for message in said)
+            parts.insert(0, f"{words.history}\n{clip_to_tokens(history, self.context_window // 3)}")
+        return "\n\n".join(parts)

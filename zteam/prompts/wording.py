@@ -21,6 +21,7 @@ class Wording:
     example_end: str
     history: str
     reminder: str
+    your_turn: str
     unasked: str
     all_asked: str
 
@@ -46,8 +47,9 @@ ENGLISH = Wording(
     example_end="End of the example.",
     history="The conversation so far:",
     reminder="Your task is still: ",
-    unasked="Before you finish, ask: ",
-    all_asked="Everyone has answered. Now Finish, and say by name what each of these said: ",
+    your_turn="It is your turn, {name}. Speak only for yourself.",
+    unasked="Before you finish, put the question “{task}” to: {names}",
+    all_asked="Everyone has answered:\n{answers}\n\nNow Finish: briefly sum up what each of them said on “{task}”.",
 )
 
 # Under an English prompt a small model answers a Chinese task in English, whatever the rules say.
@@ -73,8 +75,9 @@ CHINESE = Wording(
     example_end="示例结束。",
     history="此前的对话：",
     reminder="你的任务仍然是：",
-    unasked="结束之前，还要问：",
-    all_asked="所有人都已回答。现在用 Finish，逐一写出名字，总结他们各自的观点：",
+    your_turn="{name}，轮到你了。只代表你自己发言。",
+    unasked="结束之前，用中文把“{task}”这个问题提给：{names}",
+    all_asked="所有人都已回答：\n{answers}\n\n现在用 Finish，用中文简短总结他们每个人对“{task}”的观点。",
 )
 
 _HAN = re.compile("[\u4e00-\u9fff]")

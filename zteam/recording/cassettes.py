@@ -37,7 +37,7 @@ def cassette(path: str | os.PathLike[str], mode: Mode = "replay") -> Iterator[No
         crashed = False
     finally:
         if deck.writer:
-            _save(deck, deck.writer, mode, existed, failed=crashed or deck.model_failed)
+            _save(deck, deck.writer, mode, existed, failed=crashed or deck.failed)
 
 
 def _save(deck: Deck, writer: Writer, mode: Mode, existed: bool, failed: bool) -> None:

@@ -14,6 +14,9 @@ from zteam.runtime.effects import MODEL
 from zteam.runtime.interceptor import Interceptor
 from zteam.runtime.scope import Scope
 
+# Endings that a stalled server or a broken tool brings about, unlike the caps that a test sets on purpose.
+_BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "no_terminal", "member_failed")
+
 
 class Deck(Interceptor):
     """Without a `writer`, nothing is ever performed."""
@@ -23,7 +26,7 @@ class Deck(Interceptor):
         self.recording = recording
         self.writer = writer
         self.went_live = False
-        self.model_failed = False
+        self.failed = False
         self.changed_roots: set[str] = set()
         self._used: set[str] = set()
         self._epoch = time.monotonic()
@@ -57,6 +60,9 @@ class Deck(Interceptor):
             self._keep(Entry(at=address, kind=BUDGET_STOP, spent=(spent, holder.address)))
         return spent
 
+    def ended(self, stop_reason: str) -> None:
+        self.failed = self.failed or stop_reason in _BREAKDOWNS
+
     def expects(self, address: str, name: str) -> bool:
         recorded = self.recording.entries.get(address)
         # With nothing recorded here or below, a replay must fail before the user's code can go live.
@@ -70,7 +76,7 @@ class Deck(Interceptor):
                 yield self.recording.whole(entry)
 
     def _keep(self, entry: Entry) -> None:
-        self.model_failed = self.model_failed or (entry.kind == MODEL and entry.error is not None)
+        self.failed = self.failed or (entry.kind == MODEL and entry.error is not None)
         if self.writer:
             self.writer.write(entry)
 

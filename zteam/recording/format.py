@@ -30,8 +30,9 @@ class Entry(BaseModel):
     request: dict[str, Any] = {}
     sent: dict[str, Any] = {}
     result: Any = None
-    error: tuple[str, Any] | None = None  # type and message
+    error: tuple[str, Any, str] | None = None  # type, message, and the nearest type that a replay can raise
     spent: tuple[str, str] | None = None  # the cap that was reached, and the address of its budget
+    halted: tuple[str, str] | None = None  # a stop reason and its explanation
     usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
     started: float = 0
     seconds: float = 0

@@ -12,7 +12,7 @@ from zteam.commons.text import as_data, basis_of
 from zteam.llm.prompt import Prompt
 from zteam.recording.format import Entry, as_stored
 from zteam.runtime.scope import Scope
-from zteam.runtime.signals import BudgetSpent
+from zteam.runtime.signals import BudgetSpent, Halted
 
 
 def entry_for(scope: Scope, request: Any) -> Entry:
@@ -38,7 +38,7 @@ def capture(
 
     def finish(**outcome: Any) -> None:
         worded = isinstance(request, Prompt) and request.basis != request
-        sent = as_stored({"messages": request.messages}) if worded else {}
+        sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
         keep(asked.model_copy(update={"sent": sent, "usage": astuple(scope.usage), **timing, **outcome}))
 
@@ -47,30 +47,41 @@ def capture(
     except BudgetSpent as spent:
         finish(spent=(spent.cap, spent.holder))
         raise
+    except Halted as halted:
+        finish(halted=(halted.stop_reason, halted.why))
+        raise
     except errors.CassetteError:
         raise
     except Exception as error:
         remember_environment_keys()
-        finish(error=(type(error).__name__, str(error)))
+        base = next(each for each in type(error).__mro__ if each.__module__ in ("builtins", errors.__name__))
+        finish(error=(type(error).__name__, str(error), base.__name__))
         raise
     finish(result=result)
     return result
+
+
+def _transcript(prompt: Prompt) -> str:
+    """One text, so that it shares a prefix with the last even when a message grew in place."""
+    return "\n\n".join(f"<{message['role']}>\n{message['content']}" for message in prompt.messages)
 
 
 def replay(scope: Scope, entry: Entry) -> Any:
     scope.charge(entry.cost)
     if entry.spent:
         raise BudgetSpent(*entry.spent)
+    if entry.halted:
+        raise Halted(*entry.halted)
     if entry.error:
-        raise _stand_in(entry.error[0], str(entry.error[1]))
+        raise _stand_in(entry.error[0], str(entry.error[1]), entry.error[2])
     return entry.result
 
 
-def _stand_in(name: str, message: str) -> Exception:
+def _stand_in(name: str, message: str, base_name: str) -> Exception:
     """An exception that reads the same. A cassette is data, so it never chooses what to import."""
-    known = getattr(errors, name, None) or getattr(builtins, name, None)
+    known = getattr(errors, base_name, None) or getattr(builtins, base_name, None)
     base = known if isinstance(known, type) and issubclass(known, Exception) else Exception
-    if issubclass(base, errors.ZteamError):
+    if issubclass(base, errors.ZteamError) and name == base_name:
         return base(message)
     members = {"__init__": Exception.__init__, "__str__": lambda _: message}
     stand_in: type[Exception] = type(name.replace("\0", ""), (Exception if base is ExceptionGroup else base,), members)

@@ -42,7 +42,7 @@ class Recording:
                 raise self._damaged(number, f"{entry.at} is recorded twice")
             if entry.after is not None and entry.after not in self.entries:
                 raise self._damaged(number, f"it follows {entry.after}, which is missing")
-            if entry.kind == "model" and not (entry.error or entry.spent or _has_text(entry.result)):
+            if entry.kind == "model" and not (entry.error or entry.spent or entry.halted or _has_text(entry.result)):
                 raise self._damaged(number, "the model's reply is missing")
             self.entries[entry.key] = entry
 

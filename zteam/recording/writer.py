@@ -7,18 +7,18 @@ from collections import OrderedDict
 from pathlib import Path
 
 from zteam.commons.errors import CassetteError
-from zteam.recording.format import FORMAT, MAX_LINE, VERSION, Entry, to_line
+from zteam.recording.format import FORMAT, MAX_LINE, VERSION, Entry, root_of, to_line
 from zteam.recording.growth import shrink
 
 # Agents at work at the same time. Past this, one of them merely writes a request out in full.
-_OPEN_CHAINS = 4096
+_OPEN_CHAINS = 1024
 
 
 class Writer:
     def __init__(self, path: Path) -> None:
         self.keys: set[str] = set()
         self._draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
-        self._latest: OrderedDict[str, Entry] = OrderedDict()
+        self._latest: OrderedDict[tuple[str, str], Entry] = OrderedDict()
         self._lock = threading.Lock()
         if path.is_dir():
             raise CassetteError(f"Cannot write {path}: it is a folder.")
@@ -59,10 +59,12 @@ class Writer:
         self._draft.unlink()
 
     def _shrunk(self, entry: Entry) -> Entry:
-        chain = entry.at.rpartition("/")[0]
-        previous = self._latest.pop(chain, None)
-        self._latest[chain] = entry
-        if len(self._latest) > _OPEN_CHAINS:
+        # The agent's last step, or else its last turn in the same run.
+        chains = [(entry.at.rpartition("/")[0], ""), (root_of(entry.at), entry.agent)]
+        earlier = [self._latest.pop(chain, None) for chain in chains]
+        previous = earlier[0] or earlier[1]
+        self._latest.update(dict.fromkeys(chains, entry))
+        while len(self._latest) > _OPEN_CHAINS:
             self._latest.popitem(last=False)
         if not previous or (previous.request.keys(), previous.sent.keys()) != (entry.request.keys(), entry.sent.keys()):
             return entry

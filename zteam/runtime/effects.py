@@ -29,6 +29,7 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
     with scope:
         scope.emit(CallStarted, kind, name)
         try:
+            scope.run.check()  # a listener may have waited
             return cast(T, interceptor.intercept(scope, request, perform)) if interceptor else perform()
         except BaseException as raised:
             error = type(raised).__name__

@@ -27,6 +27,9 @@ class Interceptor:
         """The cap of `holder`'s budget that stops the run at `address`, given the one that is `spent` now."""
         return spent
 
+    def ended(self, stop_reason: str) -> None:
+        """A whole run is over."""
+
     def expects(self, address: str, name: str) -> bool:
         """Whether an effect of this name is stored at `address`."""
         return False

@@ -2,16 +2,20 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
+from inspect import isawaitable
 from typing import Any, Protocol, Self
 
+from zteam.commons.briefing import pairs
 from zteam.commons.errors import CassetteError, ConfigError, ZteamError
 from zteam.commons.events import AgentFinished, AgentStarted
 from zteam.commons.keys import describe_error
 from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import Worded, as_text, clip
+from zteam.runtime.awaiting import wait_for
 from zteam.runtime.scope import AGENT, Scope, current_scope, new_scope, this_scope
-from zteam.runtime.signals import BudgetSpent
+from zteam.runtime.signals import BudgetSpent, Halted
 
 MAX_DEPTH = 16
 
@@ -33,6 +37,7 @@ class StopNotice(Worded):
 
     stop_reason: str
     said: str
+    error: Exception | None = None
 
     def __new__(cls, name: str, stop_reason: str, why: str, said: str = "") -> Self:
         text = f"{name} did not finish the task: {why}."
@@ -67,25 +72,37 @@ def as_member(member: Member, task: TaskPackage, work: Callable[[TaskPackage], A
     scope = current_scope()
     if scope and scope.member is member and scope.thread == threading.get_ident():
         return work(task)
-    return _attend(member, task, work, None)[0]
+    return _attend(member_scope(member, task), task, work)
 
 
-def run_member(member: Member, task: TaskPackage, budget: Budget | None = None) -> Result:
+def member_scope(member: Member, task: TaskPackage, by_content: bool = False) -> Scope:
+    scope = new_scope(AGENT, member.name, [task.instruction, *pairs(task.history)], by_content)
+    scope.member = member
+    return scope
+
+
+def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: Scope | None = None) -> Result:
     if budget is not None and not isinstance(budget, Budget):
         raise ConfigError(f"budget must be a Budget, such as Budget(steps=10), not {budget!r}.")
-    returned, scope = _attend(member, task, member, budget)
+    scope = scope or member_scope(member, task)
+    if budget:
+        scope.limit(budget)
+    task.completion, task.answer = "active", ""
+    returned = _attend(scope, task, member)
     last = scope.messages.pop()
     messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
-    if last.completed:
-        messages.append(last)
-    elif said := _notice(returned, scope).said:
-        messages.append(Message(last.source, said, False, last.stop_reason, last.usage))
+    said = last.content if last.completed else _notice(returned, scope).said
+    if said and not scope.notes.get("speaks_through_members"):
+        messages.append(replace(last, content=said))
+    metadata = scope.notes.get("metadata", {})
+    if failed := [each.source for each in scope.messages if not each.completed and each.stop_reason != "passed"]:
+        metadata.setdefault("failed", failed)
     return Result(
         answer=last.content if last.completed else None,
         completed=last.completed,
         stop_reason=last.stop_reason,
         messages=messages,
-        metadata=scope.notes.get("metadata", {}),
+        metadata=metadata,
         usage=scope.usage,
     )
 
@@ -96,31 +113,25 @@ def consult(member: Member, task: TaskPackage) -> Message:
     if caller and any(scope.member is member for scope in caller.lineage()):
         why = "it is waiting for your own answer, so it cannot take a task from you"
         return Message(member.name, StopNotice(member.name, "refused", why), False, "refused")
-    return _attend(member, task, member, None, forgiving=True)[1].messages[-1]
+    scope = member_scope(member, task)
+    _attend(scope, task, member, forgiving=True)
+    return scope.messages[-1]
 
 
-def _attend(
-    member: Member,
-    task: TaskPackage,
-    work: Callable[[TaskPackage], Any],
-    budget: Budget | None,
-    forgiving: bool = False,
-) -> tuple[Any, Scope]:
-    """Run `work` in a new scope, whose messages end with the member's own."""
-    earlier = [(message.source, message.content) for message in task.history]
-    with new_scope(AGENT, member.name, [task.instruction, *earlier]) as scope:
-        scope.member = member
-        if budget:
-            scope.limit(budget)
+def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], forgiving: bool = False) -> Any:
+    """Run `work` in the member's scope, whose messages then end with the member's own."""
+    with scope:
         scope.emit(AgentStarted, task.instruction)
         try:
             returned = _work(scope, task, work, forgiving)
             scope.messages.append(_message(returned, task, scope))
             scope.emit(AgentFinished, scope.messages[-1])
+            if scope.run.interceptor and not scope.parent:
+                scope.run.interceptor.ended(scope.messages[-1].stop_reason)
         finally:
             if scope.parent:
                 scope.parent.messages.extend(scope.messages)
-    return returned, scope
+    return returned
 
 
 def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], forgiving: bool) -> Any:
@@ -129,15 +140,23 @@ def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], f
         if scope.depth >= MAX_DEPTH:
             raise ZteamError(f"agents are nested more than {MAX_DEPTH} deep")
         returned = work(task)
+        if isawaitable(returned):
+            returned = wait_for(returned)
         scope.run.check()
     except BudgetSpent as spent:
         if spent.holder != scope.address:
             raise
-        return StopNotice(scope.name, f"budget_{spent.cap}", f"its budget of {spent.cap.replace('_', ' ')} is spent")
+        return StopNotice(scope.name, spent.stop_reason, spent.why)
+    except Halted as halted:
+        if scope.parent:
+            raise
+        return StopNotice(scope.name, halted.stop_reason, halted.why)
     except Exception as error:
         if not forgiving or isinstance(error, CassetteError):
             raise
-        return StopNotice(scope.name, "error", f"it failed with {describe_error(error)}")
+        notice = StopNotice(scope.name, "error", f"it failed with {describe_error(error)}")
+        notice.error = error
+        return notice
     return returned
 
 

@@ -20,9 +20,16 @@ class Run:
         self.listeners: tuple[Listener, ...] = ()
         self.lock = threading.RLock()
         self.cancelled = False
+        self.streaming = False  # someone wants tokens as they come
         # Raised again at every later effect, in case user code swallowed it the first time.
         self.failure: Exception | None = None
         self._closers: list[Callable[[], None]] = []
+
+    def branch_off(self) -> "Run":
+        """A part of this run that can be listened to, and cancelled, by itself."""
+        part = Run(self.interceptor)
+        part.listeners, part.lock, part.streaming = self.listeners, self.lock, self.streaming
+        return part
 
     def check(self) -> None:
         if self.cancelled:

@@ -64,11 +64,11 @@ class Scope:
     def next_address(self) -> str:
         return f"{self.address}/{self._children + 1}"
 
-    def child(self, kind: str, name: str = "", identity: Any = None) -> "Scope":
-        if self.thread == threading.get_ident():
+    def child(self, kind: str, name: str = "", identity: Any = None, by_content: bool = False) -> "Scope":
+        if self.thread == threading.get_ident() and not by_content:
             address = self.next_address
             self._children += 1
-        else:  # a user's threads share this scope, and arrive in any order
+        else:  # a user's threads or tasks share this scope, and arrive in any order
             with _naming:
                 if self._foreign_children is None:
                     self._foreign_children = Counter()
@@ -158,10 +158,10 @@ def this_scope() -> Scope:
     return scope
 
 
-def new_scope(kind: str, name: str, identity: Any) -> Scope:
+def new_scope(kind: str, name: str, identity: Any, by_content: bool = False) -> Scope:
     """A child of the current scope, or the root of a new run, which is named after `identity`."""
     if parent := current_scope():
-        return parent.child(kind, name, identity)
+        return parent.child(kind, name, identity, by_content)
     interceptor = active_interceptor()
     address = _name_by_content(name or kind, identity, interceptor.roots) if interceptor else name or kind
     return Scope(Run(interceptor), None, address, kind, name)

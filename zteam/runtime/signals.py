@@ -12,3 +12,14 @@ class BudgetSpent(BaseException):
         super().__init__(cap, holder)
         self.cap = cap
         self.holder = holder
+        self.stop_reason = f"budget_{cap}"
+        self.why = f"the budget of {cap.replace('_', ' ')} is spent"
+
+
+class Halted(BaseException):
+    """The whole run ends here, without an answer: a person said so, or is needed and absent."""
+
+    def __init__(self, stop_reason: str, why: str) -> None:
+        super().__init__(stop_reason, why)
+        self.stop_reason = stop_reason
+        self.why = why

@@ -1,0 +1,47 @@
+"""Finding the runnable code in a message."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+PYTHON = "python"
+SHELL = "sh"
+_LANGUAGES = dict.fromkeys(("python", "python3", "py"), PYTHON) | dict.fromkeys(("sh", "bash", "shell"), SHELL)
+
+# An opening fence may follow a sentence on its line, as small models write it.
+_OPENING = re.compile(r"(?<![`~])(`{3,}+|~{3,}+)[ \t]*+([\w+-]*+)[^`]{0,200}$")
+_FILENAME = re.compile(r"\s*+#[ \t]*+filename[ \t]*+[:：][ \t]*+([^\n]+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Block:
+    language: str
+    code: str
+
+    @property
+    def filename(self) -> str | None:
+        named = _FILENAME.match(self.code.partition("\n")[2] if self.code.startswith("#!") else self.code)
+        return named[1].strip() if named else None
+
+
+def find_blocks(message: str) -> list[Block]:
+    """Closed fences that are marked as Python or shell. One that never closes was cut off, and does not run."""
+    blocks = []
+    fence, language, lines = "", "", list[str]()
+    for line in message.replace("\r\n", "\n").split("\n"):
+        if not fence:
+            if opening := _OPENING.search(line):
+                fence, language, lines = opening[1], opening[2].lower(), []
+        elif _closes(line.strip(), fence):
+            code = textwrap.dedent("\n".join(lines))
+            if language in _LANGUAGES and code.strip():
+                blocks.append(Block(_LANGUAGES[language], code + "\n"))
+            fence = ""
+        else:
+            lines.append(line)
+    return blocks
+
+
+def _closes(line: str, fence: str) -> bool:
+    rest = line.lstrip(fence[0])
+    return line.startswith(fence) and (not rest or rest[0] == " " or rest.isupper())  # as in ```TERMINATE

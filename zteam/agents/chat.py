@@ -1,0 +1,33 @@
+"""An agent that answers in plain text."""
+
+from zteam.agents.asking import check_model, reply_was_cut, window_of
+from zteam.agents.single_turn import SingleTurnAgent
+from zteam.commons.briefing import briefing_of
+from zteam.commons.tasks import TaskPackage
+from zteam.llm.prompt import Model, call_model
+from zteam.logging.base import BaseAgentLogger
+from zteam.prompts.chat import chat_prompt
+from zteam.protocol import strip_reasoning
+from zteam.runtime.members import StopNotice
+
+
+class ChatAgent(SingleTurnAgent):
+    """One model call, with the role as its system message. It has no actions."""
+
+    def __init__(
+        self, name: str, role: str, llm: Model, *, description: str | None = None, logger: BaseAgentLogger | None = None
+    ) -> None:
+        super().__init__(name, role, description, logger)
+        check_model(llm)
+        self.llm = llm
+
+    def _reply(self, task: TaskPackage) -> str:
+        prompt = chat_prompt(self.name, self.role, briefing_of(task), window_of(self.llm))
+        self.logger.get_prompt(prompt)
+        reply = call_model(prompt, self.llm.run)
+        self.logger.get_llm_output(reply)
+        # Models copy the transcript's way of naming the speaker.
+        text = strip_reasoning(reply)[0].strip().removeprefix(f"{self.name}:").strip()
+        if reply_was_cut():
+            return StopNotice(self.name, "cut_off", "its reply was cut off at the token limit", text)
+        return text

@@ -1,0 +1,109 @@
+"""A member that runs the fenced code of the last message."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, Self
+
+from zteam.actions.code.fences import find_blocks
+from zteam.agents.single_turn import SingleTurnAgent
+from zteam.commons.briefing import briefing_of
+from zteam.commons.errors import ConfigError
+from zteam.commons.results import Message
+from zteam.commons.tasks import TaskPackage
+from zteam.commons.text import Worded
+from zteam.logging.base import BaseAgentLogger
+from zteam.runtime.clock import today
+from zteam.runtime.members import StopNotice, report
+from zteam.runtime.people import Ask, hear, is_yes
+
+REVIEWER = "reviewer"
+_ROLE = Worded("Runs the ```python or ```sh blocks that it is given, and replies with their output.", "runs code")
+
+
+class CodeReport(Worded):
+    exit_code: int
+
+    def __new__(cls, exit_code: int, output: str, files: list[str]) -> Self:
+        text = f"Exit code {exit_code} ({'failed' if exit_code else 'succeeded'})\n"
+        text += f"Output:\n{output}" if output else "It printed nothing."
+        text += f"\nFiles made: {', '.join(files)}" if files else ""
+        made = super().__new__(cls, text, {"exit_code": exit_code, "output": output, "files": files})
+        made.exit_code = exit_code
+        return made
+
+
+class CodeRunner(SingleTurnAgent):
+    """`sandbox` is "bubblewrap", a command of your own, or `None` to run the model's code with your own rights."""
+
+    def __init__(
+        self,
+        name: str = "runner",
+        work_dir: str | os.PathLike[str] = "work",
+        timeout: float = 60,
+        *,
+        sandbox: Literal["bubblewrap"] | Sequence[str] | None = "bubblewrap",
+        network: bool = False,
+        allow_packages: Iterable[str] | Mapping[str, str] = (),
+        review: Literal["never", "end", "always"] = "never",
+        ask: Ask = input,
+        memory_mb: int = 2048,
+        max_processes: int = 64,
+        max_output: int = 4000,
+        description: str | None = None,
+        logger: BaseAgentLogger | None = None,
+    ) -> None:
+        # These need psutil, which programs that run no code should not wait for.
+        from zteam.actions.code.packages import Packages
+        from zteam.actions.code.processes import Limits
+        from zteam.actions.code.sandboxes import BUBBLEWRAP, Sandbox
+        from zteam.actions.code.workspace import Workspace
+
+        super().__init__(name, _ROLE, description, logger)
+        if not (sandbox in (BUBBLEWRAP, None) or (isinstance(sandbox, list | tuple) and sandbox)):
+            raise ConfigError(f'sandbox is "bubblewrap", a command as a list of strings, or None; not {sandbox!r}.')
+        if review not in ("never", "end", "always"):
+            raise ConfigError(f'review is "never", "end" or "always", not {review!r}.')
+        if min(timeout, memory_mb, max_processes, max_output) <= 0:
+            raise ConfigError("timeout, memory_mb, max_processes and max_output must be positive.")
+        self.work_dir = Path(work_dir).expanduser().resolve()
+        self.review = review
+        self.ask = ask
+        self._offline = sandbox == BUBBLEWRAP and not network
+        limits = Limits(timeout, memory_mb, max_processes, max_output)
+        self._workspace = Workspace(
+            Sandbox(sandbox, self.work_dir, bool(network), limits), Packages(allow_packages, self.work_dir)
+        )
+
+    def _reply(self, task: TaskPackage) -> str:
+        last = briefing_of(task).messages[-1]
+        blocks = find_blocks(last.content) if has_code(last) else []
+        if not blocks:
+            return StopNotice(self.name, "no_code", "the last message had no complete ```python or ```sh block to run")
+        if self.review == "always":
+            code = "\n".join(block.code for block in blocks)
+            answer = hear(Worded(f"\n{code}\nRun this? (Enter to run, exit to stop, or feedback): ", code), self.ask)
+            if answer and not is_yes(answer):
+                return StopNotice(self.name, "refused", f"a person chose not to run the code, and said: {answer}")
+        outcome = self._workspace.run(blocks)
+        report(exit_code=outcome.exit_code, files=outcome.files)
+        return CodeReport(outcome.exit_code, outcome.output, outcome.files)
+
+    def _introduction(self) -> str:
+        """What its team is told, so that the coder need not guess."""
+        date = today()
+        text = f"Today is {date}. {self.name} runs the ```python and ```sh blocks in a message, each as a new script"
+        return Worded(f"{text}{', with no network' * self._offline}, and replies with what they print.", date)
+
+    def _objection_to(self, answer: str) -> Message | None:
+        if self.review == "never":
+            return None
+        said = hear(
+            Worded(f"\n{answer}\n\nAccept this? (Enter to accept, exit to stop, or feedback): ", answer), self.ask
+        )
+        return Message(REVIEWER, said) if said and not is_yes(said) else None
+
+
+def has_code(message: Message) -> bool:
+    """What a program printed is data, whatever it looks like."""
+    return message.completed and not isinstance(message.content, CodeReport) and bool(find_blocks(message.content))

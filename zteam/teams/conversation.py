@@ -1,0 +1,155 @@
+"""One run of a team: what a mode works with."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NoReturn
+
+from zteam.agents.code_runner import CodeReport, CodeRunner, has_code
+from zteam.commons.briefing import Briefing
+from zteam.commons.errors import ConfigError
+from zteam.commons.results import TASK_SOURCE, Message
+from zteam.commons.tasks import as_task
+from zteam.runtime.branches import in_parallel
+from zteam.runtime.clock import seconds_since
+from zteam.runtime.members import Member, StopNotice, consult, report
+from zteam.runtime.scope import this_scope
+from zteam.teams.idleness import is_courtesy
+from zteam.teams.until import Condition, Ending, Progress
+
+MAX_TURNS = 50
+MAX_IDLE_TURNS = 3
+_BLANK = ("no_answer", "passed")
+
+
+class Over(BaseException):
+    """Unwinds a mode. It is no `Exception`, so that a mode's own `try` lets it by."""
+
+    def __init__(self, ending: Ending, why: str = "", said: str = "") -> None:
+        self.ending = ending
+        self.why = why or f"it stopped at {ending.stop_reason}"
+        self.said = said
+
+
+class Conversation:
+    """`ask` ends the mode, by raising, once the team's `until` holds. So a mode may loop for ever."""
+
+    def __init__(self, members: Sequence[Member], briefing: Briefing, until: Condition | None) -> None:
+        self.members = list(members)
+        self.task = briefing.task
+        self.replies: list[Message] = []
+        self._briefing = briefing
+        self._until = until
+        self._runners = {each.name: each for each in members if isinstance(each, CodeRunner)}
+        self._notes = [*briefing.notes, *(each._introduction() for each in self._runners.values())]
+        self._started = time.monotonic()
+        self._turns = 0
+        self._idle_turns = 0
+        self._overruled = 0  # how many of the first replies can no longer end the run
+
+    @property
+    def messages(self) -> list[Message]:
+        """What members see: any history, the task, and each reply that is not blank."""
+        return [*self._briefing.messages, *self._said()]
+
+    @property
+    def last_answer(self) -> str | None:
+        return next((each.content for each in self._answers()), None)
+
+    def ask(self, member: Member, note: str = "") -> Message:
+        """Give the member a turn. It sees the conversation, then `note`."""
+        return self.ask_all([member], note)[0]
+
+    def ask_all(self, members: Sequence[Member], note: str = "") -> list[Message]:
+        """Give the members one turn, all at once. The replies come in the members' order."""
+        if not members:
+            raise ConfigError("ask_all needs at least one member.")
+        self._stop_if_over(members)
+        self._turns += 1
+        return self._hear(members, note)
+
+    def report(self, **metadata: Any) -> None:
+        """Add to the result's `metadata`."""
+        report(**metadata)
+
+    def fail(self, stop_reason: str, why: str, said: str = "") -> NoReturn:
+        """End without an answer."""
+        raise Over(Ending(stop_reason, False), why, said)
+
+    def _hear(self, members: Sequence[Member], note: str = "") -> list[Message]:
+        given = self._briefing
+        notes = [*self._notes, note] if note else self._notes
+        briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes)
+        replies = in_parallel([partial(consult, member, as_task(briefing)) for member in members])
+        self.replies += replies
+        for error in self._errors(replies):
+            if isinstance(error, ConfigError):  # no later turn can mend it
+                raise error
+        idle = all(not each.completed or is_courtesy(each.content) for each in replies)
+        self._idle_turns = self._idle_turns + 1 if idle else 0
+        return replies
+
+    def _stop_if_over(self, speakers: Sequence[Member] = ()) -> None:
+        ending = self._ending()
+        runner = self._runner_for_last_reply() if ending and ending.reached_goal else None
+        if runner and runner in speakers:
+            return
+        if runner:  # the stop phrase came with code that has not run
+            self._hear([runner])
+            ending = self._ending()
+        if ending:
+            raise Over(ending)
+        if self._idle_turns >= max(MAX_IDLE_TURNS, len(self.members)):
+            thanks = any(each.completed for each in self.replies[-self._idle_turns :])
+            raise Over(Ending("idle", thanks), f"nobody had anything to add for {self._idle_turns} turns")
+        finite = self._until is not None and self._until._is_finite
+        if not finite and self._turns >= max(MAX_TURNS, 2 * len(self.members)):
+            raise Over(Ending("max_turns", False), f"it did not end within {self._turns} turns")
+
+    def _ending(self) -> Ending | None:
+        if self._until is None:
+            return None
+        if self.replies and _code_did_not_work(self.replies[-1]):
+            self._overruled = len(self.replies)  # whoever said that it was done had not seen this
+        standing = [each for each in self.replies[self._overruled :] if each.completed]
+        progress = Progress(
+            messages=[Message(TASK_SOURCE, self.task), *self.replies],
+            replies=standing,
+            words=[each for each in standing if not isinstance(each.content, CodeReport)],
+            tokens=this_scope().usage.tokens,
+            seconds=partial(seconds_since, self._started),
+        )
+        return self._until._check(progress)
+
+    def _runner_for_last_reply(self) -> CodeRunner | None:
+        last = self.replies[-1]
+        if not has_code(last):
+            return None
+        return next(iter(self._runners.values()), None)
+
+    def _objected_to(self, answer: str) -> bool:
+        """Let a person who reviews the ending send the team back to work."""
+        for runner in self._runners.values():
+            if feedback := runner._objection_to(answer):
+                self.replies.append(feedback)
+                this_scope().messages.append(feedback)
+                self._overruled, self._idle_turns = len(self.replies), 0
+                return True
+        return False
+
+    def _said(self) -> list[Message]:
+        return [each for each in self.replies if each.stop_reason not in _BLANK]
+
+    def _answers(self) -> list[Message]:
+        """The latest first, and without courtesies unless there is nothing else."""
+        answers = [each for each in reversed(self.replies) if each.completed]
+        return [each for each in answers if not is_courtesy(each.content)] or answers
+
+    @staticmethod
+    def _errors(replies: Sequence[Message]) -> list[Exception]:
+        notices = [each.content for each in replies if isinstance(each.content, StopNotice)]
+        return [notice.error for notice in notices if notice.error]
+
+
+def _code_did_not_work(reply: Message) -> bool:
+    return reply.stop_reason == "refused" or (isinstance(reply.content, CodeReport) and reply.content.exit_code != 0)

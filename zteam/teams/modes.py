@@ -1,0 +1,147 @@
+"""Ways of working together. A mode is a function that takes a `Conversation` and returns the team's answer."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+from zteam.agents.asking import check_model
+from zteam.commons.briefing import quote
+from zteam.commons.errors import ConfigError
+from zteam.commons.results import Message
+from zteam.llm.prompt import Model
+from zteam.prompts import coordination
+from zteam.runtime.members import Member
+from zteam.teams.choosing import Chooser
+from zteam.teams.conversation import Conversation
+from zteam.teams.leading import as_manager, check_leader
+from zteam.teams.voting import Judge, hold_vote
+
+__all__ = ["Mode", "consensus", "leader_follower", "parallel", "round_robin", "selector", "sequential", "supervisor"]
+
+Mode = Callable[[Conversation], Any]
+
+FINISH = "FINISH"
+
+
+def sequential() -> Mode:
+    """Each member in turn builds on those before. The last answer is the team's."""
+
+    def mode(conversation: Conversation) -> str | None:
+        for member in conversation.members:
+            reply = conversation.ask(member)
+            if not reply.completed and reply.stop_reason != "passed":
+                conversation.fail("member_failed", reply.content.rstrip("."))
+        return next((each.content for each in reversed(conversation.replies) if each.completed), None)
+
+    return mode
+
+
+def parallel() -> Mode:
+    """All members at once, on the same input. Their answers are joined in member order."""
+
+    def mode(conversation: Conversation) -> str:
+        replies = conversation.ask_all(conversation.members)
+        conversation.report(failed=[each.source for each in replies if not each.completed])
+        if not any(each.completed for each in replies):
+            conversation.fail("member_failed", "no member gave an answer")
+        return _joined(replies)
+
+    return mode
+
+
+def leader_follower(leader: Member) -> Mode:
+    """The leader delegates to the members as a manager does, then answers."""
+    check_leader(leader)
+
+    def mode(conversation: Conversation) -> str:
+        reply = conversation.ask(as_manager(leader, conversation.members))
+        if not reply.completed:
+            conversation.fail(reply.stop_reason, reply.content.rstrip("."))
+        if reply.stop_reason == "fallback":
+            conversation.report(fallback=True)
+        return reply.content
+
+    return mode
+
+
+def consensus(judge: Judge, max_rounds: int = 3) -> Mode:
+    """Members state their positions at once, round after round, until the judge finds that they all agree."""
+    if not (isinstance(max_rounds, int) and max_rounds >= 1):
+        raise ConfigError(f"max_rounds is a whole number from 1 up, not {max_rounds!r}.")
+    if not hasattr(judge, "role"):
+        check_model(judge)
+
+    def mode(conversation: Conversation) -> str:
+        voters = list({member.name: member for member in conversation.members}.values())
+        for round_number in range(1, max_rounds + 1):
+            positions = conversation.ask_all(voters, coordination.position_note(conversation.task, round_number))
+            vote = hold_vote(judge, conversation.task, positions)
+            conversation.report(rounds=round_number, **vote.summary())
+            if vote.agreed:
+                return positions[0].content
+        why = f"its members did not agree by round {max_rounds}"
+        return conversation.fail("no_consensus", why, _joined(positions))
+
+    return mode
+
+
+def round_robin() -> Mode:
+    """Members speak in order, again and again, until the team's `until` holds."""
+
+    def mode(conversation: Conversation) -> None:
+        for member in cycle(conversation.members):
+            conversation.ask(member)
+
+    return mode
+
+
+def selector(
+    llm: Model,
+    selector_prompt: str | None = None,
+    selector_func: Callable[[list[Message]], str | None] | None = None,
+    allow_repeated_speaker: bool = False,
+) -> Mode:
+    """`selector_func`, or the model where that returns `None`, picks each speaker, until the team's `until` holds."""
+    check_model(llm)
+
+    def mode(conversation: Conversation) -> None:
+        chooser = Chooser(llm, conversation, partial(coordination.selector_prompt, selector_prompt))
+        while True:
+            conversation._stop_if_over()
+            name = selector_func(conversation.messages) if selector_func else None
+            if name is None:
+                others = [each for each in chooser.members if allow_repeated_speaker or each != chooser.last_speaker]
+                names = others or list(chooser.members)
+                name = chooser.choose(names) or chooser.fall_back(names)
+            elif name not in chooser.members:
+                raise ConfigError(f"selector_func chose {name!r}, but the members are {', '.join(chooser.members)}.")
+            conversation.ask(chooser.members[name])
+
+    return mode
+
+
+def supervisor(llm: Model) -> Mode:
+    """The model picks the next member, or FINISH. The last real answer is the team's."""
+    check_model(llm)
+
+    def mode(conversation: Conversation) -> str | None:
+        chooser = Chooser(llm, conversation, coordination.supervisor_prompt)
+        while True:
+            conversation._stop_if_over()
+            names = [*chooser.members, FINISH] if conversation.last_answer else list(chooser.members)
+            name = chooser.choose(names, also_known=[FINISH])
+            if name == FINISH:
+                return conversation.last_answer
+            if name is None:
+                unheard = [each for each in chooser.members if each not in {r.source for r in conversation.replies}]
+                if not unheard:
+                    conversation.fail("no_choice", "the supervisor chose neither a member nor FINISH")
+                name = chooser.fall_back(unheard)
+            conversation.ask(chooser.members[name])
+
+    return mode
+
+
+def _joined(replies: list[Message]) -> str:
+    return "\n\n".join(quote(each) if each.completed else each.content for each in replies)

@@ -1,0 +1,93 @@
+"""`Team`: members, a mode, and when to stop."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from zteam.agents.names import check_unique
+from zteam.agents.single_turn import SingleTurnAgent
+from zteam.commons.briefing import briefing_of
+from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.results import COMPLETED, Message
+from zteam.commons.tasks import TaskPackage
+from zteam.commons.text import as_text
+from zteam.logging.base import BaseAgentLogger
+from zteam.runtime.members import Member, StopNotice, check_member, description_of, end_with
+from zteam.runtime.scope import this_scope
+from zteam.teams import modes
+from zteam.teams.conversation import Conversation, Over
+from zteam.teams.idleness import is_courtesy
+from zteam.teams.until import Condition, Ending, as_condition
+
+
+class Team(SingleTurnAgent):
+    """Called and run like an agent, so it can be a member of a team or a manager."""
+
+    def __init__(
+        self,
+        members: Iterable[Member],
+        mode: modes.Mode,
+        name: str = "team",
+        role: str = "",
+        until: Condition | Callable[[list[Message]], Any] | None = None,
+        *,
+        description: str | None = None,
+        logger: BaseAgentLogger | None = None,
+    ) -> None:
+        self.members = list(members)
+        if not self.members:
+            raise ConfigError(f"{name} needs at least one member.")
+        for member in self.members:
+            check_member(member)
+        # One member may take several places in a flow.
+        distinct = list({id(member): member for member in self.members}.values())
+        check_unique((member.name for member in distinct), name)
+        if not callable(mode) or (inspect.isfunction(mode) and getattr(modes, mode.__name__, None) is mode):
+            raise ConfigError("A team's mode is a function of the conversation. Call one of ours: modes.sequential().")
+        if not (description or role):
+            description = "A team of " + "; ".join(f"{each.name} ({description_of(each)})" for each in distinct)
+        super().__init__(name, role, description, logger)
+        self.mode = mode
+        self.until = None if until is None else as_condition(until)
+
+    def _reply(self, task: TaskPackage) -> str:
+        this_scope().notes["speaks_through_members"] = True
+        conversation = Conversation(self.members, briefing_of(task), self.until)
+        while True:
+            answer, over = self._converse(conversation)
+            if not answer:
+                break
+            if not conversation._objected_to(answer):
+                end_with(over.ending.stop_reason)
+                return answer
+        for error in conversation._errors(conversation.replies[-len(self.members) :]):
+            if isinstance(error, LLMError):  # with no leader to tell, the provider's failure is the caller's
+                raise error
+        return StopNotice(self.name, over.ending.stop_reason, over.why, over.said or conversation.last_answer or "")
+
+    def _converse(self, conversation: Conversation) -> tuple[str, Over]:
+        try:
+            returned = self.mode(conversation)
+        except Over as over:
+            return _answer_at(over.ending, conversation), over
+        answer = "" if returned is None else as_text(returned.content if isinstance(returned, Message) else returned)
+        if isinstance(answer, StopNotice) or not answer.strip():
+            return "", Over(Ending("no_answer", False), "no member gave an answer")
+        return answer, Over(Ending(COMPLETED, True))
+
+
+def _answer_at(ending: Ending, conversation: Conversation) -> str:
+    """The last real answer, without the stop phrase. At a limit there is none."""
+    if not ending.reached_goal:
+        return ""
+    answers = [each.content for each in conversation._answers()]
+    for answer in answers:
+        for phrase in ending.phrases:
+            # At either end only: in the middle it is part of a sentence.
+            answer = re.sub(
+                rf"^\W{{0,4}}{re.escape(phrase)}\W{{0,4}}|[*`\"]{{0,2}}{re.escape(phrase)}\W{{0,4}}$", "", answer
+            )
+        if answer.strip() and not is_courtesy(answer):
+            return answer.strip()
+    return answers[0] if answers and ending.stop_reason != "idle" else ""
