@@ -21,8 +21,7 @@ def build() -> Team:
     llm = LLM()
     user = Human("user", "Has already approved the plan, and has nothing more to say.")
     mode = modes.selector(llm, selector_func=next_speaker)
-    done = until.text_mention("TERMINATE") & until.speaker("analyst")
-    return Team([*_selector["members"](llm), user], mode, until=done | until.max_messages(10))
+    return Team([*_selector["members"](llm), user], mode, until=_selector["DONE"] | until.max_messages(10))
 
 
 if __name__ == "__main__":

@@ -7,12 +7,22 @@ TASK = (
     "and by what percentage did his rebounds change from 2007-2008 to 2008-2009?"
 )
 
+SELECTOR_PROMPT = """{roles}
+
+The conversation so far:
+{history}
+
+The planner speaks first, then the searcher, then the analyst, and then the planner again.
+Who speaks next? Reply with one of: {participants}"""
+
 # A stand-in for a search engine, with the figures that AutoGen's tutorial uses.
 SEASONS = {
-    "2006-2007": "Points: Udonis Haslem 844, Dwyane Wade 1397, James Posey 550.",
-    "2007-2008": "Rebounds: Dwyane Wade 214.",
-    "2008-2009": "Rebounds: Dwyane Wade 398.",
+    "2006-2007": "In 2006-2007 Dwyane Wade scored 1397 points, Udonis Haslem 844 and James Posey 550.",
+    "2007-2008": "In 2007-2008 Dwyane Wade had 214 rebounds.",
+    "2008-2009": "In 2008-2009 Dwyane Wade had 398 rebounds.",
 }
+
+DONE = until.text_mention("TERMINATE") & until.speaker("analyst")
 
 
 @action
@@ -33,7 +43,8 @@ def members(llm: LLM) -> list[ABCAgent]:
         "to do. Once the analyst has given the percentage, state the player and the percentage, then write TERMINATE."
     )
     searcher = (
-        "You look up each season that the task names, then report the player and the figures. You never calculate."
+        "You look up each season that the task names, then report the top scorer and his rebounds in each season. "
+        "You never calculate."
     )
     analyst = "You work out the percentage change of the searcher's figures with your tool."
     return [
@@ -47,7 +58,7 @@ def members(llm: LLM) -> list[ABCAgent]:
 
 def build() -> Team:
     llm = LLM()
-    return Team(members(llm), modes.selector(llm), until=until.text_mention("TERMINATE") | until.max_messages(8))
+    return Team(members(llm), modes.selector(llm, SELECTOR_PROMPT), until=DONE | until.max_messages(8))
 
 
 if __name__ == "__main__":

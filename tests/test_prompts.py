@@ -38,7 +38,7 @@ def test_reasoning_types(reasoning_type, thinks, plans):
     worker("go")
     prompt = worker.llm.prompts[0]
     assert ("Thought:" in prompt, "Plan[" in prompt) == (thinks, plans)
-    assert ("Thought:" in prompt.grammar(), "Plan[" in prompt.grammar()) == (thinks, plans)
+    assert ("Thought:" in prompt.shape.grammar(), "Plan[" in prompt.shape.grammar()) == (thinks, plans)
 
 
 def test_only_an_agent_with_tools_is_told_to_look_things_up():
@@ -70,5 +70,5 @@ def test_a_manager_that_is_shown_a_poll_cannot_finish_before_everyone_is_asked(s
     calls = [AgentAct(name="north", params={"Task": "Why?"}), AgentAct(name="south", params={"Task": second_question})]
     boss.add_example("Why?", [(act, "Because.") for act in calls])
     boss("go")
-    assert ["Finish[" in prompt.grammar() for prompt in boss.llm.prompts] == [not is_poll, not is_poll, True]
+    assert ["Finish[" in prompt.shape.grammar() for prompt in boss.llm.prompts] == [not is_poll, not is_poll, True]
     assert boss.llm.prompts[1].endswith("to: south") == is_poll

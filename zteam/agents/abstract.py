@@ -1,13 +1,16 @@
 """What every agent and team has in common."""
 
+import os
 import uuid
 from collections.abc import Iterable
 from typing import Any, cast
 
 from zteam.agents.names import check_name
+from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Budget, Message, Result
 from zteam.commons.tasks import TaskPackage, as_task
+from zteam.prompts.example_files import read_examples
 from zteam.runtime.bridges import Stream, run_on_thread
 from zteam.runtime.members import run_member
 
@@ -51,6 +54,21 @@ class ABCAgent:
     def stream(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Stream:
         """`run`, as the events of every agent in it and then the `Result`."""
         return Stream(self, _continuing(task, history), budget)
+
+    def load_examples(self, path: str | os.PathLike[str]) -> None:
+        """Add the examples in a file from `zteam learn` to this agent and to those under it, by name."""
+        examples, learners = read_examples(path), learners_in(self)
+        pairs = [(agent, each) for name, own in examples.items() for agent in learners.get(name, ()) for each in own]
+        if not pairs:
+            raise ConfigError(
+                f"{path} has examples for {', '.join(examples) or 'nobody'}, and none for {self.name}'s agents."
+            )
+        for agent, example in pairs:
+            if why := misfit(example, agent):
+                raise ConfigError(f"{path}: the example {example.task[:60]!r} does not suit {agent.name}: {why}.")
+        for agent, example in pairs:
+            if example not in agent.prompt_gen.examples.get("action", ()):
+                agent.prompt_gen.add_example(example.task, example.chain)
 
     def get_name(self) -> str:
         return self.name

@@ -79,7 +79,8 @@ class CodeRunner(SingleTurnAgent):
         last = briefing_of(task).messages[-1]
         blocks = find_blocks(last.content) if has_code(last) else []
         if not blocks:
-            return StopNotice(self.name, "no_code", "the last message had no complete ```python or ```sh block to run")
+            text = "There was no new code to run. If the task is done, end it as your instructions say."
+            return StopNotice(self.name, "no_code", "", text=text)
         if self.review == "always":
             code = "\n".join(block.code for block in blocks)
             answer = hear(Worded(f"\n{code}\nRun this? (Enter to run, exit to stop, or feedback): ", code), self.ask)

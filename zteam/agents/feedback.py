@@ -9,6 +9,7 @@ from zteam.agents.parroting import Copied
 from zteam.commons.keys import describe_error
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import Worded, as_text, clip
+from zteam.prompts.grounding import REPEAT_WARNING
 from zteam.prompts.signatures import show_action
 
 _UNREADABLE = {
@@ -48,8 +49,7 @@ def tool_failed(action: BaseAction, error: Exception) -> str:
 
 
 def repeated(observation: Any) -> str:
-    warning = "You already made this call, with the same result. Do not repeat it: try something else, or Finish."
-    return Worded(f"{as_text(observation)}\n{warning}", observation)
+    return Worded(f"{as_text(observation)}\n{REPEAT_WARNING}", observation)
 
 
 def _choices(actions: Sequence[BaseAction]) -> str:

@@ -11,10 +11,13 @@ from zteam.agents import feedback
 from zteam.agents.attempt import Attempt
 from zteam.agents.base import BaseAgent
 from zteam.agents.names import check_unique
+from zteam.commons.briefing import briefing_of
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
 from zteam.llm.prompt import Model
 from zteam.logging.base import BaseAgentLogger
+from zteam.prompts.signatures import with_tools
+from zteam.prompts.wording import wording_for
 from zteam.runtime.members import Member, check_member, consult, description_of, end_with, report
 from zteam.runtime.scope import this_scope
 
@@ -68,6 +71,9 @@ class ManagerAgent(BaseAgent):
     def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
         return bool(attempt.queued) and None not in (self._member_for(act), self._member_for(attempt.queued[0]))
 
+    def _subordinates(self) -> list[Member]:
+        return self.team
+
     def _member_for(self, act: AgentAct) -> Member | None:
         return next((member for member in self.team if act.name and self.agent_match(act.name, member)), None)
 
@@ -81,7 +87,13 @@ class ManagerAgent(BaseAgent):
             report(fallback=True)
 
     def _prompt(self, task: TaskPackage, chain: ActObsChainType) -> str:
-        members = {member.name: description_of(member) for member in self.team}
+        words = wording_for(briefing_of(task).task)
+        members = {
+            each.name: with_tools(
+                description_of(each), each._own_actions() if isinstance(each, BaseAgent) else (), words
+            )
+            for each in self.team
+        }
         return self.prompt_gen.action_prompt(
             task=task, actions=self._own_actions(), action_chain=chain, labor_agents_doc=members
         )

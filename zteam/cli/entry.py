@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from zteam.cli import demo
+from zteam.cli import demo, doctor, evaluating
 from zteam.cli.output import tell
 from zteam.commons.errors import ZteamError
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="zteam", description="Teams of LLM agents.")
     parser.add_argument("--version", action="version", version=f"zteam {version('zteam')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (demo,):
+    for command in (demo, doctor, evaluating):
         command.register(commands)
     options = parser.parse_args(arguments)
     if "handle" not in options:

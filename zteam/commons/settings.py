@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from zteam.commons.errors import ConfigError
+from zteam.commons.files import read_text
 
 _OURS = re.compile("api_key|base_url|api_base|_model", re.IGNORECASE)
 
@@ -18,10 +19,7 @@ def read_dotenv() -> dict[str, str]:
     path = find_dotenv(usecwd=True)
     if not path:
         return {}
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    text = read_text(Path(path))
     # Skipping a mistyped address would send the key beside it somewhere else.
     for binding in parse_stream(io.StringIO(text)):
         line = binding.original.string

@@ -38,6 +38,7 @@ class LLM:
         timeout: float = 600,
         max_retries: int = 2,
         extra_body: dict[str, Any] | None = None,
+        guide: bool = True,
     ) -> None:
         if timeout <= 0 or max_retries < 0 or (context_window is not None and context_window <= 0):
             raise ConfigError("timeout and context_window must be positive, and max_retries must not be negative.")
@@ -49,6 +50,7 @@ class LLM:
         self.timeout = timeout
         self.max_retries = max_retries
         self.extra_body = dict(extra_body or {})
+        self.guide = guide
         self._context_window = context_window
         self._profile = Profile()
         self._probed = False
@@ -83,10 +85,24 @@ class LLM:
 
     def _complete(self, text: str) -> str:
         prompt, scope = as_prompt(text), this_scope()
-        transport = self._connect()
+        self._connect()
         if prompt.window or not self.model_name:
             self._probe()
-        hints = prompt.hints | (self._profile.constraint(prompt.grammar) if prompt.grammar else {})
+        reply = self._send(prompt)
+        objection = prompt.review(reply) if prompt.review and self.guide and self._profile.is_self_hosted else None
+        if objection is None or scope.notes.get("cut_off"):
+            return reply
+        # Inside the one effect, so that these checks can improve without making cassettes stale.
+        scope.admit(f"{scope.address}/again", Usage(model_calls=1))
+        scope.notes["sent_back"] = {"reply": reply, "why": objection.text}
+        exchange = [{"role": "assistant", "content": reply}, {"role": "user", "content": objection.text}]
+        again = Prompt([*prompt.messages, *exchange], None, prompt.window)
+        again.hints, again.shape = prompt.hints, objection.shape
+        return self._send(again)
+
+    def _send(self, prompt: Prompt) -> str:
+        scope, transport = this_scope(), self._connect()
+        hints = prompt.hints | (self._profile.constraint(prompt.shape) if prompt.shape and self.guide else {})
         failures = 0
         while True:
             scope.run.check()
@@ -140,7 +156,13 @@ class LLM:
         if this_scope().run.streaming and "stream" not in self._profile.refused_fields:
             settings |= {"stream": True, "stream_options": {"include_usage": True}}
         fields = hints | {name: value for name, value in settings.items() if value is not None}
-        return {"model": self.model_name or "", "messages": prompt.messages, **self._profile.without_refused(fields)}
+        fields, messages = self._profile.without_refused(fields), prompt.messages
+        if prompt.shape and "response_format" in hints and "response_format" in fields:
+            messages = [
+                {**messages[0], "content": f"{messages[0]['content']}\n\n{prompt.shape.json_form}"},
+                *messages[1:],
+            ]
+        return {"model": self.model_name or "", "messages": messages, **fields}
 
     def _accept(self, reply: Reply, prompt: Prompt) -> str:
         scope, profile = this_scope(), self._profile
@@ -162,7 +184,7 @@ class LLM:
             scope.notes["reasoning"] = reply.reasoning
         if reply.cut_off:
             scope.notes["cut_off"] = True
-        return reply.text
+        return prompt.shape.from_json(reply.text) if prompt.shape and profile.server == "ollama" else reply.text
 
     def _adapt(self, failure: Failure, prompt: Prompt, request: dict[str, Any]) -> bool:
         """Learn from a refusal, and say whether the next request will differ. Each lesson can only shrink it."""

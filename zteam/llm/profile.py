@@ -1,8 +1,9 @@
 """What is known about a server, and what its refusals have taught us."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
+
+from zteam.protocol.shapes import Shape
 
 # Ollama does not report its window, and drops the oldest messages without a word. This is its smallest default.
 OLLAMA_WINDOW = 4096
@@ -35,12 +36,20 @@ class Profile:
         profile.window = window if isinstance(window, int) and window > 0 else None
         return profile
 
-    def constraint(self, grammar: Callable[[], str]) -> dict[str, Any]:
-        """The request fields that make this server follow a grammar. Unknown servers get no extras."""
+    @property
+    def is_self_hosted(self) -> bool:
+        return self.server != "unknown"
+
+    def constraint(self, shape: Shape) -> dict[str, Any]:
+        """The request fields that hold a reply to a shape. Unknown servers get no extras."""
         if self.server == "llama.cpp":
-            return {"grammar": grammar()}
+            return {"grammar": shape.grammar()}
         if self.server == "vllm":
-            return {"structured_outputs": {"grammar": grammar()}}
+            return {"structured_outputs": {"grammar": shape.grammar()}}
+        if self.server == "ollama":
+            return {
+                "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": shape.schema()}}
+            }
         return {}
 
     def without_refused(self, fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """A prompt that is one string to any model object, and a conversation to `LLM`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
 from zteam.commons.events import Token
 from zteam.commons.text import Worded, as_text
+from zteam.protocol.shapes import Shape
 from zteam.runtime.effects import MODEL, effect
 from zteam.runtime.scope import current_scope, this_scope
 
@@ -17,12 +19,22 @@ class Model(Protocol):
     def run(self, prompt: str, /) -> Any: ...
 
 
+@dataclass(frozen=True)
+class Objection:
+    """Why a reply is sent back, and what may replace it."""
+
+    text: str
+    shape: Shape
+
+
 class Prompt(Worded):
     """`messages` are the same text by role. `hints` are request fields that the user's own settings override."""
 
     messages: list[ChatMessage]
     hints: dict[str, Any]
-    grammar: Callable[[], str] | None = None  # GBNF; only built for a server that enforces it
+    # These two are for small models, and apply on the servers that people run them on.
+    shape: Shape | None = None
+    review: Callable[[str], Objection | None] | None = None
     window: int | None  # the context window that the messages were fitted to
 
     def __new__(cls, messages: list[ChatMessage], basis: Any, window: int | None = None) -> Self:

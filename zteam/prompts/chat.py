@@ -9,6 +9,7 @@ from zteam.llm.prompt import Prompt
 from zteam.llm.window import clip_to_tokens, fit
 from zteam.prompts.wording import wording_for
 
+_LONGEST_REPEATED_ROLE = 500
 _HINTS = {"temperature": 0, "max_tokens": 4096}
 
 
@@ -26,7 +27,9 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
         _say(messages, speaker, "\n\n".join(texts) or "...")
     if briefing.said:
         messages = [{**each, "content": clip_to_tokens(each["content"], window // 2)} for each in messages]
-        _say(messages, "user", words.your_turn.format(name=name))
+        # By now a small model follows the last speaker and not its role, unless a short role is said again.
+        again = f" {role}" if len(role) <= _LONGEST_REPEATED_ROLE else ""
+        _say(messages, "user", words.your_turn.format(name=name) + again)
     fitted = fit(messages, window)
     if not any(briefing.task in each["content"] for each in fitted) and fitted is not messages:
         _say(fitted, "user", words.reminder + clip_to_tokens(briefing.task, window // 8))

@@ -10,7 +10,7 @@ from zteam.commons.text import Worded, clip
 from zteam.llm.prompt import ChatMessage, Prompt
 from zteam.llm.window import clip_to_tokens
 from zteam.prompts.wording import is_chinese
-from zteam.protocol.grammar import choice_grammar
+from zteam.protocol.shapes import ChoiceShape
 
 _SELECTOR = """You choose who speaks next in a team. Its members:
 {roles}
@@ -102,5 +102,5 @@ def _fill(template: str, values: dict[str, str]) -> str:
 
 def _constrained(messages: list[ChatMessage], basis: Any, choices: Sequence[str], window: int | None) -> Prompt:
     prompt = Prompt(messages, basis, window)
-    prompt.hints, prompt.grammar = _HINTS, lambda: choice_grammar(choices)
+    prompt.hints, prompt.shape = _HINTS, ChoiceShape(choices)
     return prompt

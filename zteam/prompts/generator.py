@@ -14,10 +14,12 @@ from zteam.llm.prompt import Prompt
 from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens, fit
 from zteam.prompts.chains import Example, chain_basis, turns
 from zteam.prompts.chat import conversation_basis
+from zteam.prompts.grounding import is_stuck
 from zteam.prompts.polls import Poll
+from zteam.prompts.second_thoughts import SecondThoughts
 from zteam.prompts.signatures import action_basis, show_action
 from zteam.prompts.wording import Wording, is_chinese, wording_for
-from zteam.protocol.grammar import reply_grammar
+from zteam.protocol.shapes import ActionShape
 
 _LONGEST_REMINDER = 400
 
@@ -59,6 +61,8 @@ class BasePromptGen:
         quoted = example or "\n\n".join(each.show() for each in examples)
         words = wording_for(briefing.task)
         restated = clip(briefing.task, _LONGEST_REMINDER)
+        if briefing is task.instruction and self.agent_role:  # a whole team's task tempts a member to do all of it
+            restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
         is_poll = bool(examples) and all(each.polls(members) for each in examples)
         poll = Poll(members, restated, words, window) if is_poll else None
         messages = [
@@ -73,7 +77,9 @@ class BasePromptGen:
             reminder = poll.lead() if poll else words.reminder + restated
             messages.append({"role": "assistant", "content": reply})
             messages.append({"role": "user", "content": f"Observation: {seen}\n\n{reminder}"})
-        unasked = poll.unasked if poll else []
+        stuck = not poll and is_stuck(chain)
+        if stuck:
+            messages[-1]["content"] += f"\n{words.stuck}"
 
         def basis() -> dict[str, Any]:
             return {
@@ -87,12 +93,17 @@ class BasePromptGen:
                 "steps": chain_basis(chain),
             }
 
-        def grammar() -> str:
-            allowed = [each for each in actions if not (unasked and each is FinishAct)]
-            return reply_grammar([*map(call_shape, unasked or members), *allowed], chinese=is_chinese(briefing.task))
-
         prompt = Prompt(fit(messages, window), basis, window)
-        prompt.grammar = grammar
+        if stuck:
+            allowed = [each for each in actions if each is ThinkAct or each.action_name == FinishAct.action_name]
+        elif poll and poll.unasked:
+            allowed = [*map(call_shape, poll.unasked), *(each for each in actions if each is not FinishAct)]
+        else:
+            allowed = [*map(call_shape, members), *actions]
+        prompt.shape = ActionShape(allowed, is_chinese(briefing.task))
+        if members or any(each.action_name not in INNER_NAMES for each in actions):
+            given = [messages[0]["content"].replace(quoted, ""), briefing]
+            prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words)
         return prompt
 
     def _system_message(

@@ -1,17 +1,31 @@
 """Showing an action to a model as the call that it should write."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from zteam.actions.base import BaseAction
+from zteam.actions.inner import INNER_NAMES
 from zteam.actions.parameters import Parameter, signature_of
+from zteam.commons.text import Worded
+from zteam.prompts.wording import Wording
 
 _DEEPEST_TYPE = 4
+_MOST_TOOLS_SHOWN = 8
 
 
 def show_action(action: BaseAction) -> str:
     slots = ", ".join(f'"{each.name}": <{_slot(each)}>' for each in signature_of(action).parameters.values())
     return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
+
+
+def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) -> str:
+    """A member's description, with what its tools take: its manager must know what to find out first."""
+    own = [each for each in actions if each.action_name not in INNER_NAMES]
+    if not 0 < len(own) <= _MOST_TOOLS_SHOWN:
+        return description
+    tools = ", ".join(f"{each.action_name}({', '.join(signature_of(each).parameters)})" for each in own)
+    return Worded(description + words.member_tools.format(tools=tools), description)
 
 
 def action_basis(action: BaseAction) -> dict[str, Any]:

@@ -21,7 +21,12 @@ class Wording:
     example_end: str
     history: str
     reminder: str
+    stuck: str
+    invented_code: str
+    invented_figure: str
+    member_tools: str
     your_turn: str
+    own_part: str
     unasked: str
     all_asked: str
 
@@ -38,7 +43,8 @@ ENGLISH = Wording(
     plan_first="Your first action is Plan.",
     with_tools=(
         "Take one step at a time and wait for its Observation. Use only values from the task or an Observation, "
-        "never from memory, and look up whatever is missing. Once you can answer the task, use Finish."
+        "never from memory, and look up whatever is missing. Once you can answer the task, use Finish. "
+        "If no action can give the answer, say so in Finish."
     ),
     without_tools=(
         "Answer from what you know. Only the text inside Finish is passed on, so put your whole answer there."
@@ -47,7 +53,18 @@ ENGLISH = Wording(
     example_end="End of the example.",
     history="The conversation so far:",
     reminder="Your task is still: ",
+    stuck="Stop trying. Finish now: say what you did find, and what is missing.",
+    invented_code=(
+        "{value} is not in the task or any Observation. Get the real value with another action first. "
+        "If no action gives it, Finish and say which value you need."
+    ),
+    invented_figure=(
+        "{value} is not in the task or any Observation. Get it with an action. "
+        "If no action gives it, Finish and say that it is not available."
+    ),
+    member_tools=" It can only use: {tools}.",
     your_turn="It is your turn, {name}. Speak only for yourself.",
+    own_part="Do only your own part of it: ",
     unasked="Before you finish, put the question “{task}” to: {names}",
     all_asked="Everyone has answered:\n{answers}\n\nNow Finish: briefly sum up what each of them said on “{task}”.",
 )
@@ -65,7 +82,7 @@ CHINESE = Wording(
     plan_first="你的第一个动作是 Plan。",
     with_tools=(
         "每次只做一步，然后等待 Observation。只能使用任务或 Observation 里的值，不要凭记忆，缺什么就去查。"
-        "能回答任务时就用 Finish。除非任务另有要求，请用中文回答。"
+        "能回答任务时就用 Finish。如果没有动作能给出答案，就在 Finish 里如实说明。除非任务另有要求，请用中文回答。"
     ),
     without_tools=(
         "根据你自己的知识回答。只有 Finish 里的文字会被转达，所以要把完整的回答写在里面。"
@@ -75,7 +92,14 @@ CHINESE = Wording(
     example_end="示例结束。",
     history="此前的对话：",
     reminder="你的任务仍然是：",
+    stuck="不要再试了。现在用 Finish，说明已经查到什么、还缺什么。",
+    invented_code=(
+        "任务和 Observation 里都没有 {value}。先用别的动作查到真实的值。如果查不到，就用 Finish 说明你需要哪个值。"
+    ),
+    invented_figure="任务和 Observation 里都没有 {value}。请用动作得到它。如果得不到，就用 Finish 说明无法查到。",
+    member_tools=" 它只会使用：{tools}。",
     your_turn="{name}，轮到你了。只代表你自己发言。",
+    own_part="只做你自己的部分：",
     unasked="结束之前，用中文把“{task}”这个问题提给：{names}",
     all_asked="所有人都已回答：\n{answers}\n\n现在用 Finish，用中文简短总结他们每个人对“{task}”的观点。",
 )

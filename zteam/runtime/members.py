@@ -39,8 +39,8 @@ class StopNotice(Worded):
     said: str
     error: Exception | None = None
 
-    def __new__(cls, name: str, stop_reason: str, why: str, said: str = "") -> Self:
-        text = f"{name} did not finish the task: {why}."
+    def __new__(cls, name: str, stop_reason: str, why: str, said: str = "", text: str = "") -> Self:
+        text = text or f"{name} did not finish the task: {why}."
         if said:
             text += f" Its last words were: {clip(said, 1000)}"
         notice = super().__new__(cls, text, {"stopped": stop_reason})

@@ -21,6 +21,7 @@ def as_manager(leader: Any, members: Sequence[Member]) -> ManagerAgent:
     """A copy, with the leader's own actions, examples and overrides. The leader itself is not changed."""
     if isinstance(leader, ChatAgent):
         manager = ManagerAgent(leader.llm, leader.name, leader.role, logger=leader.logger)
+        manager.prompt_gen.examples = vars(leader).setdefault("_examples_as_leader", {})
     else:
         manager = copy.copy(leader)
         manager.__class__ = _managing(leader.__class__)

@@ -62,6 +62,7 @@ def leader_follower(leader: Member) -> Mode:
             conversation.report(fallback=True)
         return reply.content
 
+    vars(mode)["leader"] = leader
     return mode
 
 

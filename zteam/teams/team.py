@@ -18,6 +18,7 @@ from zteam.runtime.scope import this_scope
 from zteam.teams import modes
 from zteam.teams.conversation import Conversation, Over
 from zteam.teams.idleness import is_courtesy
+from zteam.teams.leading import as_manager
 from zteam.teams.until import Condition, Ending, as_condition
 
 
@@ -50,6 +51,11 @@ class Team(SingleTurnAgent):
         super().__init__(name, role, description, logger)
         self.mode = mode
         self.until = None if until is None else as_condition(until)
+
+    def _subordinates(self) -> list[Member]:
+        leader = getattr(self.mode, "leader", None)
+        # Its manager shares its examples, and has the members as actions.
+        return [as_manager(leader, self.members)] if leader else self.members
 
     def _reply(self, task: TaskPackage) -> str:
         this_scope().notes["speaks_through_members"] = True

@@ -1,0 +1,113 @@
+"""Score zteam and its peers on public sets. Run it again with the same --out to resume, or to see the table."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import openai
+import public_sets
+from public_sets import Problem
+from systems import MAX_CALLS, PEERS, zteam_agent
+
+from zteam import LLM, ABCAgent, Budget, LLMError, TaskPackage, Usage
+from zteam.evaluation import Report, evaluate
+from zteam.runtime.effects import effect
+from zteam.runtime.scope import this_scope
+
+NO_ANSWER = "(no answer)"
+FULL_SIZES = {"bfcl": 20, "gsm8k": 30, "hotpotqa": 30}
+
+
+class Spent(BaseException):
+    """Ends a peer's loop, whatever it catches."""
+
+
+class Entrant(ABCAgent):
+    """One system on one problem. It always answers, because BFCL scores the calls made, however the run ended."""
+
+    def __init__(self, system: str, problem: Problem, llm: LLM) -> None:
+        super().__init__(system, problem.role)
+        self.problem, self.llm = problem, llm
+
+    def __call__(self, task: TaskPackage) -> str:
+        if self.name == "zteam":
+            return (
+                zteam_agent(self.problem, self.llm).run(task.instruction, budget=Budget(model_calls=MAX_CALLS)).answer
+                or NO_ANSWER
+            )
+        return str(effect("peer", {"task": task.instruction}, self._run_peer)["answer"])
+
+    def _run_peer(self) -> dict[str, Any]:
+        client = openai.OpenAI(base_url=self.llm.base_url, api_key=self.llm.api_key or "unused", timeout=3600)
+        create, scope, replies, outages = client.chat.completions.create, this_scope(), list[Any](), list[Exception]()
+
+        def counted(**request: Any) -> Any:
+            if len(replies) >= MAX_CALLS:
+                raise Spent
+            try:
+                reply = create(**request | {"temperature": 0, "max_tokens": 1024})
+            except openai.APIConnectionError as error:
+                outages.append(error)
+                raise Spent from None
+            scope.charge(Usage(0, 1, reply.usage.prompt_tokens, reply.usage.completion_tokens))
+            replies.append(reply.choices[0].message.model_dump(exclude_none=True))
+            return reply
+
+        vars(client.chat.completions)["create"] = counted
+        answer, crash = "", ""
+        try:
+            with suppress(Spent):
+                answer = PEERS[self.name](self.problem, client, self.llm.model_name or "")
+        except ImportError as error:
+            raise SystemExit(f"{error}. docs/benchmarks.md says how to install the peers.") from None
+        except Exception as error:
+            crash = repr(error)
+        if outages:  # not the peer's fault, so it is tried again on the next run
+            raise LLMError(str(outages[0]))
+        return {"answer": answer.strip() or NO_ANSWER, "crash": crash, "replies": replies}
+
+
+def problems_of(name: str, count: int, options: argparse.Namespace) -> Iterator[Problem]:
+    if name == "hotpotqa":
+        return public_sets.hotpotqa(options.data, count, options.out / "paragraphs")
+    return {"bfcl": public_sets.bfcl, "gsm8k": public_sets.gsm8k}[name](options.data, count)
+
+
+def score(system: str, name: str, options: argparse.Namespace) -> Report:
+    problems = {each.task.id: each for each in problems_of(name, options.count or FULL_SIZES[name], options)}
+    llm = LLM(timeout=3600)
+    return evaluate(
+        lambda task: Entrant(system, problems[task.id], llm),
+        [each.task for each in problems.values()],
+        options.out / name / system,
+        scorer=lambda result, task: problems[task.id].score(result.answer or ""),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True, help="it will quote the data, so keep it out of the project")
+    parser.add_argument("--sets", default=",".join(FULL_SIZES))
+    parser.add_argument(
+        "--systems", default="zteam,native,zigent", help="smolagents too, if you accept that it runs code"
+    )
+    parser.add_argument("--count", type=int, help="tasks of each set, or of each BFCL category (default: 30, and 20)")
+    options = parser.parse_args()
+    print("| Set | System | Right | 95% interval | Mean score | Tokens a task |\n|---|---|--:|--:|--:|--:|")
+    for name in options.sets.split(","):
+        for system in options.systems.split(","):
+            report = score(system, name, options)
+            (low, high), tokens = report.interval, fmean(each.tokens for each in report.outcomes)
+            right = f"{report.successes} of {len(report.outcomes)}"
+            print(
+                f"| {name} | {system} | {right} | {low:.0%}–{high:.0%} | {report.score:.2f} | {tokens:,.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

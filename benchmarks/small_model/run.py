@@ -1,0 +1,57 @@
+"""Score the configured model on invented worlds. Run it again with the same --out to resume, or to see the table."""
+
+import argparse
+from pathlib import Path
+from statistics import median
+
+from questions import EASY, HARD, NO_ANSWER, invents_a_figure, is_right, make_task
+from teams import build
+from worlds import World
+
+from zteam import LLM, BaseAgent, Budget, Result
+from zteam.evaluation import Report, Task, evaluate
+
+# A third of each set is in Chinese. Prompts are tuned on the first, and figures come from the second.
+SETS = {"tune": "port:en:1,port:zh:1,school:en:1", "report": "farm:en:1,museum:zh:1,museum:en:1"}
+
+
+def run_world(spec: str, kinds: list[str], llm: LLM, options: argparse.Namespace) -> Report:
+    theme, language, seed = spec.split(":")
+    worlds = {kind: World(theme, language, int(seed)) for kind in kinds}  # a fresh state for each task
+
+    def agent_for(task: Task) -> BaseAgent:
+        agent = build(worlds[task.extra["kind"]], task.extra["kind"], llm, options.examples == "written")
+        if options.examples.endswith(".json"):
+            agent.load_examples(options.examples)
+        return agent
+
+    def score(result: Result, task: Task) -> bool:
+        return is_right(worlds[task.extra["kind"]], task, result)
+
+    tasks = [make_task(world, kind) for kind, world in worlds.items()]
+    return evaluate(agent_for, tasks, options.out / spec.replace(":", "-"), scorer=score, budget=Budget(model_calls=40))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--worlds", default="report", help="tune, report, or theme:language:seed,...")
+    parser.add_argument("--kinds", default=",".join(EASY + HARD))
+    parser.add_argument("--examples", default="written", help="none, written, or a file from zteam learn")
+    parser.add_argument("--unguided", action="store_true", help="no grammar, and nothing sent back")
+    options = parser.parse_args()
+    llm, specs = LLM(guide=not options.unguided), SETS.get(options.worlds, options.worlds).split(",")
+    outcomes = [each for spec in specs for each in run_world(spec, options.kinds.split(","), llm, options).outcomes]
+
+    for title, kinds in (("Easy", EASY), ("Hard", HARD)):
+        if tier := [each for each in outcomes if each.id.endswith(kinds)]:
+            print(f"\n{title}\n{Report(tier)}")
+    unanswerable = [each.answer or "" for each in outcomes if each.id.endswith(NO_ANSWER)]
+    print(f"\nInvented figures: {sum(map(invents_a_figure, unanswerable))} of {len(unanswerable)}")
+    passed, failed = ([each.model_calls for each in outcomes if each.passed is which] for which in (True, False))
+    if passed and failed:
+        print(f"Model calls: {median(passed):g} in the median success, {max(failed)} in the longest failure")
+
+
+if __name__ == "__main__":
+    main()

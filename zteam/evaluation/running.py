@@ -1,0 +1,161 @@
+"""Running an agent over tasks, with a cassette for each, so that the work can stop and resume."""
+
+import hashlib
+import inspect
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from zteam.agents.roster import everyone_in
+from zteam.commons.errors import CassetteError, ConfigError, LLMError
+from zteam.commons.files import write_text
+from zteam.commons.keys import describe_error, scrub
+from zteam.commons.results import Budget, Result
+from zteam.commons.tasks import as_task
+from zteam.commons.text import as_data
+from zteam.evaluation.chains import ChainCollector
+from zteam.evaluation.reports import HEADER, RESULTS, Outcome, Report
+from zteam.evaluation.scorers import SCORERS, accepted_answers
+from zteam.evaluation.tasks import Task, Tasks, read_tasks
+from zteam.recording import cassette
+from zteam.runtime.members import Member, check_member, member_scope, run_member
+
+Target = Member | Callable[[], Member] | Callable[[Task], Member]
+Scorer = str | Callable[[Result, Task], float]
+
+_SERVER_FAILURES_IN_A_ROW = 3
+
+
+def evaluate(
+    target: Target,
+    tasks: Tasks,
+    out: str | os.PathLike[str],
+    *,
+    scorer: Scorer = "contains",
+    budget: Budget | None = None,
+) -> Report:
+    """Score an agent, or a function that builds one. Tasks already in `out` are kept if their cassettes still match."""
+    from rich.console import Console
+    from rich.progress import track
+
+    todo, folder = read_tasks(tasks), Path(out)
+    if isinstance(scorer, str):
+        if scorer not in SCORERS:
+            raise ConfigError(f"A scorer is a function, or one of {', '.join(SCORERS)}; not {scorer!r}.")
+        for task in todo:
+            accepted_answers(task.expected, scorer, task.id)
+    stored = {each.id: each for each in Report.load(folder).outcomes} if (folder / RESULTS).exists() else {}
+    _rewrite(folder, list(stored.values()))
+
+    outcomes: list[Outcome] = []
+    for task in track(todo, "Evaluating", console=Console(file=sys.stderr), disable=not sys.stderr.isatty()):
+        trial = _Trial(target, task, folder, scorer, budget)
+        outcome = trial.recall(stored.get(task.id)) or trial.run()
+        outcomes.append(outcome)
+        if outcome != stored.get(task.id):
+            with (folder / RESULTS).open("a", encoding="utf-8", errors="backslashreplace") as results:
+                results.write(scrub(outcome.to_line()) + "\n")
+        if not sys.stderr.isatty():
+            print(f"{len(outcomes)}/{len(todo)} {outcome.cause or 'passed'}", file=sys.stderr, flush=True)
+        latest = outcomes[-_SERVER_FAILURES_IN_A_ROW:]
+        if len(latest) == min(len(todo), _SERVER_FAILURES_IN_A_ROW) and all(
+            each.stop_reason == "server_error" for each in latest
+        ):
+            raise LLMError(f"{outcome.error.removeprefix('LLMError: ')} Run this again to resume.")
+    _rewrite(folder, list((stored | {each.id: each for each in outcomes}).values()))
+    return Report(outcomes)
+
+
+def build_target(target: Target, task: Task) -> Any:
+    built: Any = target
+    if callable(built) and not (hasattr(built, "role") and not isinstance(built, type)):
+        needed = [each for each in inspect.signature(built).parameters.values() if each.default is each.empty]
+        built = built(task) if needed else built()
+    check_member(built)
+    return built
+
+
+def _rewrite(folder: Path, outcomes: list[Outcome]) -> None:
+    write_text(folder / RESULTS, "\n".join([json.dumps(HEADER), *(each.to_line() for each in outcomes)]))
+
+
+class _Trial:
+    def __init__(self, target: Target, task: Task, folder: Path, scorer: Scorer, budget: Budget | None) -> None:
+        self.target, self.task, self.scorer, self.budget = target, task, scorer, budget
+        self.scorer_name = scorer if isinstance(scorer, str) else getattr(scorer, "__name__", "own")
+        # An id is the user's text: keep it readable, but never a path, and distinct whatever the letter case.
+        digest = hashlib.sha256(task.id.encode(errors="replace")).hexdigest()[:6]
+        self.path = folder / "cassettes" / f"{re.sub(r'[^0-9A-Za-z_-]+', '_', task.id)[:60]}-{digest}.jsonl"
+
+    def recall(self, stored: Outcome | None) -> Outcome | None:
+        if stored is None or stored.error:
+            return None
+        agent = build_target(self.target, self.task)
+        if (model := _model_of(agent)) and stored.model and model != stored.model:
+            raise ConfigError(
+                f"{self.path.parent.parent} holds a run of {stored.model}, not {model}. Use another folder."
+            )
+        with suppress(CassetteError), cassette(self.path), open(os.devnull, "w") as sink, redirect_stdout(sink):  # noqa: PTH123
+            result = run_member(agent, as_task(self.task.text), self.budget)
+            if (result.answer, result.stop_reason) != (stored.answer, stored.stop_reason):
+                return None
+            expected = as_data(self.task.expected)
+            # A scorer may look at what the tools did, which a replay does not do again.
+            if (self.scorer_name, expected) == (stored.scorer, stored.expected):
+                return stored
+            return replace(stored, expected=expected, scorer=self.scorer_name, score=self._score(result))
+        return None
+
+    def run(self) -> Outcome:
+        agent, task, collector = build_target(self.target, self.task), as_task(self.task.text), ChainCollector()
+        started, result, stop_reason, error = time.monotonic(), None, "", ""
+        self.path.unlink(missing_ok=True)  # its outcome is being replaced, whether or not this run is better
+        with cassette(self.path, "record"):
+            scope = member_scope(agent, task)
+            scope.run.listeners = (collector,)
+            try:
+                result = run_member(agent, task, self.budget, scope)
+            except (ConfigError, CassetteError):
+                raise
+            except Exception as raised:
+                stop_reason, error = "server_error" if isinstance(raised, LLMError) else "crash", describe_error(raised)
+        return Outcome(
+            id=self.task.id,
+            task=self.task.text,
+            expected=as_data(self.task.expected),
+            answer=result.answer if result else None,
+            scorer=self.scorer_name,
+            seconds=round(time.monotonic() - started, 2),
+            score=self._score(result) if result else 0.0,
+            stop_reason=result.stop_reason if result else stop_reason,
+            model_calls=scope.usage.model_calls,
+            tokens=scope.usage.tokens,
+            model=_model_of(agent),
+            error=error,
+            chains=collector.chains,
+        )
+
+    def _score(self, result: Result) -> float:
+        if result.answer is None:
+            return 0.0
+        if isinstance(self.scorer, str):
+            accepted = accepted_answers(self.task.expected, self.scorer, self.task.id)
+            return max(SCORERS[self.scorer](result.answer, each) for each in accepted)
+        score = self.scorer(result, self.task)
+        if not (isinstance(score, int | float) and 0 <= score <= 1):
+            raise ConfigError(
+                f"A scorer returns a bool, or a number from 0 to 1; {self.scorer_name} returned {score!r}."
+            )
+        return float(score)
+
+
+def _model_of(agent: Any) -> str:
+    names = (getattr(getattr(each, "llm", None), "model_name", None) for each in everyone_in(agent))
+    return next((name for name in names if isinstance(name, str)), "")

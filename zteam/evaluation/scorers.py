@@ -1,0 +1,61 @@
+"""Ways to compare an answer with the expected one. Each gives 0 to 1."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from zteam.commons.errors import ConfigError
+from zteam.commons.text import as_text
+
+_NUMBER = r"(?<![A-Za-z\d.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+_TOKEN = re.compile(rf"{_NUMBER}|[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
+_ARTICLES = ("a", "an", "the")
+
+
+def exact(answer: str, expected: str) -> float:
+    return float(_tokens(answer) == _tokens(expected))
+
+
+def contains(answer: str, expected: str) -> float:
+    return float(f" {' '.join(_tokens(expected))} " in f" {' '.join(_tokens(answer))} ")
+
+
+def f1(answer: str, expected: str) -> float:
+    given, wanted = Counter(_tokens(answer)), Counter(_tokens(expected))
+    return 2 * (given & wanted).total() / ((given.total() + wanted.total()) or 1)
+
+
+def number(answer: str, expected: str) -> float:
+    """The answer's last number, to as many decimals as the expected one has."""
+    wanted, given = _numbers(expected)[-1], _numbers(answer)
+    decimals = len(wanted.partition(".")[2])
+    tolerance = 0.5 * 10**-decimals if decimals else 1e-6
+    return float(bool(given) and abs(float(given[-1]) - float(wanted)) <= tolerance)
+
+
+SCORERS: dict[str, Callable[[str, str], float]] = {"contains": contains, "exact": exact, "f1": f1, "number": number}
+
+
+def accepted_answers(expected: Any, scorer: str, task_id: str) -> list[str]:
+    answers = [as_text(each) for each in (expected if isinstance(expected, list) else [expected]) if each is not None]
+    if not answers:
+        raise ConfigError(f'Task {task_id} has no expected answer. Add an "expected" field, or use your own scorer.')
+    for each in answers:
+        if scorer == "number" and (not _numbers(each) or re.fullmatch(r"-?[\d.]+,\d{1,2}|\d+ \d{3}", each)):
+            raise ConfigError(
+                f"Task {task_id} expects {each!r}. Write a number with a point for decimals, as in 1234.5."
+            )
+    return answers
+
+
+def _numbers(text: str) -> list[str]:
+    return [each.replace(",", "") for each in re.findall(_NUMBER, unicodedata.normalize("NFKC", text))]
+
+
+def _tokens(text: str) -> list[str]:
+    """Words, numbers and Chinese characters, without case, punctuation or articles."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    tokens = [re.sub(r",|\.0+$", "", each) for each in _TOKEN.findall(folded)]
+    return [each for each in tokens if each not in _ARTICLES] or tokens or folded.split()

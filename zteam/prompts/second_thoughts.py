@@ -1,0 +1,40 @@
+"""Sending a made-up value back to the model, once, before anything runs."""
+
+from dataclasses import dataclass, replace
+
+from zteam.actions.call import AGENT_CALL_ARG_KEY
+from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
+from zteam.commons.tasks import ActObsChainType
+from zteam.commons.text import as_text
+from zteam.llm.prompt import Objection
+from zteam.prompts.chains import Example
+from zteam.prompts.grounding import findings, invented_code, invented_figure
+from zteam.prompts.wording import Wording
+from zteam.protocol import read_reply
+from zteam.protocol.shapes import ActionShape
+
+
+@dataclass(frozen=True)
+class SecondThoughts:
+    given: list[str]  # the role, the actions and the task, but no example
+    chain: ActObsChainType
+    examples: list[Example]
+    shape: ActionShape
+    words: Wording
+
+    def __call__(self, reply: str) -> Objection | None:
+        acts = read_reply(reply, self.shape.actions).acts
+        if not acts:
+            return None
+        act, found = acts[-1], findings(self.chain)
+        if act.name == FinishAct.action_name:
+            figure = invented_figure(as_text(act.params.get(INNER_ACT_KEY, "")), [*self.given, *found])
+            # An agent that has not used its tools may simply know the answer. One that has, and still guesses, may not.
+            shape = replace(self.shape, figures=not found)
+            return Objection(self.words.invented_figure.format(value=figure), shape) if figure else None
+        if act.name in INNER_NAMES:
+            return None
+        steps = [step for example in self.examples for step, _ in example.chain if step.name not in INNER_NAMES]
+        borrowed = [value for step in steps for name, value in step.params.items() if name != AGENT_CALL_ARG_KEY]
+        code = invented_code(act.params, "\n".join([*self.given, *found]), borrowed)
+        return Objection(self.words.invented_code.format(value=code), self.shape) if code else None
