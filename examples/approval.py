@@ -14,14 +14,14 @@ def next_speaker(messages: list[Message]) -> str | None:
     approved = any(each.source == "user" and each.content.upper() == "APPROVE" for each in messages)
     if not approved:
         return "user" if last.source == "planner" else "planner"
-    return {"user": "searcher", "analyst": "planner"}.get(last.source)  # None leaves it to the model
+    return "searcher" if last.source == "user" else None  # None leaves it to the model
 
 
 def build() -> Team:
     llm = LLM()
-    user = Human("user", "Has already approved the plan, and has nothing more to say.")
-    mode = modes.selector(llm, selector_func=next_speaker)
-    return Team([*_selector["members"](llm), user], mode, until=_selector["DONE"] | until.max_messages(10))
+    user = Human("user", "Approves the plan.")
+    mode = modes.selector(llm, _selector["SELECTOR_PROMPT"], selector_func=next_speaker)
+    return Team([*_selector["members"](llm), user], mode, until=until.speaker("analyst") | until.max_messages(10))
 
 
 if __name__ == "__main__":

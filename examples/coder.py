@@ -7,9 +7,9 @@ from zteam import LLM, ChatAgent, CodeRunner, Team, modes, until
 
 TASK = "made_up_prices.csv has made-up prices of two shares, ACME and ZENITH. Plot both by date, and save plot.png."
 
-ROLE = """You solve tasks with short Python programs that use pandas and matplotlib. Write no comments or explanations.
-Send one complete ```python block. If the runner reports an error, send the whole program again, fixed.
-If the runner reports success, send no more code: name the file that was made, then write TERMINATE."""
+ROLE = """You solve tasks with one short ```python block that uses pandas and matplotlib, with no comments.
+If the runner reports an error, first say in one sentence what caused it, then send the whole program, fixed.
+Your last word is TERMINATE."""  # code that comes with the stop phrase still runs, and must work
 
 
 def build() -> Team:

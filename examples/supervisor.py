@@ -13,7 +13,9 @@ def build() -> Team:
     search = DocumentSearch(Path(__file__).parent / "documents")
     members = [
         BaseAgent("researcher", "You look up facts about companies. You do no mathematics.", llm, [search]),
-        BaseAgent("coder", "You do mathematics by running Python.", llm, [Python()]),  # live, this needs zteam[python]
+        BaseAgent(
+            "coder", "You calculate in Python, with the math module.", llm, [Python()]
+        ),  # live, this needs zteam[python]
     ]
     return Team(members, modes.supervisor(llm))
 

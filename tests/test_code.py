@@ -145,7 +145,7 @@ def test_without_bubblewrap_nothing_runs_and_the_choices_are_named(monkeypatch):
 
 
 @sandboxed
-@pytest.mark.parametrize("first", ["", "```sh\npip install -q tiny-dep\n```\n"])
+@pytest.mark.parametrize("first", ["", "```sh\npip install -q tiny-dep psutil && echo ready  # first\n```\n"])
 def test_only_an_allowed_package_is_installed_and_only_into_the_work_folder(first, monkeypatch):
     with zipfile.ZipFile("tiny_dep-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny_dep.py", "VALUE = 4242")
@@ -182,6 +182,32 @@ def test_a_stop_phrase_does_not_count_beside_failing_code_or_in_output():
     replies = [python("1 / 0") + "\nTERMINATE", python("print('TERMI' + 'NATE')"), "Done. TERMINATE"]
     result = coding_team(*replies).run("go")
     assert (len(speakers(result)), result.answer) == (5, "Done.")
+
+
+def test_failed_code_is_no_answer():
+    failing = python("1 / 0")
+    assert coding_team(failing, "TERMINATE").run("go").answer is None
+    result = team([chat("coder", failing), runner(sandbox=None)], modes.sequential()).run("go")
+    assert (result.answer, result.stop_reason) == (None, "code_failed")
+
+
+def test_a_stop_phrase_in_code_or_in_a_nested_teams_output_does_not_count():
+    inner = team([runner(sandbox=None)], modes.parallel(), name="inner")
+    members = [chat("coder", python("print('TERMINATE')"), "Now. TERMINATE"), inner]
+    assert team(members, modes.round_robin(), until=DONE).run("go").answer == "Now."
+
+
+def test_a_summary_that_quotes_the_code_does_not_run_it_again():
+    code = python("open('log', 'a').write('x')")
+    coding_team(code, f"I ran:\n{code}\nTERMINATE").run("go")
+    assert Path("work/log").read_text() == "x"
+
+
+def test_a_filename_does_not_overwrite_data():
+    Path("work").mkdir()
+    Path("work/data.csv").write_text("precious")
+    assert "not a script" in runner(sandbox=None)(python("# filename: data.csv\npass"))
+    assert Path("work/data.csv").read_text() == "precious"
 
 
 def test_a_person_reviews_each_run():
@@ -231,7 +257,8 @@ def test_the_python_action_is_contained(code):
         ("$100,000 * (1 + 15%) ^ 5", "201135.71875"),
         ("（3＋4）×2 =", "14"),
         ("0.1 + 0.2", "0.3"),
-        ("max(1,200) + 7 % 4", "203"),
+        ("max(1,200, 7) + 7 % 4", "1203"),
+        ("round(100,000 * 1.15**5, 2)", "201135.72"),
         ("math.sqrt(16) + sum([1, 2])", "7"),
     ],
 )
@@ -251,6 +278,7 @@ def test_the_calculator(expression, value):
         "1+" * 999,
         "(-8)**0.5",
         "x",
+        "max(1,200)",
         "",
     ],
 )

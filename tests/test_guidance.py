@@ -6,7 +6,7 @@ import re
 import pytest
 from support import QUIET, add, call, chat, completion, finish, manager, team
 
-from zteam import LLM, BaseAgent, Budget, action, cassette, modes, until
+from zteam import LLM, BaseAgent, Budget, ManagerAgent, action, cassette, modes, until
 from zteam.cli import main
 from zteam.prompts.grounding import invented_figure
 
@@ -81,6 +81,20 @@ def test_a_manager_sees_what_its_members_tools_take(server):
     boss = manager(finish("ok"), team=[clerk(server)[0]])
     boss("go")
     assert "stock(code), add(a, b)" in boss.llm.prompts[0]
+
+
+def test_a_manager_that_has_asked_nobody_is_sent_back(server):
+    server.models, server.replies = LLAMA, [finish("a guess"), call("a", Task="q"), finish("known")]
+    assert ManagerAgent(LLM(base_url=server.url), TeamAgents=[chat("a")], logger=QUIET)("go") == "known"
+
+
+def test_a_server_that_was_still_loading_is_probed_again(server):
+    server.replies = [(503, {}), finish("ok")]
+    agent, _ = clerk(server, None, model_name="m")
+    agent("one")
+    server.models = LLAMA
+    agent("two")
+    assert "grammar" in server.requests[-1]
 
 
 def test_ollama_gets_a_schema_and_may_ignore_it(server):

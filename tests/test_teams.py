@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -248,10 +251,64 @@ def test_blanks_are_never_sent_and_end_the_talk():
     assert "b did not" not in members[0].llm.prompts[-1]
 
 
-@pytest.mark.parametrize("thanks", ["Thank you so much, Bob! Have a great day.", "不客气，很高兴能帮到你！"])
+@pytest.mark.parametrize("thanks", ["Thank you so much, B! Have a great day.", "不客气，很高兴能帮到你！"])
 def test_members_that_thank_each_other_are_stopped(thanks):
     result = team([chat("a", "Thanks. It is 42.", thanks), chat("b", "You're welcome!")], modes.round_robin()).run("go")
     assert (result.answer, result.stop_reason, len(speakers(result))) == ("Thanks. It is 42.", "idle", 4)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["Paris. Let me know if you need anything else.", "Yes. Thanks!", "Thank you for your order.", "作者是谢灵运"],
+)
+def test_an_answer_beside_a_courtesy_is_an_answer(answer):
+    members = [chat("a", "I will look."), chat("b", answer)]
+    assert team(members, modes.supervisor(ScriptedModel("a", "b", "FINISH")))("go") == answer
+
+
+@pytest.mark.parametrize("answer", ["-5 degrees", "$500", '{"a": 1}', "```text\nx\n```"])
+@pytest.mark.parametrize("form", ["TERMINATE\n{}", "{}\n\nTERMINATE."])
+def test_only_the_stop_phrase_is_taken_from_the_answer(answer, form):
+    assert (
+        team([chat("a", form.format(answer))], modes.round_robin(), until=until.text_mention("TERMINATE"))("go")
+        == answer
+    )
+
+
+def test_a_stop_condition_does_not_make_a_consensus():
+    members = [chat("a", "Buy. DONE"), chat("b", "Sell.")]
+    result = team(members, modes.consensus(ScriptedModel("no")), until=until.text_mention("DONE")).run("go")
+    assert (result.answer, result.stop_reason) == (None, "no_consensus")
+
+
+def test_callbacks_may_be_async_and_an_approval_is_not_the_answer():
+    async def approve(question):
+        return "I APPROVE"
+
+    async def never(messages):
+        return False
+
+    members = [chat("a", "the poem"), Human("me", "Reviews.", ask=approve)]
+    assert team(members, modes.round_robin(), until=never | until.text_mention("APPROVE"))("go") == "the poem"
+
+
+def test_one_members_dead_server_ends_the_talk_soon():
+    healthy = chat("a")
+    with pytest.raises(LLMError):
+        team([healthy, chat("b", LLMError("401"))], modes.round_robin()).run("go")
+    assert len(healthy.llm.prompts) == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot wait on a pipe")
+def test_piped_answers_are_read_and_an_idle_pipe_is_no_terminal():
+    code = "from zteam import *; print(Team([Human('me', 'Talks.')], modes.round_robin()).run('go').stop_reason)"
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as run:
+        run.stdin.write("one\ntwo\n")
+        run.stdin.flush()
+        lines = run.stdout.read().splitlines()
+    assert ("    me answer: two" in lines, lines[-1]) == (True, "no_terminal")
 
 
 def test_teams_and_managers_nest_both_ways():

@@ -42,7 +42,8 @@ class Entrant(ABCAgent):
 
     def _run_peer(self) -> dict[str, Any]:
         client = openai.OpenAI(base_url=self.llm.base_url, api_key=self.llm.api_key or "unused", timeout=3600)
-        create, scope, replies, outages = client.chat.completions.create, this_scope(), list[Any](), list[Exception]()
+        create: Any = client.chat.completions.create
+        scope, replies, outages = this_scope(), list[Any](), list[Exception]()
 
         def counted(**request: Any) -> Any:
             if len(replies) >= MAX_CALLS:

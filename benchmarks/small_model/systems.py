@@ -132,7 +132,12 @@ def smolagents(problem: Problem, client: openai.OpenAI, model: str) -> str:
             name: {"type": each["type"], "description": each.get("description", ""), "nullable": name not in required}
             for name, each in tool.parameters["properties"].items()
         }
-        members = {"name": tool.name, "description": tool.description, "inputs": inputs, "output_type": "string"}
+        members: dict[str, Any] = {
+            "name": tool.name,
+            "description": tool.description,
+            "inputs": inputs,
+            "output_type": "string",
+        }
         members |= {
             "skip_forward_signature_validation": True,
             "forward": lambda self, *values, **named: tool.work(**dict(zip(names, values, strict=False)), **named),

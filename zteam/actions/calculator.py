@@ -53,8 +53,11 @@ class Calculator(BaseAction):
             raise ValueError(f"The expression is longer than {MAX_LENGTH} characters.")
         text = unicodedata.normalize("NFKC", expression.translate(_SPELLINGS)).translate(_SPELLINGS)
         text = _PERCENT.sub(r"(\1/100)", " ".join(text.replace("math.", "").rstrip("= ").split()))
-        if not re.search(r"[a-z\d]\(", text):  # in a function's arguments, max(1,200) is two numbers
-            text = _THOUSANDS.sub("", text)
+        if _THOUSANDS.search(text) and re.search(r"(min|max|sum) ?\(", text) and ", " not in text:
+            raise ValueError(
+                "A comma could separate thousands or arguments here. Put a space after each argument's comma."
+            )
+        text = _THOUSANDS.sub("", text)
         try:
             value = _evaluate(ast.parse(text, mode="eval").body)
         except (SyntaxError, RecursionError, MemoryError, TypeError):

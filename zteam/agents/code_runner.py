@@ -76,7 +76,9 @@ class CodeRunner(SingleTurnAgent):
         )
 
     def _reply(self, task: TaskPackage) -> str:
-        last = briefing_of(task).messages[-1]
+        *before, last = briefing_of(task).messages
+        if before and is_yes(last.content):  # someone approved the code
+            last = before[-1]
         blocks = find_blocks(last.content) if has_code(last) else []
         if not blocks:
             text = "There was no new code to run. If the task is done, end it as your instructions say."
@@ -108,3 +110,7 @@ class CodeRunner(SingleTurnAgent):
 def has_code(message: Message) -> bool:
     """What a program printed is data, whatever it looks like."""
     return message.completed and not isinstance(message.content, CodeReport) and bool(find_blocks(message.content))
+
+
+def code_did_not_work(reply: Message) -> bool:
+    return reply.stop_reason == "refused" or (isinstance(reply.content, CodeReport) and reply.content.exit_code != 0)

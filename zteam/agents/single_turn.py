@@ -1,6 +1,7 @@
 """The base of members that have no loop of actions."""
 
 from zteam.agents.abstract import ABCAgent
+from zteam.commons.keys import describe_error
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import TaskPackage, as_task
 from zteam.logging.base import BaseAgentLogger
@@ -21,7 +22,12 @@ class SingleTurnAgent(ABCAgent):
         task.completion, task.answer = "active", ""
         end_with(COMPLETED)
         self.logger.receive_task(task=task, agent_name=self.name)
-        reply = self._reply(task)
+        try:
+            reply = self._reply(task)
+        except Exception as error:
+            end_with("error", StopNotice(self.name, "error", f"it failed with {describe_error(error)}"))
+            self.logger.end_execute(task=task, agent_name=self.name)
+            raise
         if not reply.strip():
             reply = StopNotice(self.name, "no_answer", "it gave no answer")
         if isinstance(reply, StopNotice):

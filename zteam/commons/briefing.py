@@ -7,6 +7,8 @@ from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import Worded
 
+BLANK = ("no_answer", "passed")  # the stop reasons of replies that nobody is shown
+
 
 class Briefing(Worded):
     """One text to a member that only reads `instruction`, and a conversation to zteam's own."""
@@ -32,7 +34,9 @@ class Briefing(Worded):
 def briefing_of(task: TaskPackage) -> Briefing:
     """Any task as a briefing: a plain one has only its history."""
     text = task.instruction
-    return text if isinstance(text, Briefing) else Briefing(task.history, text)
+    return (
+        text if isinstance(text, Briefing) else Briefing([m for m in task.history if m.stop_reason not in BLANK], text)
+    )
 
 
 def quote(message: Message) -> str:

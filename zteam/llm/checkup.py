@@ -82,7 +82,7 @@ def _constraints(llm: LLM) -> Finding:
         reply, _ = _ask(llm, prompt, max_tokens=64)
     except LLMError as error:
         return Finding("problem", "Constraints", f"{error} Upgrade the server, or pass LLM(guide=False)")
-    if reply in prompt.shape.choices:
+    if reply.lower().removesuffix(".") in prompt.shape.choices:
         return Finding("ok", "Constraints", "enforced")
     return Finding("problem", "Constraints", "the server ignores them, so a small model will stray. Upgrade the server")
 

@@ -117,6 +117,8 @@ class LLM:
                 if self._adapt(failure, prompt, request):
                     continue
                 failures += 1
+                if failure.transient and not self._profile.models:  # it may have been starting up when it was probed
+                    self._probed = False
                 if not failure.transient or failures > self.max_retries or (failure.wait or 0) > _LONGEST_WAIT:
                     raise self._error(failure, failures) from None
                 if isinstance(failure, EmptyReply):

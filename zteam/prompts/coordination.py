@@ -10,6 +10,7 @@ from zteam.commons.text import Worded, clip
 from zteam.llm.prompt import ChatMessage, Prompt
 from zteam.llm.window import clip_to_tokens
 from zteam.prompts.wording import is_chinese
+from zteam.protocol.choices import LEAD_INS
 from zteam.protocol.shapes import ChoiceShape
 
 _SELECTOR = """You choose who speaks next in a team. Its members:
@@ -48,6 +49,7 @@ _POSITION_NOTES = {  # by language, for the first round and for later ones
         "权衡其他人的立场，被说服时才改变看法。先写出你对任务的结论，再简述理由。",
     ),
 }
+_YES_OR_NO = ("yes", "no")
 _HINTS = {"temperature": 0, "max_tokens": 256}
 
 
@@ -72,7 +74,7 @@ def ask_again(prompt: Prompt, reply: str, names: Sequence[str]) -> Prompt:
 def agreement_prompt(task: str, first: str, second: str, window: int) -> Prompt:
     given = {"task": task, "first": first, "second": second}
     text = _fill(_AGREEMENT, {name: clip_to_tokens(value, window // 4) for name, value in given.items()})
-    return _constrained([{"role": "user", "content": text}], given, ("yes", "no"), window)
+    return _constrained([{"role": "user", "content": text}], given, _YES_OR_NO, window)
 
 
 def position_note(task: str, round_number: int) -> str:
@@ -102,5 +104,5 @@ def _fill(template: str, values: dict[str, str]) -> str:
 
 def _constrained(messages: list[ChatMessage], basis: Any, choices: Sequence[str], window: int | None) -> Prompt:
     prompt = Prompt(messages, basis, window)
-    prompt.hints, prompt.shape = _HINTS, ChoiceShape(choices)
+    prompt.hints, prompt.shape = _HINTS, ChoiceShape(choices, () if choices is _YES_OR_NO else LEAD_INS)
     return prompt

@@ -103,7 +103,7 @@ class BasePromptGen:
         prompt.shape = ActionShape(allowed, is_chinese(briefing.task))
         if members or any(each.action_name not in INNER_NAMES for each in actions):
             given = [messages[0]["content"].replace(quoted, ""), briefing]
-            prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words)
+            prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members))
         return prompt
 
     def _system_message(

@@ -21,6 +21,7 @@ class SecondThoughts:
     examples: list[Example]
     shape: ActionShape
     words: Wording
+    leads_a_team: bool
 
     def __call__(self, reply: str) -> Objection | None:
         acts = read_reply(reply, self.shape.actions).acts
@@ -28,6 +29,8 @@ class SecondThoughts:
             return None
         act, found = acts[-1], findings(self.chain)
         if act.name == FinishAct.action_name:
+            if self.leads_a_team and not found:
+                return Objection(self.words.nobody_asked, self.shape)
             figure = invented_figure(as_text(act.params.get(INNER_ACT_KEY, "")), [*self.given, *found])
             # An agent that has not used its tools may simply know the answer. One that has, and still guesses, may not.
             shape = replace(self.shape, figures=not found)

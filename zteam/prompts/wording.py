@@ -22,6 +22,7 @@ class Wording:
     history: str
     reminder: str
     stuck: str
+    nobody_asked: str
     invented_code: str
     invented_figure: str
     member_tools: str
@@ -53,6 +54,7 @@ ENGLISH = Wording(
     example_end="End of the example.",
     history="The conversation so far:",
     reminder="Your task is still: ",
+    nobody_asked="You have not asked your team yet. If a member can help, ask that member now.",
     stuck="Stop trying. Finish now: say what you did find, and what is missing.",
     invented_code=(
         "{value} is not in the task or any Observation. Get the real value with another action first. "
@@ -92,6 +94,7 @@ CHINESE = Wording(
     example_end="示例结束。",
     history="此前的对话：",
     reminder="你的任务仍然是：",
+    nobody_asked="你还没有问过团队。如果有成员能帮忙，现在就问。",
     stuck="不要再试了。现在用 Finish，说明已经查到什么、还缺什么。",
     invented_code=(
         "任务和 Observation 里都没有 {value}。先用别的动作查到真实的值。如果查不到，就用 Finish 说明你需要哪个值。"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+LEAD_INS = ("The next speaker is the ", "The next speaker is ", "The ", "Next: ", "下一位发言的是")
+
 _LONGEST_READ = 4000
 _WRAPPING = " \t\r\n\"'`*[]<>.,:;!“”‘’「」【】。，：！\ufeff\u200b"
 
@@ -10,6 +12,8 @@ _WRAPPING = " \t\r\n\"'`*[]<>.,:;!“”‘’「」【】。，：！\ufeff\u20
 def read_choice(reply: str, names: Sequence[str]) -> str | None:
     """An exact name; else the only whole name in the reply. `None` when it has none, or two."""
     text = reply[:_LONGEST_READ].replace("\\_", "_").strip(_WRAPPING)
+    lead_in = next((each for each in LEAD_INS if text.startswith(each) and text[len(each) :] in names), "")
+    text = text if text in names else text.removeprefix(lead_in)
     if text in names:
         return text
     longest_first = sorted(names, key=len, reverse=True)

@@ -35,8 +35,11 @@ def reply_grammar(actions: Sequence[BaseAction], *, chinese: bool = False, figur
     return f'root ::= {thought}"Action: " ({" | ".join(calls)}){_JSON}'
 
 
-def choice_grammar(choices: Iterable[str]) -> str:
-    return f"root ::= {' | '.join(map(_literal, choices))}"
+def choice_grammar(choices: Iterable[str], lead_ins: Sequence[str]) -> str:
+    """Denied the words that it wants to start with, a small model picks a name at random. So those are allowed."""
+    spellings = dict.fromkeys(each for name in choices for each in (name, name[0].upper() + name[1:]))
+    start = f"({' | '.join(map(_literal, lead_ins))})? " if lead_ins else ""
+    return f'root ::= {start}({" | ".join(map(_literal, spellings))}) "."?'
 
 
 def _call(action: BaseAction, answer: str) -> str:

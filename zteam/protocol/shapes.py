@@ -39,11 +39,12 @@ class ActionShape:
 @dataclass(frozen=True)
 class ChoiceShape:
     choices: Sequence[str]
+    lead_ins: Sequence[str] = ()
 
     json_form = 'Write your reply as JSON: {"choice": ...}'
 
     def grammar(self) -> str:
-        return choice_grammar(self.choices)
+        return choice_grammar(self.choices, self.lead_ins)
 
     def schema(self) -> dict[str, Any]:
         return choice_schema(self.choices)

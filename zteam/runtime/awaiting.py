@@ -4,7 +4,8 @@ import threading
 from collections.abc import Awaitable
 from contextlib import nullcontext
 from contextvars import ContextVar, copy_context
-from typing import TYPE_CHECKING, TypeVar
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from zteam.runtime.scope import current_scope
 from zteam.runtime.signals import Cancelled
@@ -21,7 +22,12 @@ _shared_loop: "AbstractEventLoop | None" = None
 _lock = threading.Lock()
 
 
-def wait_for(awaitable: Awaitable[T]) -> T:
+def settled(value: Any) -> Any:
+    """What a user's function returned, awaited if the function was async."""
+    return _wait_for(value) if isawaitable(value) else value
+
+
+def _wait_for(awaitable: Awaitable[T]) -> T:
     import asyncio
     from concurrent.futures import CancelledError, ThreadPoolExecutor
 

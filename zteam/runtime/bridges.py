@@ -140,6 +140,12 @@ class Stream:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        self.close()
+
     def __del__(self) -> None:
         self.close()
 

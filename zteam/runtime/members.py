@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from inspect import isawaitable
 from typing import Any, Protocol, Self
 
 from zteam.commons.briefing import pairs
@@ -13,7 +12,7 @@ from zteam.commons.keys import describe_error
 from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import Worded, as_text, clip
-from zteam.runtime.awaiting import wait_for
+from zteam.runtime.awaiting import settled
 from zteam.runtime.scope import AGENT, Scope, current_scope, new_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 
@@ -55,6 +54,8 @@ def description_of(member: Member) -> str:
 def check_member(member: Any) -> None:
     if not (isinstance(getattr(member, "name", None), str) and hasattr(member, "role") and callable(member)):
         raise ConfigError(f"{member!r} cannot be a member: it needs a name, a role and __call__(task).")
+    if member.name == TASK_SOURCE:
+        raise ConfigError(f"A member cannot be named {TASK_SOURCE!r}: that is the source of the task's own message.")
 
 
 def report(**metadata: Any) -> None:
@@ -139,9 +140,7 @@ def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], f
         scope.run.check()
         if scope.depth >= MAX_DEPTH:
             raise ZteamError(f"agents are nested more than {MAX_DEPTH} deep")
-        returned = work(task)
-        if isawaitable(returned):
-            returned = wait_for(returned)
+        returned = settled(work(task))
         scope.run.check()
     except BudgetSpent as spent:
         if spent.holder != scope.address:

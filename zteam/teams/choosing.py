@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from zteam.agents.asking import reply_was_cut, window_of
+from zteam.commons.errors import ConfigError
 from zteam.commons.results import Message
 from zteam.llm.prompt import Model, Prompt, call_model
 from zteam.prompts import coordination
@@ -35,6 +36,8 @@ class Chooser:
         """One of `names` or `also_known`, or `None` when the model will not name one."""
         if len(names) == 1:
             return names[0]
+        if self._llm is None:
+            raise ConfigError("A model has to choose the next speaker, but llm is None.")
         roles = {name: description_of(member) for name, member in self.members.items()}
         prompt = self._write_prompt(roles, self._conversation.messages, names, window_of(self._llm))
         for _ in range(MAX_ATTEMPTS):

@@ -2,24 +2,28 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any, NoReturn
 
-from zteam.agents.code_runner import CodeReport, CodeRunner, has_code
-from zteam.commons.briefing import Briefing
-from zteam.commons.errors import ConfigError
+from zteam.actions.code.fences import find_blocks, without_fences
+from zteam.agents.code_runner import CodeReport, CodeRunner, code_did_not_work, has_code
+from zteam.agents.human import Human
+from zteam.commons.briefing import BLANK, Briefing
+from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import as_task
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.clock import seconds_since
-from zteam.runtime.members import Member, StopNotice, consult, report
+from zteam.runtime.members import Member, StopNotice, check_member, consult, report
+from zteam.runtime.people import is_yes
 from zteam.runtime.scope import this_scope
 from zteam.teams.idleness import is_courtesy
 from zteam.teams.until import Condition, Ending, Progress
 
 MAX_TURNS = 50
 MAX_IDLE_TURNS = 3
-_BLANK = ("no_answer", "passed")
 
 
 class Over(BaseException):
@@ -45,7 +49,7 @@ class Conversation:
         self._started = time.monotonic()
         self._turns = 0
         self._idle_turns = 0
-        self._overruled = 0  # how many of the first replies can no longer end the run
+        self._overruled = 0  # how many of the first replies can no longer end the run, or be its answer
 
     @property
     def messages(self) -> list[Message]:
@@ -64,6 +68,8 @@ class Conversation:
         """Give the members one turn, all at once. The replies come in the members' order."""
         if not members:
             raise ConfigError("ask_all needs at least one member.")
+        for member in members:
+            check_member(member)
         self._stop_if_over(members)
         self._turns += 1
         return self._hear(members, note)
@@ -83,9 +89,16 @@ class Conversation:
         replies = in_parallel([partial(consult, member, as_task(briefing)) for member in members])
         self.replies += replies
         for error in self._errors(replies):
-            if isinstance(error, ConfigError):  # no later turn can mend it
+            # No later turn can mend a setting, or a server that has failed this member twice.
+            again = (
+                len(members) == 1
+                and len(self._errors([r for r in self.replies if r.source == members[0].name][-2:])) > 1
+            )
+            if isinstance(error, ConfigError) or (isinstance(error, LLMError) and again):
                 raise error
-        idle = all(not each.completed or is_courtesy(each.content) for each in replies)
+        if any(map(code_did_not_work, replies)):
+            self._overruled = len(self.replies)  # whoever said that it was done had not seen this
+        idle = all(not each.completed or self._is_courtesy(each.content) for each in replies)
         self._idle_turns = self._idle_turns + 1 if idle else 0
         return replies
 
@@ -109,13 +122,11 @@ class Conversation:
     def _ending(self) -> Ending | None:
         if self._until is None:
             return None
-        if self.replies and _code_did_not_work(self.replies[-1]):
-            self._overruled = len(self.replies)  # whoever said that it was done had not seen this
         standing = [each for each in self.replies[self._overruled :] if each.completed]
         progress = Progress(
             messages=[Message(TASK_SOURCE, self.task), *self.replies],
             replies=standing,
-            words=[each for each in standing if not isinstance(each.content, CodeReport)],
+            words=[self._own_words(each) for each in standing],
             tokens=this_scope().usage.tokens,
             seconds=partial(seconds_since, self._started),
         )
@@ -123,8 +134,13 @@ class Conversation:
 
     def _runner_for_last_reply(self) -> CodeRunner | None:
         last = self.replies[-1]
-        if not has_code(last):
-            return None
+        ran = [
+            code
+            for code, report in pairwise(self.replies)
+            if isinstance(report.content, CodeReport) and not code_did_not_work(report)
+        ]
+        if not has_code(last) or any(find_blocks(each.content) == find_blocks(last.content) for each in ran):
+            return None  # a summary that quotes what has run must not run it again
         return next(iter(self._runners.values()), None)
 
     def _objected_to(self, answer: str) -> bool:
@@ -138,18 +154,30 @@ class Conversation:
         return False
 
     def _said(self) -> list[Message]:
-        return [each for each in self.replies if each.stop_reason not in _BLANK]
+        return [each for each in self.replies if each.stop_reason not in BLANK]
 
     def _answers(self) -> list[Message]:
         """The latest first, and without courtesies unless there is nothing else."""
-        answers = [each for each in reversed(self.replies) if each.completed]
-        return [each for each in answers if not is_courtesy(each.content)] or answers
+        answers = [each for each in reversed(self.replies[self._overruled :]) if each.completed]
+        return [each for each in answers if not (self._is_courtesy(each.content) or self._is_approval(each))] or answers
+
+    def _is_courtesy(self, text: str) -> bool:
+        return is_courtesy(text, (member.name for member in self.members))
+
+    def _is_approval(self, reply: Message, phrases: Sequence[str] = ()) -> bool:
+        """A person's verdict on the work, which is not the work."""
+        from_person = any(isinstance(each, Human) and each.name == reply.source for each in self.members)
+        return from_person and (is_yes(reply.content) or any(phrase in reply.content for phrase in phrases))
+
+    def _own_words(self, reply: Message) -> Message:
+        """Without code, or a program's output, which a nested team may have passed on."""
+        text = "" if isinstance(reply.content, CodeReport) else reply.content
+        for each in this_scope().messages:
+            if isinstance(each.content, CodeReport):
+                text = text.replace(each.content, "")
+        return replace(reply, content=without_fences(text))
 
     @staticmethod
     def _errors(replies: Sequence[Message]) -> list[Exception]:
         notices = [each.content for each in replies if isinstance(each.content, StopNotice)]
         return [notice.error for notice in notices if notice.error]
-
-
-def _code_did_not_work(reply: Message) -> bool:
-    return reply.stop_reason == "refused" or (isinstance(reply.content, CodeReport) and reply.content.exit_code != 0)

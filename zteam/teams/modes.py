@@ -6,14 +6,16 @@ from itertools import cycle
 from typing import Any
 
 from zteam.agents.asking import check_model
+from zteam.agents.code_runner import code_did_not_work
 from zteam.commons.briefing import quote
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Message
 from zteam.llm.prompt import Model
 from zteam.prompts import coordination
+from zteam.runtime.awaiting import settled
 from zteam.runtime.members import Member
 from zteam.teams.choosing import Chooser
-from zteam.teams.conversation import Conversation
+from zteam.teams.conversation import Conversation, Over
 from zteam.teams.leading import as_manager, check_leader
 from zteam.teams.voting import Judge, hold_vote
 
@@ -32,7 +34,10 @@ def sequential() -> Mode:
             reply = conversation.ask(member)
             if not reply.completed and reply.stop_reason != "passed":
                 conversation.fail("member_failed", reply.content.rstrip("."))
-        return next((each.content for each in reversed(conversation.replies) if each.completed), None)
+        if code_did_not_work(reply):
+            conversation.fail("code_failed", "its code failed", reply.content)
+        answers = [each for each in conversation.replies if each.completed and not conversation._is_approval(each)]
+        return (answers or [reply])[-1].content
 
     return mode
 
@@ -76,7 +81,10 @@ def consensus(judge: Judge, max_rounds: int = 3) -> Mode:
     def mode(conversation: Conversation) -> str:
         voters = list({member.name: member for member in conversation.members}.values())
         for round_number in range(1, max_rounds + 1):
-            positions = conversation.ask_all(voters, coordination.position_note(conversation.task, round_number))
+            try:
+                positions = conversation.ask_all(voters, coordination.position_note(conversation.task, round_number))
+            except Over as over:  # whatever stopped it, that was not an agreement
+                conversation.fail("no_consensus" if over.ending.reached_goal else over.ending.stop_reason, over.why)
             vote = hold_vote(judge, conversation.task, positions)
             conversation.report(rounds=round_number, **vote.summary())
             if vote.agreed:
@@ -110,7 +118,7 @@ def selector(
         chooser = Chooser(llm, conversation, partial(coordination.selector_prompt, selector_prompt))
         while True:
             conversation._stop_if_over()
-            name = selector_func(conversation.messages) if selector_func else None
+            name = settled(selector_func(conversation.messages)) if selector_func else None
             if name is None:
                 others = [each for each in chooser.members if allow_repeated_speaker or each != chooser.last_speaker]
                 names = others or list(chooser.members)

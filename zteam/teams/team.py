@@ -2,9 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from zteam.agents.code_runner import CodeReport
 from zteam.agents.names import check_unique
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
@@ -17,7 +18,6 @@ from zteam.runtime.members import Member, StopNotice, check_member, description_
 from zteam.runtime.scope import this_scope
 from zteam.teams import modes
 from zteam.teams.conversation import Conversation, Over
-from zteam.teams.idleness import is_courtesy
 from zteam.teams.leading import as_manager
 from zteam.teams.until import Condition, Ending, as_condition
 
@@ -44,6 +44,10 @@ class Team(SingleTurnAgent):
         # One member may take several places in a flow.
         distinct = list({id(member): member for member in self.members}.values())
         check_unique((member.name for member in distinct), name)
+        if inspect.iscoroutinefunction(mode):
+            raise ConfigError(
+                "A mode is a plain function, not an async one: it already runs off the event loop in arun."
+            )
         if not callable(mode) or (inspect.isfunction(mode) and getattr(modes, mode.__name__, None) is mode):
             raise ConfigError("A team's mode is a function of the conversation. Call one of ours: modes.sequential().")
         if not (description or role):
@@ -87,13 +91,18 @@ def _answer_at(ending: Ending, conversation: Conversation) -> str:
     """The last real answer, without the stop phrase. At a limit there is none."""
     if not ending.reached_goal:
         return ""
-    answers = [each.content for each in conversation._answers()]
-    for answer in answers:
-        for phrase in ending.phrases:
-            # At either end only: in the middle it is part of a sentence.
-            answer = re.sub(
-                rf"^\W{{0,4}}{re.escape(phrase)}\W{{0,4}}|[*`\"]{{0,2}}{re.escape(phrase)}\W{{0,4}}$", "", answer
-            )
-        if answer.strip() and not is_courtesy(answer):
-            return answer.strip()
-    return answers[0] if answers and ending.stop_reason != "idle" else ""
+    replies = conversation._answers()
+    for reply in replies:
+        answer = reply.content if isinstance(reply.content, CodeReport) else _without(ending.phrases, reply.content)
+        if answer and not (conversation._is_courtesy(answer) or conversation._is_approval(reply, ending.phrases)):
+            return answer
+    nothing_went_wrong = ending.stop_reason != "idle" and not conversation._overruled
+    return replies[0].content if replies and nothing_went_wrong else ""
+
+
+def _without(phrases: Sequence[str], text: str) -> str:
+    """At either end only: in the middle, a phrase is part of a sentence."""
+    for phrase in map(re.escape, phrases):
+        marked = rf"(\*\*{phrase}\.?\*\*|\"{phrase}\"|`{phrase}`|\[{phrase}\]|{phrase})"
+        text = re.sub(rf"^{marked}[.:!。：！]?(\s|$)|{marked}[.!。！]?$", "", text.strip())
+    return text.strip()

@@ -7,6 +7,7 @@ from typing import Any
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Message
+from zteam.runtime.awaiting import settled
 
 __all__ = ["Condition", "max_messages", "max_tokens", "speaker", "text_mention", "timeout", "when"]
 
@@ -15,7 +16,7 @@ __all__ = ["Condition", "max_messages", "max_tokens", "speaker", "text_mention",
 class Progress:
     messages: Sequence[Message]  # this run's: the task, then each reply
     replies: Sequence[Message]  # those that may end it: no failures, and none that was overruled
-    words: Sequence[Message]  # those of them that are not a program's output
+    words: Sequence[Message]  # the same, without code or its output
     tokens: int
     seconds: Callable[[], float]
 
@@ -52,6 +53,9 @@ class Condition:
 
         return Condition(both, self._is_finite and other._is_finite)
 
+    __ror__ = __or__
+    __rand__ = __and__
+
     def __bool__(self) -> bool:
         raise ConfigError("Join conditions with | and &, not with `or` and `and`.")
 
@@ -80,7 +84,7 @@ def speaker(name: str) -> Condition:
 def when(function: Callable[[list[Message]], Any]) -> Condition:
     """`function` is true of the run's messages, of which the first is the task."""
     return _stop_when(
-        lambda progress: bool(progress.replies and function(list(progress.messages))), Ending("when", True)
+        lambda progress: bool(progress.replies and settled(function(list(progress.messages)))), Ending("when", True)
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 PYTHON = "python"
@@ -21,25 +22,33 @@ class Block:
     @property
     def filename(self) -> str | None:
         named = _FILENAME.match(self.code.partition("\n")[2] if self.code.startswith("#!") else self.code)
-        return named[1].strip() if named else None
+        return named[1].partition(" #")[0].strip() if named else None
 
 
 def find_blocks(message: str) -> list[Block]:
     """Closed fences that are marked as Python or shell. One that never closes was cut off, and does not run."""
-    blocks = []
+    return [part for part in _parts(message) if isinstance(part, Block)]
+
+
+def without_fences(message: str) -> str:
+    """The message without the code that would run."""
+    return "\n".join(part for part in _parts(message) if isinstance(part, str))
+
+
+def _parts(message: str) -> Iterator[Block | str]:
     fence, language, lines = "", "", list[str]()
     for line in message.replace("\r\n", "\n").split("\n"):
-        if not fence:
-            if opening := _OPENING.search(line):
-                fence, language, lines = opening[1], opening[2].lower(), []
-        elif _closes(line.strip(), fence):
-            code = textwrap.dedent("\n".join(lines))
-            if language in _LANGUAGES and code.strip():
-                blocks.append(Block(_LANGUAGES[language], code + "\n"))
-            fence = ""
-        else:
+        if fence and not _closes(line.strip(), fence):
             lines.append(line)
-    return blocks
+            continue
+        if fence:
+            code = textwrap.dedent("\n".join(lines))
+            yield Block(_LANGUAGES[language], code + "\n") if language in _LANGUAGES and code.strip() else code
+            fence, lines = "", []
+        elif opening := _OPENING.search(line):
+            fence, language = opening[1], opening[2].lower()
+        yield line
+    yield from lines
 
 
 def _closes(line: str, fence: str) -> bool:

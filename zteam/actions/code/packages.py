@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from importlib.metadata import distributions
 from pathlib import Path
 
 from zteam.actions.code.fences import SHELL, Block
@@ -11,7 +12,9 @@ from zteam.actions.code.processes import Limits, run_limited
 from zteam.actions.code.sandboxes import PACKAGES
 
 _MISSING_MODULE = re.compile(r"^ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
-_PIP_INSTALL = re.compile(r"^[ \t]*+[!%]?(?:python3? -m |uv )?pip3? install ([\w .,=<>~'\"\[\]-]+)$", re.MULTILINE)
+_PIP_INSTALL = re.compile(
+    r"^[ \t]*+[!%]?(?:python3? -m |uv )?pip3? install ([\w .,=<>~'\"\[\]-]++)(?=$|[#;&])", re.MULTILINE
+)
 _PIP_LIMITS = Limits(seconds=600, memory_mb=4096, processes=64, output=1000)
 
 
@@ -51,12 +54,15 @@ def missing_module(output: str) -> str | None:
 
 
 def take_installs(block: Block) -> tuple[list[str], Block]:
-    """The packages that a shell block asks pip for, and the block without those lines."""
+    """The packages that a shell block asks pip for and that are not there yet, and the block without those lines."""
     if block.language != SHELL:
         return [], block
     words = [word.strip("'\"") for line in _PIP_INSTALL.findall(block.code) for word in line.split()]
-    return [word for word in words if not word.startswith("-")], Block(SHELL, _PIP_INSTALL.sub(":", block.code))
+    wanted = [word for word in words if not word.startswith("-") and not any(distributions(name=_project(word) or "?"))]
+    return wanted, Block(SHELL, _PIP_INSTALL.sub(": ", block.code))
 
 
 def _project(requirement: str) -> str:
+    if requirement.endswith(".whl") and "@" not in requirement:
+        requirement = Path(requirement).name.partition("-")[0]
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()

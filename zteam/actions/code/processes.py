@@ -17,6 +17,7 @@ import psutil
 from zteam.commons.text import clip
 from zteam.runtime.scope import this_scope
 
+OWN_PROCESSES = 2  # a sandbox's, which do not count against the code
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 1
 _FLOOD_BYTES = 64 * 2**20
@@ -100,7 +101,7 @@ def _broken_limit(family: set[psutil.Process], output: _Output, deadline: float,
     """The kernel's limits are for one process, and root is exempt from its count, so the whole family is watched."""
     if time.monotonic() >= deadline:
         return f"it timed out after {limits.seconds:g} seconds"
-    if len(family) > limits.processes:
+    if len(family) > limits.processes + OWN_PROCESSES:
         return f"it started more than {limits.processes} processes"
     if output.size > _FLOOD_BYTES:
         return "it printed too much"

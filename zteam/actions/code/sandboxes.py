@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from zteam.actions.code.fences import PYTHON
-from zteam.actions.code.processes import Limits
+from zteam.actions.code.processes import OWN_PROCESSES, Limits
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_environment_keys, scrub
 
@@ -20,8 +20,15 @@ PACKAGES = ".packages"
 _WORK = "/work"
 _LARGEST_FILE = 2**30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_SYSTEM_SETTINGS = ("/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/matplotlibrc")
-_NETWORK_SETTINGS = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/ca-trust")
+_SYSTEM_SETTINGS = (
+    "/etc/alternatives",
+    "/etc/fonts",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/hosts",
+    "/etc/matplotlibrc",
+)
+_NETWORK_SETTINGS = ("/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/ca-trust")
 _SETTINGS = {
     "LANG": "C.UTF-8",
     "PYTHONUTF8": "1",
@@ -92,10 +99,15 @@ class Sandbox:
         if (self.folder / PACKAGES).is_dir() and not (self.folder / PACKAGES).is_symlink():
             command += ["--ro-bind", str(self.folder / PACKAGES), f"{_WORK}/{PACKAGES}"]
         command += ["--remount-ro", "/dev", "--remount-ro", "/"]
-        limits = (self.limits.memory_mb * 2**20, self.limits.processes, _LARGEST_FILE, 0)
+        limits = (self.limits.memory_mb * 2**20, self.limits.processes + OWN_PROCESSES, _LARGEST_FILE, 0)
         command += [sys.executable, "-I", "-S", "-c", _APPLY_LIMITS, *map(str, limits), *inner]
         path = f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
-        return command, _SETTINGS | {"PATH": path, "HOME": "/tmp", "PYTHONPATH": f"{_WORK}/{PACKAGES}"}
+        return command, _SETTINGS | {
+            "PATH": path,
+            "HOME": "/tmp",
+            "USER": "sandbox",
+            "PYTHONPATH": f"{_WORK}/{PACKAGES}",
+        }
 
 
 def _interpreter(language: str, script: str) -> list[str]:

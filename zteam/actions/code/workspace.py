@@ -61,7 +61,7 @@ class Workspace:
         made = [name for name in changed if name not in {_script_name(take_installs(each)[1]) for each in blocks}]
         return {
             "exit_code": exit_code,
-            "output": clip(scrub("\n".join(filter(None, outputs))), self.sandbox.limits.output + 200),
+            "output": clip(scrub("\n".join(filter(None, outputs))), self.sandbox.limits.output + 1000),
             "files": made[:MAX_FILES] + [f"and {len(made) - MAX_FILES} more"] * (len(made) > MAX_FILES),
             "contents": pack(folder, changed) if run.interceptor else {},
         }
@@ -73,6 +73,8 @@ class Workspace:
         script = _script_name(block)
         command, environment = self.sandbox.command(block.language, f"./{script}")
         try:
+            if not script.endswith((".py", ".sh")) and script in snapshot(self.sandbox.folder):
+                raise BadFilename(f"{script} exists, and is not a script. # filename: names the script, as in plot.py.")
             write_inside(self.sandbox.folder, script, block.code.encode(errors="replace"))
         except BadFilename as problem:
             outputs.append(str(problem))

@@ -1,0 +1,58 @@
+"""Reading one line from standard input, in a way that cancelling and deadlines can interrupt."""
+
+import builtins
+import os
+import select
+import sys
+import time
+
+from zteam.commons.terminal import printable
+from zteam.runtime.scope import this_scope
+
+_POLL_SECONDS = 0.1
+_PIPE_SECONDS = 2  # answers may be piped in, but a service's idle input must not hang the run
+
+
+def read_line(question: str) -> str | None:
+    """`None` when there is nobody to answer."""
+    question = printable(question, sys.stdout)
+    try:
+        # Notebooks replace `input`, and Windows cannot wait on a console.
+        if (
+            getattr(builtins.input, "__module__", "") != "builtins"
+            or os.name != "posix"
+            or sys.stdin is not sys.__stdin__
+        ):
+            return builtins.input(question).strip()
+        print(question, end="", flush=True)
+        line = _next_line()
+        if not (line and os.isatty(0)):
+            print(printable(line.strip(), sys.stdout))  # no terminal has echoed it
+        return line.strip() if line else None
+    except (EOFError, OSError, RuntimeError, ValueError, AttributeError):  # it has ended, is captured, or is closed
+        return None
+
+
+def _next_line() -> str:
+    scope, is_terminal = this_scope(), sys.stdin.isatty()
+    if not is_terminal and (line := _already_buffered()):
+        return line
+    give_up = time.monotonic() + _PIPE_SECONDS
+    while is_terminal or time.monotonic() < give_up:
+        scope.run.check()
+        if select.select([sys.stdin], [], [], scope.seconds_left(_POLL_SECONDS))[0]:
+            return sys.stdin.readline()
+    return ""
+
+
+def _already_buffered() -> str:
+    """`select` cannot see what an earlier read took from the pipe."""
+    descriptor = sys.stdin.fileno()
+    was_blocking = os.get_blocking(descriptor)
+    os.set_blocking(descriptor, False)
+    try:
+        return sys.stdin.readline()
+    except BlockingIOError:
+        return ""
+    finally:
+        os.set_blocking(descriptor, was_blocking)
