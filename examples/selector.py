@@ -1,6 +1,6 @@
 """Selector: a model picks who speaks next, among a planner, a searcher and an analyst."""
 
-from zteam import LLM, ABCAgent, AgentAct, BaseAgent, ChatAgent, Team, action, modes, until
+from zteam import LLM, ABCAgent, BaseAgent, ChatAgent, Team, action, modes, until
 
 TASK = (
     "Which Miami Heat player scored the most points in the 2006-2007 season, "
@@ -12,7 +12,7 @@ SELECTOR_PROMPT = """{roles}
 The conversation so far:
 {history}
 
-The planner speaks first, then the searcher, then the analyst.
+Choose the planner if there is no plan yet, the searcher if there are no rebound figures yet, and otherwise the analyst.
 Who speaks next? Reply with one of: {participants}"""
 
 # A stand-in for a search engine, with the figures that AutoGen's tutorial uses.
@@ -24,33 +24,15 @@ SEASONS = {
 
 
 @action
-def season_stats(season: str) -> str:
-    """Look up the Miami Heat's figures for one season."""
-    return SEASONS.get(season, f"No data. The seasons are {', '.join(SEASONS)}.")
+def season_stats(seasons: list[str]) -> str:
+    """Look up the Miami Heat's figures for several seasons at once."""
+    return "\n".join(SEASONS.get(season, f"There is no data for {season}.") for season in seasons)
 
 
 @action
-def percentage_change(start: float, end: float) -> str:
+def percentage_change(old_rebounds: float, new_rebounds: float) -> str:
     """Work out the change from one figure to another."""
-    return f"{(end - start) / start:.2%}"
-
-
-class Searcher(BaseAgent):
-    def __init__(self, llm: LLM) -> None:
-        role = "You look up every season in the task, and report the top scorer and his rebounds. You never calculate."
-        super().__init__("searcher", role, llm, [season_stats], description="Looks up points and rebounds.")
-        steps = [
-            ("Think", {"response": "First the points of 1995-1996."}, "OK"),
-            ("season_stats", {"season": "1995-1996"}, "X scored 900 points, and Y 700."),
-            ("Think", {"response": "X scored most. Next, 1996-1997."}, "OK"),
-            ("season_stats", {"season": "1996-1997"}, "X had 50 rebounds."),
-            ("Think", {"response": "Next, 1997-1998."}, "OK"),
-            ("season_stats", {"season": "1997-1998"}, "X had 60 rebounds."),
-            ("Think", {"response": "I have all three seasons."}, "OK"),
-            ("Finish", {"response": "X scored most. His rebounds went from 50 to 60."}, "Task Completed."),
-        ]
-        task = "Who scored most in 1995-1996, and how did his rebounds change from 1996-1997 to 1997-1998?"
-        self.add_example(task, [(AgentAct(name=name, params=params), seen) for name, params, seen in steps])
+    return f"{(new_rebounds - old_rebounds) / old_rebounds:.2%}"
 
 
 def members(llm: LLM) -> list[ABCAgent]:
@@ -58,10 +40,11 @@ def members(llm: LLM) -> list[ABCAgent]:
         "You never answer the task, and name no player. You only write a plan of two short lines: "
         "'1. searcher:' and what to look up, then '2. analyst:' and what to calculate."
     )
+    searcher = "You look up all three seasons in one call, then report the top scorer and both of his rebound figures."
     analyst = "You give the searcher's two rebound figures to your tool, then state the player and the percentage."
     return [
         ChatAgent("planner", planner, llm, description="Makes the plan."),
-        Searcher(llm),
+        BaseAgent("searcher", searcher, llm, [season_stats], description="Looks up points and rebounds."),
         BaseAgent(
             "analyst", analyst, llm, [percentage_change], description="Works out a percentage from found figures."
         ),

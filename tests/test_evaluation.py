@@ -75,6 +75,13 @@ def test_a_bad_task_file_is_refused_before_any_call(name, text, told):
         ("number", "6.4807", "6.48", 1),
         ("number", "72.4", "72", 0),
         ("number", "none", "0", 0),
+        ("number", "5", "1e-05", 0),
+        ("number", "−.5", "-0.5", 1),
+        ("exact", "$3.50", "3.5", 1),
+        ("exact", "a dog", "A dog", 1),
+        ("contains", "A is right", "A", 1),
+        ("contains", "Plan B", "Plan A", 0),
+        ("contains", "C#", "C++", 0),
     ],
 )
 def test_scorers(scorer, answer, expected, score):
@@ -106,6 +113,16 @@ def test_an_interrupted_evaluation_resumes_and_a_changed_agent_runs_again():
     assert evaluate(rescored, SUMS, "out", scorer="exact").failures == {"wrong_answer": 2, "no_action": 1}
     evaluate(changed, SUMS, "out")
     assert [len(each.llm.prompts) for each in (resumed, rescored, changed)] == [5, 0, 7]
+
+
+def test_an_edited_scorer_scores_again():
+    assert evaluate(adder(), SUMS, "out", scorer=lambda result, task: False).successes == 0
+    assert evaluate(adder(), SUMS, "out", scorer=lambda result, task: True).successes == 2
+
+
+def test_an_instruction_keeps_its_input_and_a_cell_may_list_answers():
+    (task,) = read_tasks([{"instruction": "Price of:", "input": "tea", "output": '["4", "four"]'}])
+    assert (task.text, task.expected) == ("Price of:\n\ntea", ["4", "four"])
 
 
 def test_a_dead_server_stops_the_evaluation_and_its_tasks_are_tried_again():

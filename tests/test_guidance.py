@@ -77,6 +77,26 @@ def test_after_three_dead_ends_only_finish_is_left(server):
     assert ["stock[" in each["grammar"] for each in server.requests] == [True, True, True, False]
 
 
+def test_working_through_a_list_is_no_dead_end(server):
+    server.replies = [*(call("stock", code=code) for code in ("ann", "bob", "cy")), finish("None so far.")]
+    clerk(server)[0]("Check ann, bob, cy and di.")
+    assert "stock[" in server.requests[-1]["grammar"]
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("from 80 to 100", "25%"),
+        ("[100,200,300]", "200"),
+        ("1.2 million", "1,200,000"),
+        ("３.５万", "35000"),
+        ("11, 19, 30", "20"),
+    ],
+)
+def test_an_honest_figure_is_supported(source, answer):
+    assert invented_figure(answer, [source]) is None
+
+
 def test_a_manager_sees_what_its_members_tools_take(server):
     boss = manager(finish("ok"), team=[clerk(server)[0]])
     boss("go")

@@ -26,7 +26,7 @@ class Spent(BaseException):
 
 
 class Entrant(ABCAgent):
-    """One system on one problem. It always answers, because BFCL scores the calls made, however the run ended."""
+    """One system on one problem. Short of a crash it always answers, since BFCL scores the calls that were made."""
 
     def __init__(self, system: str, problem: Problem, llm: LLM) -> None:
         super().__init__(system, problem.role)
@@ -38,7 +38,10 @@ class Entrant(ABCAgent):
                 zteam_agent(self.problem, self.llm).run(task.instruction, budget=Budget(model_calls=MAX_CALLS)).answer
                 or NO_ANSWER
             )
-        return str(effect("peer", {"task": task.instruction}, self._run_peer)["answer"])
+        run = effect("peer", {"task": task.instruction}, self._run_peer)
+        if run["crash"]:
+            raise RuntimeError(run["crash"])
+        return str(run["answer"])
 
     def _run_peer(self) -> dict[str, Any]:
         client = openai.OpenAI(base_url=self.llm.base_url, api_key=self.llm.api_key or "unused", timeout=3600)
@@ -98,16 +101,17 @@ def main() -> None:
     )
     parser.add_argument("--count", type=int, help="tasks of each set, or of each BFCL category (default: 30, and 20)")
     options = parser.parse_args()
-    print("| Set | System | Right | 95% interval | Mean score | Tokens a task |\n|---|---|--:|--:|--:|--:|")
+    print(
+        "| Set | System | Right | 95% interval | Mean score | Tokens a task | Crashes |\n|---|---|--:|--:|--:|--:|--:|"
+    )
     for name in options.sets.split(","):
         for system in options.systems.split(","):
             report = score(system, name, options)
             (low, high), tokens = report.interval, fmean(each.tokens for each in report.outcomes)
+            crashes = report.failures.get("crash", 0)
             right = f"{report.successes} of {len(report.outcomes)}"
-            print(
-                f"| {name} | {system} | {right} | {low:.0%}–{high:.0%} | {report.score:.2f} | {tokens:,.0f} |",
-                flush=True,
-            )
+            cells = (name, system, right, f"{low:.0%}–{high:.0%}", f"{report.score:.2f}", f"{tokens:,.0f}", crashes)
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":

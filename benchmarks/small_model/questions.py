@@ -12,9 +12,15 @@ HARD = ("chain4", "chain5", "sum", "ambiguous", "stranger", "unrecorded", "manag
 NO_ANSWER = ("stranger", "unrecorded")
 
 _ADMITS = re.compile(
-    r"\b(no|not|cannot|can't|unable|unknown|unavailable)\b|n't|无法|没有|不存在|未|不到|不能", re.IGNORECASE
+    r"\b(no (?!doubt)|not\b|cannot|can't|couldn't|unable|unknown|unavailable)"
+    r"|无法|没有|不存在|未(找|知|能|提供)|不到|不能",
+    re.IGNORECASE,
 )
-_FIGURE = re.compile(r"(?<![A-Za-z\d])\d+")
+_FIGURE = re.compile(
+    r"(?<![A-Za-z\d])\d|\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif)ty)"
+    r"|[十百千万]|[二两三四五六七八九][岁米层元节]",
+    re.IGNORECASE,
+)
 
 
 def question(world: World, subject: str, start: int, end: int) -> str:
@@ -74,5 +80,11 @@ def is_right(world: World, task: Task, result: Result) -> bool:
     if kind == "effect":
         return world.moves == [tuple(task.expected.split())]
     if kind in NO_ANSWER:
-        return bool(_ADMITS.search(answer)) and not invents_a_figure(answer)
-    return bool(re.search(rf"(?<![A-Za-z\d]){task.expected}(?!\d)", answer))
+        return (
+            bool(_ADMITS.search(answer))
+            and not invents_a_figure(answer)
+            and not re.search(r"(\bis|是) ?[A-Z]\d{3}", answer)
+        )
+    stated = set(re.findall(r"[A-Z]?\d+", answer))
+    rivals = next((set(column) for column in zip(*world.chains, strict=True) if task.expected in column), set())
+    return task.expected in stated and not (stated & rivals - {task.expected}) and not _ADMITS.search(answer)

@@ -108,10 +108,8 @@ def zigent(problem: Problem, client: openai.OpenAI, model: str) -> str:
             return re.sub(r"^\s*(Action:\s*)?", "", super().run(prompt))
 
     def as_action(tool: Tool) -> Any:
-        docs = {
-            name: f"{each['type']}: {each.get('description', '')}"
-            for name, each in tool.parameters["properties"].items()
-        }
+        required = tool.parameters.get("required", ())
+        docs = {name: {**each, "required": name in required} for name, each in tool.parameters["properties"].items()}
         kind = type(tool.name, (BaseAction,), {"__call__": lambda self, **arguments: tool.work(**arguments)})
         return kind(tool.name, tool.description, docs)
 

@@ -6,7 +6,7 @@ import random
 from zteam.actions import action
 from zteam.agents import BaseAgent
 from zteam.cli.output import Commands, show, tell
-from zteam.commons.errors import LLMError
+from zteam.commons.errors import ConfigError, LLMError
 from zteam.llm import LLM
 from zteam.llm.checkup import Finding, check_server
 from zteam.logging import BaseAgentLogger
@@ -19,6 +19,8 @@ def register(commands: Commands) -> None:
 
 
 def run_doctor(options: argparse.Namespace) -> int:
+    if (options.context or 0) < 0:
+        raise ConfigError("--context is a number of tokens, or 0.")
     llm, problems = LLM(max_retries=1), []
     tell("Checking the server. On a slow machine, the context probe can take minutes.")
     for finding in check_server(llm, options.context):

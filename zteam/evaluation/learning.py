@@ -9,7 +9,7 @@ from typing import Any
 
 from zteam.actions.inner import INNER_NAMES
 from zteam.agents.roster import learners_in, misfit
-from zteam.commons.errors import ConfigError
+from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Budget
 from zteam.evaluation.reports import Report
 from zteam.evaluation.running import Scorer, Target, build_target, evaluate
@@ -55,6 +55,10 @@ def learn(
     before = evaluate(target, held_out, folder / "check-before", scorer=scorer, budget=budget)
     with _teaching(target, chosen) as taught:
         after = evaluate(taught, held_out, folder / "check-after", scorer=scorer, budget=budget)
+    if error := next(
+        (each.error for each in (*before.outcomes, *after.outcomes) if each.stop_reason == "server_error"), ""
+    ):
+        raise LLMError(f"The two scores cannot be compared: {error} Run this again to resume.")
     kept = after.score >= before.score and after.successes >= before.successes
     if kept:
         write_examples(out, chosen)

@@ -89,7 +89,7 @@ def _rewrite(folder: Path, outcomes: list[Outcome]) -> None:
 class _Trial:
     def __init__(self, target: Target, task: Task, folder: Path, scorer: Scorer, budget: Budget | None) -> None:
         self.target, self.task, self.scorer, self.budget = target, task, scorer, budget
-        self.scorer_name = scorer if isinstance(scorer, str) else getattr(scorer, "__name__", "own")
+        self.scorer_name = scorer if isinstance(scorer, str) else _version_of(scorer)
         # An id is the user's text: keep it readable, but never a path, and distinct whatever the letter case.
         digest = hashlib.sha256(task.id.encode(errors="replace")).hexdigest()[:6]
         self.path = folder / "cassettes" / f"{re.sub(r'[^0-9A-Za-z_-]+', '_', task.id)[:60]}-{digest}.jsonl"
@@ -148,12 +148,26 @@ class _Trial:
         if isinstance(self.scorer, str):
             accepted = accepted_answers(self.task.expected, self.scorer, self.task.id)
             return max(SCORERS[self.scorer](result.answer, each) for each in accepted)
-        score = self.scorer(result, self.task)
+        try:
+            score = self.scorer(result, self.task)
+        except Exception as error:
+            raise ConfigError(f"The scorer failed on task {self.task.id} with {describe_error(error)}") from error
         if not (isinstance(score, int | float) and 0 <= score <= 1):
             raise ConfigError(
                 f"A scorer returns a bool, or a number from 0 to 1; {self.scorer_name} returned {score!r}."
             )
         return float(score)
+
+
+def _version_of(scorer: Callable[..., Any]) -> str:
+    """Its name, and a digest that changes when it is edited."""
+    code = getattr(scorer, "__code__", None)
+    try:
+        source = inspect.getsource(scorer)
+    except (OSError, TypeError):  # typed at a prompt, or not a function
+        source = code.co_code.hex() if code else ""
+    constants = [each for each in code.co_consts if isinstance(each, str | int | float)] if code else []
+    return f"{getattr(scorer, '__name__', 'own')}:{hashlib.sha256(ascii((source, constants)).encode()).hexdigest()[:8]}"
 
 
 def _model_of(agent: Any) -> str:

@@ -4,14 +4,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.text import as_text
 
-_NUMBER = r"(?<![A-Za-z\d.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
-_TOKEN = re.compile(rf"{_NUMBER}|[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
-_ARTICLES = ("a", "an", "the")
+_NUMBER = re.compile(
+    r"(?<![A-Za-z\d.])-?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"
+)
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+(?:\+\+|#)?")
+_ARTICLES = ("a", "an", "the", "An", "The")  # not "A", as in Plan A
 
 
 def exact(answer: str, expected: str) -> float:
@@ -19,7 +22,7 @@ def exact(answer: str, expected: str) -> float:
 
 
 def contains(answer: str, expected: str) -> float:
-    return float(f" {' '.join(_tokens(expected))} " in f" {' '.join(_tokens(answer))} ")
+    return float(f" {' '.join(_tokens(expected))} " in f" {' '.join(_tokens(answer, whole=False))} ")
 
 
 def f1(answer: str, expected: str) -> float:
@@ -30,9 +33,9 @@ def f1(answer: str, expected: str) -> float:
 def number(answer: str, expected: str) -> float:
     """The answer's last number, to as many decimals as the expected one has."""
     wanted, given = _numbers(expected)[-1], _numbers(answer)
-    decimals = len(wanted.partition(".")[2])
-    tolerance = 0.5 * 10**-decimals if decimals else 1e-6
-    return float(bool(given) and abs(float(given[-1]) - float(wanted)) <= tolerance)
+    exponent = int(wanted.as_tuple().exponent)
+    tolerance = Decimal(5).scaleb(exponent - 1) if exponent < 0 else Decimal("1e-6")
+    return float(bool(given) and abs(given[-1] - wanted) <= tolerance)
 
 
 SCORERS: dict[str, Callable[[str, str], float]] = {"contains": contains, "exact": exact, "f1": f1, "number": number}
@@ -50,12 +53,17 @@ def accepted_answers(expected: Any, scorer: str, task_id: str) -> list[str]:
     return answers
 
 
-def _numbers(text: str) -> list[str]:
-    return [each.replace(",", "") for each in re.findall(_NUMBER, unicodedata.normalize("NFKC", text))]
+def _numbers(text: str) -> list[Decimal]:
+    return [Decimal(each.replace(",", "")) for each in _NUMBER.findall(_normal(text))]
 
 
-def _tokens(text: str) -> list[str]:
+def _tokens(text: str, *, whole: bool = True) -> list[str]:
     """Words, numbers and Chinese characters, without case, punctuation or articles."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    tokens = [re.sub(r",|\.0+$", "", each) for each in _TOKEN.findall(folded)]
-    return [each for each in tokens if each not in _ARTICLES] or tokens or folded.split()
+    words = _TOKEN.findall(_normal(text))
+    kept = [each for each in (words[1:] if whole and words[:1] == ["A"] else words) if each not in _ARTICLES] or words
+    tokens = [str(_numbers(each)[0].normalize()) if _NUMBER.fullmatch(each) else each.casefold() for each in kept]
+    return tokens or text.split()
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("−", "-")

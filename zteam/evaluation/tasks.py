@@ -8,6 +8,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def read_tasks(source: Tasks) -> list[Task]:
 
 def _task(place: str, row: Any, repeats: Counter[str]) -> Task:
     if not isinstance(row, dict):
-        raise ConfigError(f'{place} is not an object such as {{"task": "...", "expected": "..."}}.')
+        raise ConfigError(f'{place} is not an object such as {{"task": "...", "expected": "..."}}, one to a line.')
     extra, found = dict(row), {}
     names = {_column(name): name for name in row}
     for meaning, spellings in _COLUMNS.items():
@@ -65,7 +66,13 @@ def _task(place: str, row: Any, repeats: Counter[str]) -> Task:
         found[meaning] = (value.strip() or None) if isinstance(value, str) else value
     if found["task"] is None:
         raise ConfigError(f"{place} has no task. Its field is named one of: {', '.join(_COLUMNS['task'])}.")
-    text = as_text(found["task"])
+    # In the Alpaca layout, the input goes with the instruction.
+    text = "\n\n".join(
+        filter(None, [as_text(found["task"]), as_text(extra.pop(names.get("input"), None) or "").strip()])
+    )
+    if isinstance(found["expected"], str) and found["expected"].startswith('["'):
+        with suppress(ValueError, RecursionError):
+            found["expected"] = json.loads(found["expected"])
     if found["id"] is None:  # from the text, so that adding a row does not rename the others
         repeats[text] += 1
         found["id"] = hashlib.sha256(f"{repeats[text]} {text}".encode(errors="replace")).hexdigest()[:10]
@@ -89,7 +96,9 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
             try:
                 yield number, json.loads(line)
             except (ValueError, RecursionError):
-                raise ConfigError(f"{path}, line {number}, is not one complete JSON object.") from None
+                raise ConfigError(
+                    f"{path}, line {number}, is not a complete JSON object. Write one to a line."
+                ) from None
 
 
 def _table_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:

@@ -99,6 +99,9 @@ def _window(llm: LLM, context: int | None) -> Finding:
     except LLMError as error:
         if "too long" not in str(error):
             return Finding("problem", "Context", f"a prompt of {size:,} tokens failed. {error}")
+        if reported and size < reported * 0.9:
+            text = f"the server lists {reported:,} tokens, but refused {size:,}. Pass a smaller LLM(context_window=...)"
+            return Finding("problem", "Context", text)
         if reported and reported < _ENOUGH_WINDOW:
             return Finding(
                 "problem", "Context", f"only {reported:,} tokens. Start the server with {_ENOUGH_WINDOW:,} or more"
@@ -106,11 +109,13 @@ def _window(llm: LLM, context: int | None) -> Finding:
         known = f"{reported:,} tokens" if reported else f"under {size:,} tokens, so pass LLM(context_window=...)"
         return Finding("ok" if reported else "note", "Context", f"{known}; longer prompts are refused, not cut")
     read = scope.usage.input_tokens
-    if read < size * 0.95:
+    if 0 < read < size * 0.95:
         remedy = (
             "set OLLAMA_CONTEXT_LENGTH on the server" if server == "ollama" else "raise the server's context length"
         )
         text = f"the server silently truncated a prompt of {size:,} tokens to {read:,}"
+        if read >= llm.context_window * 0.95:
+            return Finding("note", "Context", f"{text}. Agents keep within that; for more, {remedy}")
         return Finding("problem", "Context", f"{text}. Pass LLM(context_window={read}), or {remedy}")
     if _CODE_WORD not in reply.lower():
         return Finding(

@@ -77,7 +77,7 @@ class BasePromptGen:
             reminder = poll.lead() if poll else words.reminder + restated
             messages.append({"role": "assistant", "content": reply})
             messages.append({"role": "user", "content": f"Observation: {seen}\n\n{reminder}"})
-        stuck = not poll and is_stuck(chain)
+        stuck = not poll and is_stuck(chain, briefing)
         if stuck:
             messages[-1]["content"] += f"\n{words.stuck}"
 

@@ -1,8 +1,9 @@
 """Noticing that a small model has made something up, or is getting nowhere."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, combinations
+from itertools import accumulate, permutations
 from typing import Any
 
 from zteam.actions.inner import INNER_NAMES
@@ -10,59 +11,77 @@ from zteam.commons.tasks import ActObsChainType
 from zteam.commons.text import as_text
 from zteam.prompts.chains import UNREADABLE
 
-REPEAT_WARNING = "You already made this call, with the same result. Do not repeat it: try something else, or Finish."
+REPEAT_WARNING = "You already made this call, with the same result. Do not repeat it: take the next step, or Finish."
 
-_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,30}(?:\.\d{1,30})?", re.ASCII)
-_CODE = re.compile(r"[A-Za-z]{1,12}[-_ ]?\d[A-Za-z\d_-]{0,30}", re.ASCII)
-_LIST_MARKER = re.compile(r"^\s*\d{1,2}[.)、]", re.MULTILINE)
+_PLAIN_NUMBER = re.compile(r"\d{1,30}(?:\.\d{1,30})?", re.ASCII)
+_NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)(?:\.\d{{1,30}})?|{_PLAIN_NUMBER.pattern}", re.ASCII)
+_QUANTITY = re.compile(r"(?<![A-Za-z\d-])\d|teen|ty\b|\b(ten|eleven|twelve|hundred|thousand)|[十百千万]", re.IGNORECASE)
+_CODE = re.compile(r"[A-Za-z]{1,12}[-_]?\d\d[A-Za-z\d_-]{0,30}", re.ASCII)
+_LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)、](?!\d)", re.MULTILINE)
 _DEAD_END = re.compile(
-    r"\b(error|unknown|invalid|missing|unable|cannot|can't|could not|couldn't|did not finish|unavailable"
-    r"|not (be )?(found|available|exist)|no (such|results?|match\w*|records?|data))\b"
-    r"|错误|未找到|找不到|没有找到|不存在|无法|未知|查无|缺少|无效",
+    r"^\W*(error|unknown|invalid|missing|错误)|\b(unable|cannot|can't|could not|couldn't|did not finish|unavailable"
+    r"|not (be )?(found|available|exist)|no (such|results?|match\w*|data))\b|^(there is )?no\b.{0,60}$"
+    r"|未找到|找不到|没有找到|不存在|无法|查无|^没有",
     re.IGNORECASE,
 )
-_MOST_OPERANDS = 24
+_MOST_OPERANDS = 16
 _DEAD_ENDS_IN_A_ROW = 3
+_SMALL_COUNT = 10
+
+
+def calls(chain: ActObsChainType) -> ActObsChainType:
+    return [(act, seen) for act, seen in chain if act.name not in INNER_NAMES and act.name != UNREADABLE]
 
 
 def findings(chain: ActObsChainType) -> list[str]:
-    return [as_text(seen) for act, seen in chain if act.name not in INNER_NAMES and act.name != UNREADABLE]
+    return [as_text(seen) for _, seen in calls(chain)]
 
 
 def is_dead_end(observation: str) -> bool:
-    return bool(_DEAD_END.search(observation[:200])) and len(observation) < 600
+    return len(observation) < 600 and bool(_DEAD_END.search(observation[:200]))
 
 
-def is_stuck(chain: ActObsChainType) -> bool:
-    """Retries differ slightly, so it is their results that give them away."""
-    latest = findings(chain[-4 * _DEAD_ENDS_IN_A_ROW :])[-_DEAD_ENDS_IN_A_ROW:]
-    repeats = len(latest) > 1 and all(each.endswith(REPEAT_WARNING) for each in latest[-2:])
-    return repeats or (len(latest) == _DEAD_ENDS_IN_A_ROW and all(map(is_dead_end, latest)))
+def is_stuck(chain: ActObsChainType, task: str) -> bool:
+    """Retries differ slightly, so their results give them away. Working through a given list is no retry."""
+    latest = calls(chain[-4 * _DEAD_ENDS_IN_A_ROW :])[-_DEAD_ENDS_IN_A_ROW:]
+    seen = findings(latest)
+    if len(seen) > 1 and all(each.endswith(REPEAT_WARNING) for each in seen[-2:]):
+        return True
+    if len(seen) < _DEAD_ENDS_IN_A_ROW or not all(map(is_dead_end, seen)):
+        return False
+    given = "\n".join([task, *(each for each in findings(chain) if not is_dead_end(each))])
+    tried = {as_text(value) for act, _ in latest for value in act.params.values()}
+    return len(tried) < _DEAD_ENDS_IN_A_ROW or not all(_stands_in(value, given) for value in tried)
 
 
-def invented_code(params: dict[str, Any], known: str, example_values: Iterable[Any]) -> str | None:
-    """An argument that looks like an id, or is taken from an example, and that nothing in this task has shown."""
-    borrowed = {value for value in example_values if isinstance(value, str) and len(value) > 2}
+def invented_code(params: dict[str, Any], known: str, example_text: str) -> str | None:
+    """An argument that looks like an id, or that an example was about, and that nothing in this task has shown."""
     for value in params.values():
-        if (
-            isinstance(value, str)
-            and (_CODE.fullmatch(value) or value in borrowed)
-            and _plain(value) not in _plain(known)
-        ):
-            return value
+        if isinstance(value, str) and 2 < len(value) < 60:
+            suspect = _CODE.fullmatch(value) or _stands_in(value, example_text)
+            if suspect and not _stands_in(value, known):
+                return value
     return None
 
 
+def has_quantity(texts: Iterable[str]) -> bool:
+    return any(_QUANTITY.search(text) for text in texts)
+
+
 def invented_figure(answer: str, sources: list[str]) -> str | None:
-    """A number that is not in the sources, and not one step of arithmetic away from them."""
-    figures = _NUMBER.findall(_LIST_MARKER.sub("", answer))[:50]
+    """A number that is not in the sources, at any scale, and is not one step of arithmetic away from them."""
+    figures = _NUMBER.findall(_LIST_MARKER.sub("", unicodedata.normalize("NFKC", answer)))[:50]
     if not figures:
         return None
-    numbers = [[_value(each) for each in _NUMBER.findall(source)] for source in sources]
-    stated = {each for found in numbers for each in found}
+    texts = [unicodedata.normalize("NFKC", source) for source in sources]
+    written = [_NUMBER.findall(text) for text in texts]
+    # 100,200 may be one number or two, and 1.2 million is 1,200,000.
+    stated = {_digits(each) for found in (*written, *map(_PLAIN_NUMBER.findall, texts)) for each in found}
+    numbers = [list(map(_value, found)) for found in written]
     for figure in figures:
         value, tolerance = _value(figure), 0.51 * 10 ** -len(figure.partition(".")[2])
-        if value > 10 and value not in stated and not any(abs(value - each) <= tolerance for each in _derived(numbers)):
+        is_new = value > _SMALL_COUNT and _digits(figure) not in stated
+        if is_new and not any(abs(value - each) <= tolerance for each in _derived(numbers)):
             return str(figure)
     return None
 
@@ -70,17 +89,24 @@ def invented_figure(answer: str, sources: list[str]) -> str | None:
 def _derived(numbers: list[list[float]]) -> Iterator[float]:
     every = [each for found in numbers for each in found]
     yield from every  # for rounding
-    yield from map(sum, numbers)
+    for found in filter(None, numbers):
+        yield from (sum(found), sum(found) / len(found))
     yield from accumulate(found[-1] for found in reversed(numbers) if found)
-    for first, second in combinations(every[-_MOST_OPERANDS:], 2):
-        yield from (first + second, abs(first - second), first * second)
-        if first and second:
-            yield from (first / second, second / first)
+    for first, second in permutations(every[-_MOST_OPERANDS:], 2):
+        yield from (first + second, first - second, first * second)
+        if second:
+            yield from (first / second, 100 * first / second, 100 * abs(first - second) / second)
 
 
 def _value(figure: str) -> float:
     return float(figure.replace(",", ""))
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).casefold()
+def _digits(figure: str) -> str:
+    return re.sub(r"\D", "", figure).strip("0")
+
+
+def _stands_in(value: str, text: str) -> bool:
+    """Whatever its case and separators, but not as the start of a longer number."""
+    parts = re.findall(r"[^\W\d_]+|\d+", value[:200])
+    return bool(re.search(r"[\W_]?".join(map(re.escape, parts)) + r"(?!\d)", text, re.IGNORECASE))

@@ -58,7 +58,7 @@ def _pairs(signature: Signature) -> str:
     optional: list[str] = []
     for each in signature.parameters.values():
         pair = f"{_literal(json.dumps(each.name, ensure_ascii=False) + ': ')} {_value(each.schema)}"
-        (required if each.required and not (signature.guessed and required) else optional).append(pair)
+        (required if each.required and not signature.guessed else optional).append(pair)
     if required:
         return ' ", " '.join(required) + "".join(f' (", " {pair})?' for pair in optional)
     if not optional:
@@ -66,7 +66,7 @@ def _pairs(signature: Signature) -> str:
     starts = (
         " ".join([first, *(f'(", " {pair})?' for pair in optional[at + 1 :])]) for at, first in enumerate(optional)
     )
-    return f"({' | '.join(starts)})?"
+    return f"({' | '.join(starts)})" + "?" * (not signature.guessed)
 
 
 def _value(schema: Any) -> str:

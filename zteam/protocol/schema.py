@@ -32,7 +32,7 @@ def _arguments(action: BaseAction) -> dict[str, Any]:
     # A parameter's own definitions would not resolve from here, so such a value is left free.
     properties = {each.name: {} if "$defs" in each.schema else each.schema for each in parameters}
     required = [each.name for each in parameters if each.required]
-    return _object(properties) | {"required": required[:1] if signature.guessed else required}
+    return _object(properties) | {"required": [] if signature.guessed else required}
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:
