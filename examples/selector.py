@@ -12,7 +12,8 @@ SELECTOR_PROMPT = """{roles}
 The conversation so far:
 {history}
 
-Choose the planner if there is no plan yet, the searcher if there are no rebound figures yet, and otherwise the analyst.
+The planner speaks first, and only once. Then the searcher speaks. \
+Once the searcher has found the figures, the analyst speaks.
 Who speaks next? Reply with one of: {participants}"""
 
 # A stand-in for a search engine, with the figures that AutoGen's tutorial uses.

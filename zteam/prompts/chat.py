@@ -32,7 +32,7 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
         _say(messages, "user", words.your_turn.format(name=name) + again)
     fitted = fit(messages, window)
     if not any(briefing.task in each["content"] for each in fitted) and fitted is not messages:
-        _say(fitted, "user", words.reminder + clip_to_tokens(briefing.task, window // 8))
+        _say(fitted, "user", f"Task: {clip_to_tokens(briefing.task, window // 8)}")
 
     prompt = Prompt(fitted, lambda: {"role": role, **conversation_basis(briefing)}, window)
     prompt.hints = _HINTS

@@ -74,7 +74,7 @@ class BasePromptGen:
                 poll.hear(name, observation)
             seen = clip_to_tokens(as_text(observation), window // 4) or "(empty)"
             # After a few observations a small model has lost the question, so each one repeats it.
-            reminder = poll.lead() if poll else words.reminder + restated
+            reminder = poll.lead() if poll else words.reminder.format(task=restated)
             messages.append({"role": "assistant", "content": reply})
             messages.append({"role": "user", "content": f"Observation: {seen}\n\n{reminder}"})
         stuck = not poll and is_stuck(chain, briefing)
