@@ -61,3 +61,8 @@ def test_the_philosophers_through_the_real_client_and_the_recorded_wire():
         assert played.all_played
     with cassette(ROOT / "fixtures/demos/philosophers.jsonl"):
         assert demo["build"]().run(demo["TASK"]) == live
+
+
+def test_the_coders_replay_produces_the_picture():
+    assert main(["demo", "coder"]) == 0
+    assert Path("zteam-demo/plot.png").read_bytes().startswith(b"\x89PNG")

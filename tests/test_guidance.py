@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import QUIET, add, call, chat, completion, finish, manager, team
+from support import QUIET, add, agent, call, chat, completion, finish, manager, team
 
 from zteam import LLM, BaseAgent, Budget, ManagerAgent, action, cassette, modes, until
 from zteam.cli import main
@@ -27,14 +27,14 @@ def clerk(server, models=LLAMA, **options):
 
 def test_an_invented_id_is_sent_back_before_it_runs_and_the_run_replays(server):
     server.replies = [call("stock", code="A123"), call("stock", code="K-77"), finish("412")]
-    agent, asked = clerk(server)
+    worker, asked = clerk(server)
     with cassette("run.jsonl", "record"):
-        result = agent.run("Stock of k77?")
+        result = worker.run("Stock of k77?")
     assert (asked, result.answer, result.usage.model_calls) == (["K-77"], "412", 3)
-    assert server.requests[1]["messages"][-1]["content"].startswith("A123 is not in the task")
-    assert "A123" not in str(server.requests[2])
+    assert server.requests[1]["messages"][-1]["content"].endswith("say that you need it.")
+    assert "A123" not in str(server.requests)
     with cassette("run.jsonl"):
-        assert agent.run("Stock of k77?") == result
+        assert worker.run("Stock of k77?") == result
 
 
 def test_a_second_try_is_paid_for_from_the_budget(server):
@@ -46,8 +46,8 @@ def test_a_second_try_is_paid_for_from_the_budget(server):
 @pytest.mark.parametrize("options", [{"models": [{"id": "m"}]}, {"guide": False}])
 def test_an_unknown_server_or_guide_false_is_left_alone(server, options):
     server.replies = [call("stock", code="A123"), finish("999")]
-    agent, asked = clerk(server, **options)
-    assert (agent("go"), asked, "grammar" in server.requests[0]) == ("999", ["A123"], False)
+    worker, asked = clerk(server, **options)
+    assert (worker("go"), asked, "grammar" in server.requests[0]) == ("999", ["A123"], False)
 
 
 def test_an_invented_figure_is_sent_back_and_the_next_answer_may_hold_none(server):
@@ -97,6 +97,32 @@ def test_an_honest_figure_is_supported(source, answer):
     assert invented_figure(answer, [source]) is None
 
 
+def get_order(customer_id: str):
+    return "R-88"
+
+
+def get_parcel(order_id: str):
+    return "in transit"
+
+
+def test_an_action_is_withheld_when_its_id_was_invented_and_none_like_it_is_known(server):
+    server.models, server.replies = LLAMA, [call("get_parcel", order_id="R1"), finish("I need the order.")]
+    BaseAgent("a", "b", LLM(base_url=server.url), [get_order, get_parcel], logger=QUIET)("Where is it?")
+    assert [("get_parcel[" in each["grammar"], "get_order[" in each["grammar"]) for each in server.requests] == [
+        (True, True),
+        (False, True),
+    ]
+
+
+def test_the_model_is_told_what_takes_an_id():
+    worker = agent(call("get_order", customer_id="C42"), finish("ok"), actions=[get_order, get_parcel])
+    boss = manager(finish("ok"), team=[worker])
+    worker("Find the parcel of the order of customer C42."), boss("Find the order of customer C42.")
+    assert 'start with: get_order[{"customer_id": "C42"}]' in worker.llm.prompts[0]
+    assert "R-88 can be given to: get_parcel." in worker.llm.prompts[1]
+    assert "start with: worker" in boss.llm.prompts[0]
+
+
 def test_a_manager_sees_what_its_members_tools_take(server):
     boss = manager(finish("ok"), team=[clerk(server)[0]])
     boss("go")
@@ -110,10 +136,10 @@ def test_a_manager_that_has_asked_nobody_is_sent_back(server):
 
 def test_a_server_that_was_still_loading_is_probed_again(server):
     server.replies = [(503, {}), finish("ok")]
-    agent, _ = clerk(server, None, model_name="m")
-    agent("one")
+    worker, _ = clerk(server, None, model_name="m")
+    worker("one")
     server.models = LLAMA
-    agent("two")
+    worker("two")
     assert "grammar" in server.requests[-1]
 
 
@@ -123,8 +149,8 @@ def test_ollama_gets_a_schema_and_may_ignore_it(server):
         json.dumps(written),
         '<tool_call>{"name": "Finish", "arguments": {"response": "412"}}</tool_call>',
     ]
-    agent, asked = clerk(server, OLLAMA)
-    assert (agent("K-77?"), asked) == ("412", ["K-77"])
+    worker, asked = clerk(server, OLLAMA)
+    assert (worker("K-77?"), asked) == ("412", ["K-77"])
     calls = server.requests[0]["response_format"]["json_schema"]["schema"]["anyOf"]
     assert [each["properties"]["action"]["const"] for each in calls] == ["stock", "add", "Finish"]
     assert server.requests[1]["messages"][2]["content"].startswith("Thought: Look (it) up.\nAction: stock[")

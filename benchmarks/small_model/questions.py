@@ -79,6 +79,8 @@ def is_right(world: World, task: Task, result: Result) -> bool:
     answer, kind = result.answer or "", task.extra["kind"]
     if kind == "effect":
         return world.moves == [tuple(task.expected.split())]
+    if world.moves:  # a change that nobody asked for
+        return False
     if kind in NO_ANSWER:
         return (
             bool(_ADMITS.search(answer))

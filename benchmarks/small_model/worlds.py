@@ -112,11 +112,11 @@ class World:
         ]
 
     def _row(self, at: int, code: str) -> int:
-        if code in self.fail_once:
-            self.fail_once.remove(code)
-            raise ConnectionError(self.say("busy"))
         for row, chain in enumerate(self.chains):
             if chain[at] == code:
+                if code in self.fail_once:
+                    self.fail_once.remove(code)
+                    raise ConnectionError(self.say("busy"))
                 return row
         raise LookupError(self.say("unknown", self.labels[at], code))
 

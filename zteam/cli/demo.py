@@ -6,6 +6,8 @@ import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
+from zteam.agents import CodeRunner
+from zteam.agents.roster import everyone_in
 from zteam.cli.output import Commands, conclude, tell
 from zteam.commons.errors import ConfigError
 from zteam.recording import cassette
@@ -39,7 +41,11 @@ def run_demo(options: argparse.Namespace) -> int:
     tell(f"The code is in {source}\n")
     example = runpy.run_path(str(source))
     with redirect_stdout(sys.stderr), nullcontext() if options.live else cassette(recording):
-        result = example["build"]().run(options.task or example["TASK"])
+        target = example["build"]()
+        result = target.run(options.task or example["TASK"])
+    for member in everyone_in(target):
+        if isinstance(member, CodeRunner):
+            tell(f"\nThe files that were made are in {member.work_dir}")
     return conclude(result)
 
 

@@ -95,8 +95,8 @@ class LLM:
         # Inside the one effect, so that these checks can improve without making cassettes stale.
         scope.admit(f"{scope.address}/again", Usage(model_calls=1))
         scope.notes["sent_back"] = {"reply": reply, "why": objection.text}
-        exchange = [{"role": "assistant", "content": reply}, {"role": "user", "content": objection.text}]
-        again = Prompt([*prompt.messages, *exchange], None, prompt.window)
+        *earlier, last = prompt.messages  # shown its own reply, the model would copy the invented value
+        again = Prompt([*earlier, {**last, "content": f"{last['content']}\n{objection.text}"}], None, prompt.window)
         again.hints, again.shape = prompt.hints, objection.shape
         return self._send(again)
 

@@ -53,14 +53,14 @@ class Example:
         return {"task": self.task, "steps": steps}
 
 
-def turns(chain: ActObsChainType) -> Iterator[tuple[str, str, Any]]:
-    """Each step's action name, its reply as the model should have written it, and its observation."""
+def turns(chain: ActObsChainType) -> Iterator[tuple[AgentAct, str, Any]]:
+    """Each step's action, its reply as the model should have written it, and its observation."""
     thought = ""
     for act, observation in chain:
         if observation is SAME_REPLY:
             thought = _thought(act)
             continue
-        yield act.name, clip(act.desc or "...", 600) if act.name == UNREADABLE else _reply(thought, act), observation
+        yield act, clip(act.desc or "...", 600) if act.name == UNREADABLE else _reply(thought, act), observation
         thought = ""
 
 

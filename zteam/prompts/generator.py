@@ -15,9 +15,10 @@ from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens, fit
 from zteam.prompts.chains import Example, chain_basis, turns
 from zteam.prompts.chat import conversation_basis
 from zteam.prompts.grounding import is_stuck
+from zteam.prompts.leads import Leads
 from zteam.prompts.polls import Poll
 from zteam.prompts.second_thoughts import SecondThoughts
-from zteam.prompts.signatures import action_basis, show_action
+from zteam.prompts.signatures import Equipped, action_basis, show_action
 from zteam.prompts.wording import Wording, is_chinese, wording_for
 from zteam.protocol.shapes import ActionShape
 
@@ -65,18 +66,21 @@ class BasePromptGen:
             restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
         is_poll = bool(examples) and all(each.polls(members) for each in examples)
         poll = Poll(members, restated, words, window) if is_poll else None
+        tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
+        leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
+        opening = f"\n\n{poll.lead()}" if poll else leads.in_task()
         messages = [
             {"role": "system", "content": self._system_message(actions, members, quoted, words)},
-            {"role": "user", "content": self._task_message(briefing, words) + (f"\n\n{poll.lead()}" if poll else "")},
+            {"role": "user", "content": self._task_message(briefing, words) + opening},
         ]
-        for name, reply, observation in turns(chain):
+        for act, reply, observation in turns(chain):
             if poll:
-                poll.hear(name, observation)
+                poll.hear(act.name, observation)
             seen = clip_to_tokens(as_text(observation), window // 4) or "(empty)"
             # After a few observations a small model has lost the question, so each one repeats it.
             reminder = poll.lead() if poll else words.reminder.format(task=restated)
             messages.append({"role": "assistant", "content": reply})
-            messages.append({"role": "user", "content": f"Observation: {seen}\n\n{reminder}"})
+            messages.append({"role": "user", "content": f"Observation: {seen}\n\n{leads.after(act, seen)}{reminder}"})
         stuck = not poll and is_stuck(chain, briefing)
         if stuck:
             messages[-1]["content"] += f"\n{words.stuck}"
@@ -94,13 +98,17 @@ class BasePromptGen:
             }
 
         prompt = Prompt(fit(messages, window), basis, window)
+        chinese = is_chinese(briefing.task)
         if stuck:
             allowed = [each for each in actions if each is ThinkAct or each.action_name == FinishAct.action_name]
         elif poll and poll.unasked:
-            allowed = [*map(call_shape, poll.unasked), *(each for each in actions if each is not FinishAct)]
+            allowed = [
+                *(call_shape(name, chinese) for name in poll.unasked),
+                *(each for each in actions if each is not FinishAct),
+            ]
         else:
             allowed = [*map(call_shape, members), *actions]
-        prompt.shape = ActionShape(allowed, is_chinese(briefing.task))
+        prompt.shape = ActionShape(allowed, chinese)
         if members or any(each.action_name not in INNER_NAMES for each in actions):
             given = [messages[0]["content"].replace(quoted, ""), briefing]
             prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members))

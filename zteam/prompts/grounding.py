@@ -13,6 +13,8 @@ from zteam.prompts.chains import UNREADABLE
 
 REPEAT_WARNING = "You already made this call, with the same result. Do not repeat it: take the next step, or Finish."
 
+ID_PARAMETER = re.compile(r"(^id|_id|Id|_code|_no)$")
+
 _PLAIN_NUMBER = re.compile(r"\d{1,30}(?:\.\d{1,30})?", re.ASCII)
 _NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)(?:\.\d{{1,30}})?|{_PLAIN_NUMBER.pattern}", re.ASCII)
 _QUANTITY = re.compile(r"(?<![A-Za-z\d-])\d|teen|ty\b|\b(ten|eleven|twelve|hundred|thousand)|[十百千万]", re.IGNORECASE)
@@ -55,13 +57,24 @@ def is_stuck(chain: ActObsChainType, task: str) -> bool:
 
 
 def invented_code(params: dict[str, Any], known: str, example_text: str) -> str | None:
-    """An argument that looks like an id, or that an example was about, and that nothing in this task has shown."""
-    for value in params.values():
-        if isinstance(value, str) and 2 < len(value) < 60:
-            suspect = _CODE.fullmatch(value) or _stands_in(value, example_text)
+    """The parameter whose value is like an id, or is from an example, and has not been seen in this task."""
+    for name, value in params.items():
+        if isinstance(value, str) and 1 < len(value) < 60:
+            is_id = _CODE.fullmatch(value) or (ID_PARAMETER.search(name) and re.search(r"\d", value))
+            suspect = is_id or (len(value) > 2 and _stands_in(value, example_text))
             if suspect and not _stands_in(value, known):
-                return value
+                return name
     return None
+
+
+def codes_in(text: str) -> list[str]:
+    return re.findall(r"(?<![A-Za-z\d_-])[A-Za-z]{0,12}[-_]?\d{2}[A-Za-z\d_-]{0,30}", text, re.ASCII)
+
+
+def has_one_like(code: str, text: str) -> bool:
+    """Whether the text has an id that starts with the same letters."""
+    letters = re.split(r"[^A-Za-z]", code)[0]
+    return bool(re.search(rf"(?<![A-Za-z\d]){letters}[-_]?\d", text, re.IGNORECASE))
 
 
 def has_quantity(texts: Iterable[str]) -> bool:

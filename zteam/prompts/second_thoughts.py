@@ -2,12 +2,22 @@
 
 from dataclasses import dataclass, replace
 
+from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.commons.tasks import ActObsChainType
 from zteam.commons.text import as_text
 from zteam.llm.prompt import Objection
 from zteam.prompts.chains import Example
-from zteam.prompts.grounding import findings, has_quantity, invented_code, invented_figure, is_dead_end
+from zteam.prompts.grounding import (
+    ID_PARAMETER,
+    codes_in,
+    findings,
+    has_one_like,
+    has_quantity,
+    invented_code,
+    invented_figure,
+    is_dead_end,
+)
 from zteam.prompts.wording import Wording
 from zteam.protocol import read_reply
 from zteam.protocol.shapes import ActionShape
@@ -30,13 +40,37 @@ class SecondThoughts:
         if act.name == FinishAct.action_name:
             if self.leads_a_team and not found:
                 return Objection(self.words.nobody_asked, self.shape)
-            figure = invented_figure(as_text(act.params.get(INNER_ACT_KEY, "")), [*self.given, *found])
+            answer, sources = as_text(act.params.get(INNER_ACT_KEY, "")), [*self.given, *found]
+            if any(map(codes_in, found)) and _has_invented_id(answer, "\n".join(sources)):
+                # It is in the middle of a chain of ids, and has guessed the next.
+                others = [each for each in self.shape.actions if each is not FinishAct]
+                can_go_on = not is_dead_end(found[-1]) and any(each.action_name not in INNER_NAMES for each in others)
+                return Objection(
+                    self.words.invented_figure, replace(self.shape, actions=others) if can_go_on else self.shape
+                )
+            figure = invented_figure(answer, sources)
             # It may know the answer, or have worked it out. But not from look-ups that failed or gave no quantity.
             baseless = found and (is_dead_end(found[-1]) or not has_quantity(found))
             shape = replace(self.shape, figures=not baseless)
-            return Objection(self.words.invented_figure.format(value=figure), shape) if figure else None
+            return Objection(self.words.invented_figure, shape) if figure else None
         if act.name in INNER_NAMES:
             return None
         elsewhere = "\n".join(text for example in self.examples for text in (example.task, *findings(example.chain)))
-        code = invented_code(act.params, "\n".join([*self.given, *found]), "" if self.leads_a_team else elsewhere)
-        return Objection(self.words.invented_code.format(value=code), self.shape) if code else None
+        known = "\n".join([*self.given, *found])
+        if self.leads_a_team and (task := act.params.get(AGENT_CALL_ARG_KEY)):
+            borrowed = [code for code in codes_in(as_text(task)) if code in elsewhere and code not in known]
+            return (
+                Objection(self.words.invented_code.format(name="id", action=act.name), self.shape) if borrowed else None
+            )
+        name = invented_code(act.params, known, elsewhere)
+        if name is None:
+            return None
+        # Left the choice, it makes the same call again. Anything but an id may be honest, though, and may stand.
+        others = [each for each in self.shape.actions if each.action_name != act.name]
+        lacks_it = ID_PARAMETER.search(name) and not has_one_like(act.params[name], "\n".join([self.given[-1], *found]))
+        shape = replace(self.shape, actions=others) if lacks_it else self.shape
+        return Objection(self.words.invented_code.format(name=name, action=act.name), shape)
+
+
+def _has_invented_id(answer: str, known: str) -> bool:
+    return any(code[0].isupper() and code not in known for code in codes_in(answer))

@@ -14,6 +14,12 @@ _DEEPEST_TYPE = 4
 _MOST_TOOLS_SHOWN = 8
 
 
+class Equipped(Worded):
+    """A member's description, which knows the member's tools."""
+
+    tools: list[BaseAction]
+
+
 def show_action(action: BaseAction) -> str:
     slots = ", ".join(f'"{each.name}": <{_slot(each)}>' for each in signature_of(action).parameters.values())
     return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
@@ -25,7 +31,9 @@ def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) 
     if not 0 < len(own) <= _MOST_TOOLS_SHOWN:
         return description
     tools = ", ".join(f"{each.action_name}({', '.join(signature_of(each).parameters)})" for each in own)
-    return Worded(description + words.member_tools.format(tools=tools), description)
+    described = Equipped(description + words.member_tools.format(tools=tools), description)
+    described.tools = own
+    return described
 
 
 def action_basis(action: BaseAction) -> dict[str, Any]:

@@ -22,6 +22,9 @@ class Wording:
     history: str
     reminder: str
     stuck: str
+    lead: str
+    first_lead: str
+    astray: str
     nobody_asked: str
     invented_code: str
     invented_figure: str
@@ -57,13 +60,16 @@ ENGLISH = Wording(
     nobody_asked="You have not asked your team yet. If a member can help, ask that member now.",
     stuck="Stop trying. Finish now: say what you did find, and what is missing.",
     invented_code=(
-        "{value} is not in the task or any Observation. Get the real value with another action first. "
-        "If no action gives it, Finish and say which value you need."
+        "Do not guess the {name} for {action}: use only one from the task or an Observation. "
+        "If you lack it, first use the action that gives it. If none does, Finish and say that you need it."
     ),
     invented_figure=(
-        "{value} is not in the task or any Observation. Get it with an action. "
-        "If no action gives it, Finish and say that it is not available."
+        "Do not guess a figure or an id: give only one from the task or an Observation. "
+        "If you lack it, get it with an action. If none gives it, Finish and say that it is not available."
     ),
+    first_lead="You already have the id {code}, so you can start with: {calls}",
+    astray="That was the wrong action for {code}. Use: {calls}",
+    lead="{codes} can be given to: {takers}.",
     member_tools=" It can only use: {tools}.",
     your_turn="It is your turn, {name}. Speak only for yourself.",
     own_part="Do only your own part of it: ",
@@ -97,9 +103,15 @@ CHINESE = Wording(
     nobody_asked="你还没有问过团队。如果有成员能帮忙，现在就问。",
     stuck="不要再试了。现在用 Finish，说明已经查到什么、还缺什么。",
     invented_code=(
-        "任务和 Observation 里都没有 {value}。先用别的动作查到真实的值。如果查不到，就用 Finish 说明你需要哪个值。"
+        "不要猜 {action} 的 {name}，只能用任务或 Observation 里的值。"
+        "还没有的话，先用能查到它的动作；没有这样的动作，就用 Finish 说明你需要它。"
     ),
-    invented_figure="任务和 Observation 里都没有 {value}。请用动作得到它。如果得不到，就用 Finish 说明无法查到。",
+    invented_figure=(
+        "不要猜数字或编号，只能用任务或 Observation 里的。还没有就用动作去查；查不到就用 Finish 说明无法查到。"
+    ),
+    first_lead="你已经有编号 {code}，可以直接用：{calls}",
+    astray="{code} 不该交给这个动作。请用：{calls}",
+    lead="{codes} 可以交给：{takers}。",
     member_tools=" 它只会使用：{tools}。",
     your_turn="{name}，轮到你了。只代表你自己发言。",
     own_part="只做你自己的部分：",

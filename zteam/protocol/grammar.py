@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from zteam.actions.base import BaseAction
+from zteam.actions.call import STARTS_IN_CHINESE
 from zteam.actions.inner import INNER_ACTIONS, ThinkAct
 from zteam.actions.parameters import Signature, signature_of
 
@@ -73,6 +74,8 @@ def _value(schema: Any) -> str:
     match schema:
         case {"enum": list(values)} if values:
             return f"({' | '.join(_literal(json.dumps(value, ensure_ascii=False)) for value in values)})"
+        case {"pattern": pattern} if pattern == STARTS_IN_CHINESE:
+            return r'"\"" [\u4e00-\u9fff] char* "\""'
         case {"anyOf": list(options)}:
             return f"({' | '.join(map(_value, options))})"
         case {"type": "array", "items": items}:

@@ -30,9 +30,14 @@ def _arguments(action: BaseAction) -> dict[str, Any]:
         return {"type": "object"}
     parameters = signature.parameters.values()
     # A parameter's own definitions would not resolve from here, so such a value is left free.
-    properties = {each.name: {} if "$defs" in each.schema else each.schema for each in parameters}
+    properties = {each.name: {} if "$defs" in each.schema else _portable(each.schema) for each in parameters}
     required = [each.name for each in parameters if each.required]
     return _object(properties) | {"required": [] if signature.guessed else required}
+
+
+def _portable(schema: dict[str, Any]) -> dict[str, Any]:
+    """Servers support little of regular expressions, and some fail on the rest."""
+    return {name: value for name, value in schema.items() if name != "pattern"}
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,81 @@
+"""Pointing a small model at the actions that take the id it has just been given.
+
+Among many tools it picks one by the nouns in the task, and then invents the id that this tool needs.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from zteam.actions.base import BaseAction
+from zteam.actions.parameters import signature_of
+from zteam.commons.tasks import AgentAct
+from zteam.commons.text import as_text
+from zteam.prompts.grounding import ID_PARAMETER, codes_in, is_dead_end
+from zteam.prompts.wording import Wording
+from zteam.protocol import format_action
+
+_WORD = re.compile(r"[A-Z]?[a-z]+")
+_LONGEST_READ = 300
+_MOST_NAMED = 4
+
+
+class Leads:
+    def __init__(self, tools: Mapping[str, Sequence[BaseAction]], task: str, words: Wording) -> None:
+        """`tools` has, for each action or member, the tools that stand behind it."""
+        self._tools, self._task, self._words = tools, task[:_LONGEST_READ], words
+        self._takes = {name: _things_taken(own) for name, own in tools.items()}
+        self._has_ids = any(self._takes.values())
+        self._takers: dict[str, list[str]] = {}
+
+    def in_task(self) -> str:
+        """For "order A17", whatever takes an order_id."""
+        for code in codes_in(self._task) if self._has_ids else ():
+            self._learn(code, _nouns(self._task.partition(code)[0].split()[-1:]))
+        return "".join(
+            f"\n{self._words.first_lead.format(code=code, calls=self._calls(code))}" for code in self._takers
+        )
+
+    def after(self, act: AgentAct, observation: str) -> str:
+        """For the result of get_order, likewise. After a dead end, what the id should have been given to."""
+        if not self._has_ids or len(observation) > _LONGEST_READ:
+            return ""
+        if is_dead_end(observation):
+            given = codes_in(as_text(act.params))
+            astray = [code for code in given if code in self._takers and act.name not in self._takers[code]]
+            return "".join(f"{self._words.astray.format(code=code, calls=self._calls(code))}\n" for code in astray[:1])
+        gives = self._gives(act.name)
+        codes = [code for code in codes_in(observation) if code not in as_text(act.params) and self._learn(code, gives)]
+        if not 0 < len(codes) <= _MOST_NAMED:
+            return ""
+        return self._words.lead.format(codes=", ".join(codes), takers=", ".join(self._takers[codes[0]])) + "\n"
+
+    def _gives(self, name: str) -> set[str]:
+        return _nouns(each.action_name for each in self._tools.get(name, ())) - self._takes.get(name, set())
+
+    def _learn(self, code: str, things: set[str]) -> bool:
+        # Only towards what the task names, or the model follows the ids on past its answer.
+        wanted = _nouns([self._task])
+        takers = [name for name, taken in self._takes.items() if taken & things and self._gives(name) & wanted]
+        if useful := 0 < len(takers) <= _MOST_NAMED:
+            self._takers[code] = takers
+        return useful
+
+    def _calls(self, code: str) -> str:
+        """Written out where that is possible, since a small model follows a call sooner than a name."""
+        calls = []
+        for name in self._takers[code]:
+            tool = self._tools[name][0]
+            parameters = list(signature_of(tool).parameters) if tool.action_name == name else []
+            calls.append(
+                format_action(AgentAct(name=name, params={parameters[0]: code})) if len(parameters) == 1 else name
+            )
+        return ", ".join(calls)
+
+
+def _things_taken(tools: Iterable[BaseAction]) -> set[str]:
+    names = (name for each in tools for name in signature_of(each).parameters if ID_PARAMETER.search(name))
+    return _nouns(ID_PARAMETER.sub("", name) for name in names)
+
+
+def _nouns(names: Iterable[str]) -> set[str]:
+    return {word.lower().removesuffix("s") for name in names for word in _WORD.findall(name)}
