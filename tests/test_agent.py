@@ -205,6 +205,9 @@ def philosopher(*replies, **options):
 
 def test_parroting_an_example_is_not_an_answer():
     assert philosopher(finish(PLACEHOLDER.upper()), finish("The egg."))("Chicken or egg?") == "The egg."
+    thinker = philosopher(finish(PLACEHOLDER), finish("The egg."))
+    thinker("Chicken or egg?")
+    assert [PLACEHOLDER in prompt for prompt in thinker.llm.prompts] == [True, False]
     result = philosopher(finish(PLACEHOLDER), repeat=True).run("Chicken or egg?")
     assert (result.answer, result.stop_reason) == (None, "parroted_example")
 

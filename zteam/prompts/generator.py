@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from zteam.actions.base import BaseAction
-from zteam.actions.call import AGENT_CALL_ARG_KEY, call_shape
+from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, FinishAct, PlanAct, ThinkAct
 from zteam.commons.briefing import Briefing, briefing_of, quote
 from zteam.commons.errors import ConfigError
@@ -14,13 +14,10 @@ from zteam.llm.prompt import Prompt
 from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens, fit
 from zteam.prompts.chains import Example, chain_basis, turns
 from zteam.prompts.chat import conversation_basis
-from zteam.prompts.grounding import is_stuck
-from zteam.prompts.leads import Leads
-from zteam.prompts.polls import Poll
+from zteam.prompts.coach import Coach
 from zteam.prompts.second_thoughts import SecondThoughts
-from zteam.prompts.signatures import Equipped, action_basis, show_action
-from zteam.prompts.wording import Wording, is_chinese, wording_for
-from zteam.protocol.shapes import ActionShape
+from zteam.prompts.signatures import action_basis, show_action
+from zteam.prompts.wording import Wording, wording_for
 
 _LONGEST_REMINDER = 400
 
@@ -59,31 +56,26 @@ class BasePromptGen:
         """The prompt for the next step. `labor_agents_doc` describes each member by name."""
         members, examples, chain = labor_agents_doc or {}, self.examples.get(example_type, []), list(action_chain)
         window, briefing = self.context_window, briefing_of(task)
-        quoted = example or "\n\n".join(each.show() for each in examples)
+        # At temperature 0 a model repeats a copied answer for as long as it can see it, so both go.
+        answers = [each.answer for each in examples if each.answer]
+        copies = [
+            act for act, _ in chain if act.name == FinishAct.action_name and act.params.get(INNER_ACT_KEY) in answers
+        ]
+        quoted = example or ("" if copies else "\n\n".join(each.show() for each in examples))
         words = wording_for(briefing.task)
         restated = clip(briefing.task, _LONGEST_REMINDER)
         if briefing is task.instruction and self.agent_role:  # a whole team's task tempts a member to do all of it
             restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
-        is_poll = bool(examples) and all(each.polls(members) for each in examples)
-        poll = Poll(members, restated, words, window) if is_poll else None
-        tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
-        leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
-        opening = f"\n\n{poll.lead()}" if poll else leads.in_task()
+        coach = Coach(briefing, restated, actions, members, examples, window)
+        system = self._system_message(actions, members, quoted, words)
         messages = [
-            {"role": "system", "content": self._system_message(actions, members, quoted, words)},
-            {"role": "user", "content": self._task_message(briefing, words) + opening},
+            {"role": "system", "content": system},
+            {"role": "user", "content": self._task_message(briefing, words) + coach.opening()},
         ]
         for act, reply, observation in turns(chain):
-            if poll:
-                poll.hear(act.name, observation)
             seen = clip_to_tokens(as_text(observation), window // 4) or "(empty)"
-            # After a few observations a small model has lost the question, so each one repeats it.
-            reminder = poll.lead() if poll else words.reminder.format(task=restated)
-            messages.append({"role": "assistant", "content": reply})
-            messages.append({"role": "user", "content": f"Observation: {seen}\n\n{leads.after(act, seen)}{reminder}"})
-        stuck = not poll and is_stuck(chain, briefing)
-        if stuck:
-            messages[-1]["content"] += f"\n{words.stuck}"
+            messages.append({"role": "assistant", "content": words.copied if act in copies else reply})
+            messages.append({"role": "user", "content": f"Observation: {seen}\n\n{coach.after(act, seen)}"})
 
         def basis() -> dict[str, Any]:
             return {
@@ -98,19 +90,9 @@ class BasePromptGen:
             }
 
         prompt = Prompt(fit(messages, window), basis, window)
-        chinese = is_chinese(briefing.task)
-        if stuck:
-            allowed = [each for each in actions if each is ThinkAct or each.action_name == FinishAct.action_name]
-        elif poll and poll.unasked:
-            allowed = [
-                *(call_shape(name, chinese) for name in poll.unasked),
-                *(each for each in actions if each is not FinishAct),
-            ]
-        else:
-            allowed = [*map(call_shape, members), *actions]
-        prompt.shape = ActionShape(allowed, chinese)
+        prompt.shape = coach.shape()
         if members or any(each.action_name not in INNER_NAMES for each in actions):
-            given = [messages[0]["content"].replace(quoted, ""), briefing]
+            given = [system.replace(quoted, ""), briefing]
             prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members))
         return prompt
 

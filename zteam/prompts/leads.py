@@ -50,7 +50,8 @@ class Leads:
         return self._words.lead.format(codes=", ".join(codes), takers=", ".join(self._takers[codes[0]])) + "\n"
 
     def _gives(self, name: str) -> set[str]:
-        return _nouns(each.action_name for each in self._tools.get(name, ())) - self._takes.get(name, set())
+        tools = self._tools.get(name, ())
+        return {noun for each in tools for noun in _nouns([each.action_name]) - _things_taken([each])}
 
     def _learn(self, code: str, things: set[str]) -> bool:
         # Only towards what the task names, or the model follows the ids on past its answer.

@@ -22,6 +22,7 @@ class Wording:
     history: str
     reminder: str
     stuck: str
+    copied: str
     lead: str
     first_lead: str
     astray: str
@@ -58,6 +59,7 @@ ENGLISH = Wording(
     history="The conversation so far:",
     reminder="The task: {task}\nFinish if you have its answer. If not, take the next step.",
     nobody_asked="You have not asked your team yet. If a member can help, ask that member now.",
+    copied="(The answer of an example.)",
     stuck="Stop trying. Finish now: say what you did find, and what is missing.",
     invented_code=(
         "Do not guess the {name} for {action}: use only one from the task or an Observation. "
@@ -101,6 +103,7 @@ CHINESE = Wording(
     history="此前的对话：",
     reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
     nobody_asked="你还没有问过团队。如果有成员能帮忙，现在就问。",
+    copied="（示例里的答案。）",
     stuck="不要再试了。现在用 Finish，说明已经查到什么、还缺什么。",
     invented_code=(
         "不要猜 {action} 的 {name}，只能用任务或 Observation 里的值。"

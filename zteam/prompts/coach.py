@@ -1,0 +1,62 @@
+"""What a small model is told after each step, and what it may do next."""
+
+from collections.abc import Sequence
+
+from zteam.actions.base import BaseAction
+from zteam.actions.call import call_shape
+from zteam.actions.inner import FinishAct, ThinkAct
+from zteam.commons.briefing import Briefing
+from zteam.commons.tasks import ActObsChainType, AgentAct
+from zteam.prompts.chains import Example
+from zteam.prompts.grounding import REPEAT_WARNING, is_dead_end, is_stuck
+from zteam.prompts.leads import Leads
+from zteam.prompts.polls import Poll
+from zteam.prompts.signatures import Equipped
+from zteam.prompts.wording import is_chinese, wording_for
+from zteam.protocol.shapes import ActionShape
+
+
+class Coach:
+    """Follows a chain from its start. What it says of a step depends on no later one, so prompts only grow."""
+
+    def __init__(
+        self,
+        briefing: Briefing,
+        restated: str,
+        actions: Sequence[BaseAction],
+        members: dict[str, str],
+        examples: Sequence[Example],
+        window: int,
+    ) -> None:
+        self._briefing, self._actions, self._members = briefing, actions, members
+        self._words = words = wording_for(briefing.task)
+        # After a few observations a small model has lost the question, so each one repeats it.
+        self._reminder = words.reminder.format(task=restated)
+        is_poll = bool(examples) and all(each.polls(members) for each in examples)
+        self._poll = Poll(members, restated, words, window) if is_poll else None
+        tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
+        self._leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
+        self._steps: ActObsChainType = []
+        self._stuck = False
+
+    def opening(self) -> str:
+        return f"\n\n{self._poll.lead()}" if self._poll else self._leads.in_task()
+
+    def after(self, act: AgentAct, seen: str) -> str:
+        if self._poll:
+            self._poll.hear(act.name, seen)
+            return self._poll.lead()
+        self._steps.append((act, seen))
+        self._stuck = (seen.endswith(REPEAT_WARNING) or is_dead_end(seen)) and is_stuck(self._steps, self._briefing)
+        return self._leads.after(act, seen) + self._reminder + f"\n{self._words.stuck}" * self._stuck
+
+    def shape(self) -> ActionShape:
+        chinese = is_chinese(self._briefing.task)
+        if self._stuck:
+            allowed = [each for each in self._actions if each is ThinkAct or each.action_name == FinishAct.action_name]
+        elif self._poll and self._poll.unasked:
+            allowed = [call_shape(name, chinese) for name in self._poll.unasked]
+            allowed += [each for each in self._actions if each is not FinishAct]
+        else:
+            allowed = [*map(call_shape, self._members), *self._actions]
+        return ActionShape(allowed, chinese)
