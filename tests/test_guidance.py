@@ -119,7 +119,8 @@ def test_the_model_is_told_what_takes_an_id():
     boss = manager(finish("ok"), team=[worker])
     worker("Find the parcel of the order of customer C42."), boss("Find the order of customer C42.")
     assert 'start with: get_order[{"customer_id": "C42"}]' in worker.llm.prompts[0]
-    assert "R-88 can be given to: get_parcel." in worker.llm.prompts[1]
+    assert "R-88 is the order." in worker.llm.prompts[1]
+    assert 'Go on with: get_parcel[{"order_id": "R-88"}]' in worker.llm.prompts[1]
     assert "start with: worker" in boss.llm.prompts[0]
 
 

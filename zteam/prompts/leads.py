@@ -36,18 +36,35 @@ class Leads:
         )
 
     def after(self, act: AgentAct, observation: str) -> str:
-        """For the result of get_order, likewise. After a dead end, what the id should have been given to."""
+        """For the result of get_order, likewise."""
         if not self._has_ids or len(observation) > _LONGEST_READ:
             return ""
         if is_dead_end(observation):
-            given = codes_in(as_text(act.params))
-            astray = [code for code in given if code in self._takers and act.name not in self._takers[code]]
-            return "".join(f"{self._words.astray.format(code=code, calls=self._calls(code))}\n" for code in astray[:1])
-        gives = self._gives(act.name)
-        codes = [code for code in codes_in(observation) if code not in as_text(act.params) and self._learn(code, gives)]
-        if not 0 < len(codes) <= _MOST_NAMED:
-            return ""
-        return self._words.lead.format(codes=", ".join(codes), takers=", ".join(self._takers[codes[0]])) + "\n"
+            return self._way_back(act)
+        tools, given = self._tools.get(act.name, ()), as_text(act.params)
+        codes = [code for code in codes_in(observation) if code not in given]
+        takers = [code for code in codes if self._learn(code, self._gives(act.name))]
+        # A bare id says nothing of what it is, so the model stops a step early or doubts it.
+        is_bare = len(tools) == 1 and codes == [observation.strip()] and codes[0][0].isalpha()
+        thing = _WORD.findall(tools[0].action_name)[1:] if is_bare else []
+        lines = [self._words.label.format(code=codes[0], thing=" ".join(thing).lower())] if thing else []
+        if len(takers) == 1:
+            lines.append(self._words.next_lead.format(calls=self._calls(takers[0])))
+        elif 1 < len(takers) <= _MOST_NAMED:
+            lines.append(self._words.lead.format(codes=", ".join(takers), takers=", ".join(self._takers[takers[0]])))
+        return "".join(f"{line}\n" for line in lines)
+
+    def _way_back(self, act: AgentAct) -> str:
+        """After a dead end: where the id should have gone, or what turns a name into an id."""
+        for code in codes_in(as_text(act.params)):
+            if code in self._takers and act.name not in self._takers[code]:
+                return self._words.astray.format(code=code, calls=self._calls(code)) + "\n"
+        for parameter, value in act.params.items():
+            if ID_PARAMETER.search(parameter) and not re.search(r"\d", as_text(value)):
+                things = _nouns([ID_PARAMETER.sub("", parameter)])
+                if finders := [name for name in self._tools if self._gives(name) & things and not self._takes[name]]:
+                    return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) + "\n"
+        return ""
 
     def _gives(self, name: str) -> set[str]:
         tools = self._tools.get(name, ())

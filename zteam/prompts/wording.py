@@ -24,6 +24,9 @@ class Wording:
     stuck: str
     copied: str
     lead: str
+    label: str
+    next_lead: str
+    not_an_id: str
     first_lead: str
     astray: str
     nobody_asked: str
@@ -71,6 +74,9 @@ ENGLISH = Wording(
     ),
     first_lead="You already have the id {code}, so you can start with: {calls}",
     astray="That was the wrong action for {code}. Use: {calls}",
+    label="{code} is the {thing}.",
+    next_lead="The task asks for more than that. Go on with: {calls}",
+    not_an_id="{name} must be an id, not a name. Get the id with: {finders}",
     lead="{codes} can be given to: {takers}.",
     member_tools=" It can only use: {tools}.",
     your_turn="It is your turn, {name}. Speak only for yourself.",
@@ -114,6 +120,9 @@ CHINESE = Wording(
     ),
     first_lead="你已经有编号 {code}，可以直接用：{calls}",
     astray="{code} 不该交给这个动作。请用：{calls}",
+    label="{code} 是 {thing}。",
+    next_lead="任务还没完成。继续用：{calls}",
+    not_an_id="{name} 必须是编号，不是名字。先用 {finders} 查编号。",
     lead="{codes} 可以交给：{takers}。",
     member_tools=" 它只会使用：{tools}。",
     your_turn="{name}，轮到你了。只代表你自己发言。",
