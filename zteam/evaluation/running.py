@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from zteam.agents.roster import everyone_in
@@ -161,13 +162,15 @@ class _Trial:
 
 def _version_of(scorer: Callable[..., Any]) -> str:
     """Its name, and a digest that changes when it is edited."""
-    code = getattr(scorer, "__code__", None)
-    try:
-        source = inspect.getsource(scorer)
-    except (OSError, TypeError):  # typed at a prompt, or not a function
-        source = code.co_code.hex() if code else ""
-    constants = [each for each in code.co_consts if isinstance(each, str | int | float)] if code else []
-    return f"{getattr(scorer, '__name__', 'own')}:{hashlib.sha256(ascii((source, constants)).encode()).hexdigest()[:8]}"
+    digest = hashlib.sha256(ascii(_substance(getattr(scorer, "__code__", None))).encode()).hexdigest()[:8]
+    return f"{getattr(scorer, '__name__', 'own')}:{digest}"
+
+
+def _substance(part: Any) -> Any:
+    """Compiled code without its place in a file, the same in every process."""
+    if isinstance(part, CodeType):
+        return part.co_code, part.co_names, [_substance(each) for each in part.co_consts]
+    return sorted(map(ascii, part)) if isinstance(part, frozenset) else part
 
 
 def _model_of(agent: Any) -> str:
