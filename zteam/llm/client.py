@@ -9,7 +9,7 @@ from zteam.commons.results import Usage
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
 from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel
 from zteam.llm.profile import OLLAMA_WINDOW, Profile
-from zteam.llm.prompt import Prompt, as_prompt, call_model
+from zteam.llm.prompt import ChatMessage, Prompt, as_prompt, call_model
 from zteam.llm.replies import Reply, read_completion
 from zteam.llm.window import DEFAULT_WINDOW, estimate_tokens, fit
 from zteam.runtime.scope import this_scope
@@ -85,7 +85,6 @@ class LLM:
 
     def _complete(self, text: str) -> str:
         prompt, scope = as_prompt(text), this_scope()
-        self._connect()
         if prompt.window or not self.model_name:
             self._probe()
         reply = self._send(prompt)
@@ -122,7 +121,7 @@ class LLM:
                 if not failure.transient or failures > self.max_retries or (failure.wait or 0) > _LONGEST_WAIT:
                     raise self._error(failure, failures) from None
                 if isinstance(failure, EmptyReply):
-                    hints = {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
+                    hints = _for_thinkers(hints)
                 backoff = min(_FIRST_WAIT * 2 ** (failures - 1), 8) * random.uniform(0.75, 1)
                 wait = backoff if failure.wait is None else failure.wait
             scope.run.sleep(scope.seconds_left(wait) if wait else 0)
@@ -153,7 +152,7 @@ class LLM:
         if prompt.window and prompt.window > self.context_window:  # learnt since the prompt was written
             prompt.messages, prompt.window = fit(prompt.messages, self.context_window), self.context_window
         if self._profile.thinks:
-            hints = {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
+            hints = _for_thinkers(hints)
         settings = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
         if this_scope().run.streaming and "stream" not in self._profile.refused_fields:
             settings |= {"stream": True, "stream_options": {"include_usage": True}}
@@ -194,10 +193,10 @@ class LLM:
             self._profile.refused_fields.add(failure.field)
             return True
         if isinstance(failure, PromptTooLong) and prompt.window:
-            size = sum(estimate_tokens(message["content"]) for message in request["messages"])
+            size = _size(request["messages"])
             stated = failure.window and failure.window < min(self.context_window, prompt.window, size)
             smaller = failure.window if stated and failure.window else min(size * 3 // 4, prompt.window - 1)
-            if sum(estimate_tokens(message["content"]) for message in fit(prompt.messages, smaller)) < size:
+            if _size(fit(prompt.messages, smaller)) < size:
                 self._context_window = smaller
                 return True
         return False
@@ -209,3 +208,11 @@ class LLM:
             if self._profile.models:
                 message += f" It offers: {', '.join(self._profile.models[:20])}."
         return LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))
+
+
+def _for_thinkers(hints: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
+
+
+def _size(messages: list[ChatMessage]) -> int:
+    return sum(estimate_tokens(message["content"]) for message in messages)

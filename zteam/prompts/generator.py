@@ -91,7 +91,7 @@ class BasePromptGen:
 
         prompt = Prompt(fit(messages, window), basis, window)
         prompt.shape = coach.shape()
-        if members or any(each.action_name not in INNER_NAMES for each in actions):
+        if _has_tools(actions, members):
             given = [system.replace(quoted, ""), briefing]
             prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members))
         return prompt
@@ -108,12 +108,11 @@ class BasePromptGen:
         only_finish = not members and shown == [f"- {finish}"]
         if not only_finish:
             parts.append("\n".join([words.actions, *shown]))
-        has_tools = members or any(each.action_name not in INNER_NAMES for each in actions)
         rules = [
             f"{words.two_lines}\nThought: <{words.thought}>" if ThinkAct in actions else words.one_line,
             f"Action: {finish}" if only_finish else f"Action: <{words.any_action}>",
             words.plan_first if PlanAct in actions else "",
-            words.with_tools if has_tools else words.without_tools,
+            words.with_tools if _has_tools(actions, members) else words.without_tools,
         ]
         parts.append("\n".join(filter(None, rules)))
         if examples:
@@ -126,3 +125,7 @@ class BasePromptGen:
             history = "\n".join(clip_to_tokens(quote(message), self.context_window // 6) for message in said)
             parts.insert(0, f"{words.history}\n{clip_to_tokens(history, self.context_window // 3)}")
         return "\n\n".join(parts)
+
+
+def _has_tools(actions: Sequence[BaseAction], members: dict[str, str]) -> bool:
+    return bool(members) or any(each.action_name not in INNER_NAMES for each in actions)
