@@ -210,3 +210,18 @@ def test_the_doctor_says_what_to_change(server, monkeypatch, capsys, models, mod
     monkeypatch.setenv("OPENAI_MODEL", "m")
     assert main(["doctor"]) == status
     assert told in capsys.readouterr().out
+
+
+def test_a_figure_worked_out_from_the_task_is_not_sent_back(server):
+    server.replies = [call("file", base=10, height=15), finish("The area is 75.")]
+    filing = action(lambda base, height: "Done.", name="file")
+    worker = clerk(server)[0]
+    worker.actions = [filing]
+    assert worker("File a triangle of base 10 and height 15, and give its area.") == "The area is 75."
+    assert len(server.requests) == 2
+
+
+def test_an_answer_may_be_a_bare_number(server):
+    server.replies = ['Action: Finish[{"response": 7}]']
+    assert clerk(server)[0]("What is 3 + 4?") == "7"
+    assert '": " (text | number)' in server.requests[0]["grammar"]

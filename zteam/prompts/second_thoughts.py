@@ -51,6 +51,8 @@ class SecondThoughts:
             figure = invented_figure(answer, sources)
             # It may know the answer, or have worked it out. But not from look-ups that failed or gave no quantity.
             baseless = found and (is_dead_end(found[-1]) or not has_quantity(found))
+            if baseless and not is_dead_end(found[-1]) and has_quantity(self.given[-1:]):
+                return None  # worked out from the task. Sent back, the model would repeat its last call
             shape = replace(self.shape, figures=not baseless)
             return Objection(self.words.invented_figure, shape) if figure else None
         if act.name in INNER_NAMES:

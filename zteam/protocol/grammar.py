@@ -16,7 +16,7 @@ from zteam.actions.parameters import Signature, signature_of
 _JSON = r"""
 string ::= "\"" char* "\""
 text ::= "\"" char+ "\""
-words ::= "\"" [^"\\\x00-\x1F0-9]+ "\""
+words ::= "\"" [^"\\\x00-\x1F0-9]{1,300} "\""
 char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
 integer ::= "-"? ("0" | [1-9] [0-9]{0,18})
 number ::= integer ("." [0-9]{1,18})? ([eE] [-+]? [0-9]{1,3})?
@@ -30,7 +30,8 @@ _LONGEST_THOUGHT = 400
 
 def reply_grammar(actions: Sequence[BaseAction], *, chinese: bool = False, figures: bool = True) -> str:
     """One action, after a thought if the agent has Think. A thought that starts in Chinese keeps the reply Chinese."""
-    calls = [_call(each, "text" if figures else "words") for each in actions if each is not ThinkAct]
+    # Held to a string where it wants a bare number, a model writes ">72".
+    calls = [_call(each, "(text | number)" if figures else "words") for each in actions if each is not ThinkAct]
     start = r"[\u4e00-\u9fff]" if chinese else r"[^\n\[ ]"
     thought = rf'"Thought: " {start} [^\n\[]{{0,{_LONGEST_THOUGHT}}} "\n" ' if ThinkAct in actions else ""
     return f'root ::= {thought}"Action: " ({" | ".join(calls)}){_JSON}'
