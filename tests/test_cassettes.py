@@ -268,8 +268,8 @@ def test_a_cassette_checked_out_on_windows_replays():
 @pytest.mark.parametrize(
     ("damage", "told"),
     [
-        (lambda data: data[:-20], "line 5"),
-        (lambda data: data.replace(b'"version": 1', b'"version": 99'), "version 99"),
+        (lambda data: data[:-20], "line 6"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 99'), "version 99"),
         (lambda data: data.replace(b'"at"', b'"where"'), "line 2"),
         (lambda data: data.replace(b'"keep": ', b'"keep": "", "x": '), "damaged"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),
@@ -289,9 +289,10 @@ def test_a_missing_cassette_says_how_to_make_one():
         replay(agent())
 
 
-def test_the_frozen_sample_of_version_1_replays():
-    sample = ROOT / "tests/samples/cassette-v1.jsonl"
-    assert json.loads(sample.read_text(encoding="utf-8").splitlines()[0])["version"] == 1
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_frozen_sample_of_each_version_replays(version):
+    sample = ROOT / f"tests/samples/cassette-v{version}.jsonl"
+    assert json.loads(sample.read_text(encoding="utf-8").splitlines()[0])["version"] == version
     boss = manager(team=[with_example(agent(actions=[add]))])
     with cassette(sample):
         result = boss.run("一加二", budget=Budget(model_calls=4))

@@ -14,13 +14,14 @@ from zteam.commons import (
     Result,
     SearchError,
     TaskPackage,
+    ToolError,
     Usage,
     ZteamError,
     events,
 )
 from zteam.llm import LLM
 from zteam.protocol import parse_actions
-from zteam.recording import cassette
+from zteam.recording import cassette, fork
 from zteam.teams import Team, modes, until
 
 __all__ = [
@@ -43,11 +44,13 @@ __all__ = [
     "SearchError",
     "TaskPackage",
     "Team",
+    "ToolError",
     "Usage",
     "ZteamError",
     "action",
     "cassette",
     "events",
+    "fork",
     "modes",
     "parse_actions",
     "until",

@@ -1,6 +1,14 @@
 """Plain data and errors."""
 
-from zteam.commons.errors import CassetteError, CassetteMismatch, ConfigError, LLMError, SearchError, ZteamError
+from zteam.commons.errors import (
+    CassetteError,
+    CassetteMismatch,
+    ConfigError,
+    LLMError,
+    SearchError,
+    ToolError,
+    ZteamError,
+)
 from zteam.commons.results import Budget, Message, Result, Usage
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
 
@@ -16,6 +24,7 @@ __all__ = [
     "Result",
     "SearchError",
     "TaskPackage",
+    "ToolError",
     "Usage",
     "ZteamError",
 ]

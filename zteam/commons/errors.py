@@ -4,6 +4,7 @@ ZteamError
     ConfigError           a setting, name or argument that cannot work (also a ValueError)
     LLMError              the model server failed
     SearchError           a search service failed
+    ToolError             an MCP server or one of its tools failed
     CassetteError         a recording cannot be read or written
         CassetteMismatch  the program no longer does what was recorded
 """
@@ -23,6 +24,10 @@ class LLMError(ZteamError):
 
 class SearchError(ZteamError):
     """A search could not be made."""
+
+
+class ToolError(ZteamError):
+    """An MCP server could not be reached, or its tool reported an error."""
 
 
 class CassetteError(ZteamError):

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Mapping
 from urllib.parse import quote
 
 # Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
@@ -23,9 +24,15 @@ def remember_key(key: str | None) -> None:
 
 def remember_environment_keys() -> None:
     """Users' own tools read keys from the environment, and quote them in errors."""
-    for name, value in list(os.environ.items()):
-        if name.upper().endswith(_KEY_VARIABLES):
+    remember_keys_in(dict(os.environ))
+
+
+def remember_keys_in(variables_or_headers: Mapping[str, str]) -> None:
+    for name, value in variables_or_headers.items():
+        if name.upper().replace("-", "_").endswith(_KEY_VARIABLES):
             remember_key(value)
+        elif name.lower() == "authorization":
+            remember_key(value.rpartition(" ")[2])
 
 
 def scrub(text: str) -> str:

@@ -60,7 +60,7 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """How a run ended. `answer` is `None` unless it completed."""
+    """How a run ended. `answer` is `None` unless it completed, and `output` unless the answer was typed."""
 
     answer: str | None
     completed: bool
@@ -68,3 +68,4 @@ class Result:
     messages: list[Message]
     metadata: dict[str, Any]
     usage: Usage
+    output: Any = None

@@ -25,6 +25,12 @@ class Worded(str):
         return str, (str(self),)  # copies and pickles are plain text
 
 
+class Typed(str):
+    """An answer as JSON, which carries its validated object up through any teams that pass it on."""
+
+    output: Any
+
+
 def basis_of(value: Any) -> Any:
     """The value as plain data, with zteam's wording taken out."""
     if isinstance(value, Worded):

@@ -1,5 +1,5 @@
 """Recording runs, and replaying them offline."""
 
-from zteam.recording.cassettes import cassette
+from zteam.recording.cassettes import cassette, fork
 
-__all__ = ["cassette"]
+__all__ = ["cassette", "fork"]

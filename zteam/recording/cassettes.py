@@ -19,37 +19,70 @@ Mode = Literal["replay", "record", "extend"]
 
 
 @contextmanager
-def cassette(path: str | os.PathLike[str], mode: Mode = "replay") -> Iterator[None]:
-    """`replay` calls no model or tool, `record` starts afresh, and `extend` replays what matches, then goes live."""
+def cassette(path: str | os.PathLike[str], mode: Mode = "replay", *, real_tools: bool = False) -> Iterator[None]:
+    """`replay` calls no model or tool, `record` starts afresh, and `extend` replays what matches, then goes live.
+
+    With `real_tools`, a replay runs each tool, and raises if it no longer gives what was recorded.
+    """
+    with open_deck(path, mode, real_tools):
+        yield
+
+
+@contextmanager
+def fork(source: str | os.PathLike[str], path: str | os.PathLike[str], *, at: int) -> Iterator[None]:
+    """Replay `source` until step `at`, as `zteam view` numbers them. Then go on live, and record it all in `path`."""
+    recording, file = Recording(_resolved(source)), _resolved(path)
+    recording.load()
+    if file.exists() and file.samefile(recording.path):
+        raise ConfigError(f"A fork leaves {source} as it is, so it needs another file to record in.")
+    recording.cut_before(at)
+    with _playing(Deck(recording, Writer(file)), file, afresh=True):
+        yield
+
+
+@contextmanager
+def open_deck(path: str | os.PathLike[str], mode: Mode, real_tools: bool = False) -> Iterator[Deck]:
     if mode not in ("replay", "record", "extend"):
         raise ConfigError(f'A cassette\'s mode is "replay", "record" or "extend", not {mode!r}.')
-    file = Path(path).expanduser().resolve()
-    remember_environment_keys()
-    existed = file.is_file() and file.stat().st_size > 0
+    if real_tools and mode != "replay":
+        raise ConfigError(f"real_tools compares tools with a recording, so it needs a replay, not mode={mode!r}.")
+    file = _resolved(path)
     recording = Recording(file)
-    if mode == "replay" or (mode == "extend" and existed):
+    if mode == "replay" or (mode == "extend" and _has_content(file)):
         recording.load()
-    deck = Deck(recording, None if mode == "replay" else Writer(file))
-    crashed = True
+    deck = Deck(recording, None if mode == "replay" else Writer(file), real_tools)
+    with _playing(deck, file, afresh=mode == "record"):
+        yield deck
+
+
+@contextmanager
+def _playing(deck: Deck, file: Path, afresh: bool) -> Iterator[None]:
+    remember_environment_keys()
+    existed, crashed = _has_content(file), True
     try:
         with outside_any_run(), intercepting(deck, whole_process=True):
             yield
         crashed = False
     finally:
-        if deck.writer:
-            _save(deck, deck.writer, mode, existed, failed=crashed or deck.failed)
+        if deck.writer and not deck.went_live and (existed or crashed):
+            deck.writer.discard()
+        elif deck.writer:
+            for entry in deck.leftovers(other_runs=not afresh):
+                deck.writer.write(entry)
+            would_lose = existed and (afresh or bool(deck.changed_roots))
+            _save(deck.writer, file, beside=would_lose and (crashed or deck.failed))
 
 
-def _save(deck: Deck, writer: Writer, mode: Mode, existed: bool, failed: bool) -> None:
-    file = deck.recording.path
-    if existed and not deck.went_live:
-        writer.discard()
-        return
-    for entry in deck.leftovers():
-        writer.write(entry)
-    if existed and failed and (mode == "record" or deck.changed_roots):
-        beside = file.with_name(f"{file.name}.partial")
-        writer.save_as(beside)
-        warnings.warn(f"The recording failed, so {file} is unchanged. What was recorded is in {beside}.", stacklevel=4)
-    else:
-        writer.save_as(file)
+def _save(writer: Writer, file: Path, beside: bool) -> None:
+    target = file.with_name(f"{file.name}.partial") if beside else file
+    writer.save_as(target)
+    if beside:
+        warnings.warn(f"The recording failed, so {file} is unchanged. What was recorded is in {target}.", stacklevel=8)
+
+
+def _resolved(path: str | os.PathLike[str]) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _has_content(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > 0

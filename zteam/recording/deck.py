@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from zteam.recording.format import BUDGET, BUDGET_STOP, Entry, entry_key, root_of
-from zteam.recording.mismatch import mismatch
-from zteam.recording.outcomes import asks_the_same, capture, entry_for, replay
+from zteam.commons.results import Message
+from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of
+from zteam.recording.mismatch import changed_result, mismatch
+from zteam.recording.outcomes import asks_the_same, capture, ending_of, ends_the_same, entry_for, replay
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
-from zteam.runtime.effects import MODEL
+from zteam.runtime.effects import MODEL, TOOL
 from zteam.runtime.interceptor import Interceptor
 from zteam.runtime.scope import Scope
 
@@ -19,12 +20,13 @@ _BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "
 
 
 class Deck(Interceptor):
-    """Without a `writer`, nothing is ever performed."""
+    """Without a `writer`, nothing is ever performed, except that `real_tools` are run and compared."""
 
-    def __init__(self, recording: Recording, writer: Writer | None) -> None:
+    def __init__(self, recording: Recording, writer: Writer | None, real_tools: bool = False) -> None:
         super().__init__()
         self.recording = recording
         self.writer = writer
+        self.real_tools = real_tools
         self.went_live = False
         self.failed = False
         self.changed_roots: set[str] = set()
@@ -39,6 +41,10 @@ class Deck(Interceptor):
             if not scope.diverged and asks_the_same(recorded, asked):
                 self._used.add(recorded.key)
                 self._keep(recorded)
+                if self.real_tools and recorded.kind == TOOL:
+                    return self._compare(scope, recorded, asked, perform)
+                # Live calls then come after the replayed ones on a timeline.
+                self._epoch = min(self._epoch, time.monotonic() - recorded.started - recorded.seconds)
                 return replay(scope, recorded)
             self.changed_roots.add(root_of(scope.address))
         if self.writer is None:
@@ -60,20 +66,35 @@ class Deck(Interceptor):
             self._keep(Entry(at=address, kind=BUDGET_STOP, spent=(spent, holder.address)))
         return spent
 
-    def ended(self, stop_reason: str) -> None:
-        self.failed = self.failed or stop_reason in _BREAKDOWNS
+    def ended(self, scope: Scope, task: str, message: Message) -> None:
+        self.failed = self.failed or (not scope.parent and message.stop_reason in _BREAKDOWNS)
+        if self.writer:
+            self.writer.write(ending_of(scope, task, message))
 
     def expects(self, address: str, name: str) -> bool:
         recorded = self.recording.entries.get(address)
         # With nothing recorded here or below, a replay must fail before the user's code can go live.
         return recorded.name == name if recorded else self.writer is None and not self._has_below(address)
 
-    def leftovers(self) -> Iterator[Entry]:
+    def unused(self) -> list[Entry]:
+        """The recorded calls that nothing asked for."""
+        calls = (each for each in self.recording.entries.values() if each.kind not in NOT_CALLS)
+        return [each for each in calls if not (each.key in self._used or self._inside_a_replayed_effect(each))]
+
+    def leftovers(self, other_runs: bool = True) -> Iterator[Entry]:
         """The old entries that this run did not reach, and did not outdate."""
         for entry in self.recording.entries.values():
             rerun = root_of(entry.at) in self.changed_roots or (entry.kind == BUDGET_STOP and self._reran(entry))
-            if not rerun or self._inside_a_replayed_effect(entry):
+            if (other_runs and not rerun) or self._inside_a_replayed_effect(entry):
                 yield self.recording.whole(entry)
+
+    def _compare(self, scope: Scope, recorded: Entry, asked: Entry, perform: Callable[[], Any]) -> Any:
+        def check(now: Entry) -> None:
+            if not ends_the_same(recorded, now):
+                scope.run.failure = changed_result(self.recording, recorded, now)
+                raise scope.run.failure from None
+
+        return capture(scope, asked, None, perform, self._epoch, check)
 
     def _keep(self, entry: Entry) -> None:
         self.failed = self.failed or (entry.kind == MODEL and entry.error is not None)

@@ -7,17 +7,19 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from zteam.commons.keys import scrub
 from zteam.commons.results import Usage
+from zteam.runtime.scope import AGENT
 
 FORMAT = "zteam-cassette"
-VERSION = 1
+VERSION = 2  # 1 is the same, without `agent` lines
 MAX_LINE = 64 * 2**20
 
 BUDGET = "budget"
 BUDGET_STOP = "budget_stop"
+NOT_CALLS = (AGENT, BUDGET, BUDGET_STOP)
 
 
 class Entry(BaseModel):
-    """One effect, one budget, or one place where a budget ran out."""
+    """One effect, how one agent ended, one budget, or one place where a budget ran out."""
 
     model_config = ConfigDict(defer_build=True, frozen=True)
 
@@ -48,11 +50,11 @@ class Entry(BaseModel):
 
 
 def entry_key(kind: str, address: str) -> str:
-    return f"{kind} {address}" if kind in (BUDGET, BUDGET_STOP) else address
+    return f"{kind} {address}" if kind in NOT_CALLS else address
 
 
-def to_line(data: Any) -> str:
-    return scrub(json.dumps(data, ensure_ascii=False))
+def to_line(data: Any, sort_keys: bool = False) -> str:
+    return scrub(json.dumps(data, ensure_ascii=False, sort_keys=sort_keys))
 
 
 def as_stored(data: Any) -> Any:

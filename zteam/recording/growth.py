@@ -8,7 +8,7 @@ def shrink(current: dict[str, Any], previous: dict[str, Any]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     for name, value in current.items():
         if value != previous[name]:
-            keep = _shared_prefix(value, previous[name])
+            keep = shared_prefix(value, previous[name])
             changes[name] = {"keep": keep, "add": value[keep:]} if keep else {"add": value}
     return changes
 
@@ -20,7 +20,7 @@ def grow(changes: dict[str, Any], previous: dict[str, Any]) -> dict[str, Any]:
     return grown
 
 
-def _shared_prefix(first: Any, second: Any) -> int:
+def shared_prefix(first: Any, second: Any) -> int:
     if not (isinstance(first, str | list) and type(first) is type(second)):
         return 0
     low, high = 0, min(len(first), len(second))

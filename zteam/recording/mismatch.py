@@ -8,7 +8,7 @@ from typing import Any
 
 from zteam.commons.errors import CassetteMismatch
 from zteam.commons.text import as_text, clip
-from zteam.recording.format import BUDGET, BUDGET_STOP, Entry
+from zteam.recording.format import NOT_CALLS, Entry
 from zteam.recording.reader import Recording
 from zteam.runtime.scope import Scope
 
@@ -33,11 +33,22 @@ def mismatch(recording: Recording, used: set[str], scope: Scope, asked: Entry) -
     )
 
 
+def changed_result(recording: Recording, recorded: Entry, now: Entry) -> CassetteMismatch:
+    before, after = (
+        list(_lines("error", list(each.error[:2])) if each.error else _lines("result", each.result))
+        for each in (recorded, now)
+    )
+    return CassetteMismatch(
+        f"{recorded.name}[{clip(as_text(recorded.request), 300)}] no longer gives what {recording.path} holds.\n"
+        f"{_diff_lines(before, after)}\nIf the change is meant, record again."
+    )
+
+
 def _nearest(recording: Recording, used: set[str], asked: Entry) -> Entry | None:
     """A changed task has a new address, so look for the same place under another."""
     shape = _NAMED_BY_CONTENT.sub("", asked.at)
     unused = (each for key, each in recording.entries.items() if key not in used)
-    alike = (each for each in unused if each.kind not in (BUDGET, BUDGET_STOP))
+    alike = (each for each in unused if each.kind not in NOT_CALLS)
     candidates = islice((each for each in alike if _NAMED_BY_CONTENT.sub("", each.at) == shape), _CANDIDATES)
     return min(candidates, key=lambda each: len(_diff(recording.whole(each), asked)), default=None)
 
@@ -46,6 +57,10 @@ def _diff(recorded: Entry, asked: Entry) -> str:
     before, after = (
         [line for name, value in _compared(each).items() for line in _lines(name, value)] for each in (recorded, asked)
     )
+    return _diff_lines(before, after)
+
+
+def _diff_lines(before: list[str], after: list[str]) -> str:
     lines = difflib.unified_diff(before, after, "recorded", "now", n=0, lineterm="")
     return "\n".join(_few(line for line in lines if not line.startswith("@@")))
 

@@ -7,12 +7,16 @@ from dataclasses import astuple
 from typing import Any
 
 from zteam.commons import errors
-from zteam.commons.keys import remember_environment_keys
-from zteam.commons.text import as_data, basis_of
+from zteam.commons.briefing import Briefing
+from zteam.commons.keys import remember_environment_keys, scrub
+from zteam.commons.results import Message
+from zteam.commons.text import as_data, basis_of, clip
 from zteam.llm.prompt import Prompt
-from zteam.recording.format import Entry, as_stored
-from zteam.runtime.scope import Scope
+from zteam.recording.format import Entry, as_stored, to_line
+from zteam.runtime.scope import AGENT, Scope
 from zteam.runtime.signals import BudgetSpent, Halted
+
+_LONGEST_TASK = 2000
 
 
 def entry_for(scope: Scope, request: Any) -> Entry:
@@ -28,6 +32,19 @@ def asks_the_same(recorded: Entry, asked: Entry) -> bool:
         return False
     # NaN is not equal to itself, but its text is.
     return recorded.request == asked.request or repr(recorded.request) == repr(asked.request)
+
+
+def ends_the_same(recorded: Entry, now: Entry) -> bool:
+    return to_line([recorded.result, recorded.error], sort_keys=True) == to_line(
+        [now.result, now.error], sort_keys=True
+    )
+
+
+def ending_of(scope: Scope, task: str, message: Message) -> Entry:
+    """For reading only. The whole task is in the agent's first model call."""
+    result = {"text": message.content, "completed": message.completed, "stop_reason": message.stop_reason}
+    request = {"task": clip(scrub(task.task if isinstance(task, Briefing) else task), _LONGEST_TASK)}
+    return Entry(at=scope.address, kind=AGENT, agent=scope.name, request=request, result=as_stored(result))
 
 
 def capture(

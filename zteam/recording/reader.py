@@ -27,9 +27,9 @@ class Recording:
         _, header = next(lines, (1, None))
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise CassetteError(f"{self.path} is not a zteam cassette: it does not start with the cassette header.")
-        if header.get("version") != VERSION:
+        if header.get("version") not in range(1, VERSION + 1):
             raise CassetteError(
-                f"{self.path} has format version {header.get('version')!r}, and this zteam reads version {VERSION}. "
+                f"{self.path} has format version {header.get('version')!r}, and this zteam reads up to {VERSION}. "
                 "Upgrade zteam."
             )
         for number, data in lines:
@@ -45,6 +45,18 @@ class Recording:
             if entry.kind == "model" and not (entry.error or entry.spent or entry.halted or _has_text(entry.result)):
                 raise self._damaged(number, "the model's reply is missing")
             self.entries[entry.key] = entry
+
+    def steps(self) -> list[Entry]:
+        """The model calls. A step's number, for the viewer and for a fork, is its place here, from 1."""
+        return [entry for entry in self.entries.values() if entry.kind == "model"]
+
+    def cut_before(self, step: int) -> None:
+        """Forget this step, and all that was recorded after it."""
+        steps = self.steps()
+        if not (isinstance(step, int) and 1 <= step <= len(steps)):
+            raise CassetteError(f"{self.path} has steps 1 to {len(steps)}, so it cannot be forked at {step!r}.")
+        while self.entries.popitem()[1] is not steps[step - 1]:
+            pass
 
     def whole(self, entry: Entry) -> Entry:
         """The entry with its full request."""

@@ -24,17 +24,16 @@ _lock = threading.Lock()
 
 def settled(value: Any) -> Any:
     """What a user's function returned, awaited if the function was async."""
-    return _wait_for(value) if isawaitable(value) else value
+    return wait_for(value, callers_loop.get() or background_loop()) if isawaitable(value) else value
 
 
-def _wait_for(awaitable: Awaitable[T]) -> T:
+def wait_for(awaitable: Awaitable[T], loop: "AbstractEventLoop") -> T:
     import asyncio
     from concurrent.futures import CancelledError, ThreadPoolExecutor
 
     async def outcome() -> T:
         return await awaitable
 
-    loop = callers_loop.get() or _background_loop()
     if asyncio._get_running_loop() is loop:  # an async tool called an agent, which blocks this very loop
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(copy_context().run, asyncio.run, outcome()).result()
@@ -54,7 +53,7 @@ def _wait_for(awaitable: Awaitable[T]) -> T:
         abandon()
 
 
-def _background_loop() -> "AbstractEventLoop":
+def background_loop() -> "AbstractEventLoop":
     """One loop for the process, because async clients break when the loop that made them closes."""
     import asyncio
 

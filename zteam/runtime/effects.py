@@ -1,11 +1,13 @@
 """The boundary that each model call, tool call and other contact with the world crosses."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any, TypeVar
 
 from zteam.commons.events import CallFinished, CallStarted
 from zteam.commons.results import Usage
 from zteam.runtime.scope import current_scope, new_scope
+from zteam.runtime.tracing import traced
 
 T = TypeVar("T")
 
@@ -30,7 +32,8 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
         scope.emit(CallStarted, kind, name)
         try:
             scope.run.check()  # a listener may have waited
-            return cast(T, interceptor.intercept(scope, request, perform)) if interceptor else perform()
+            work = partial(interceptor.intercept, scope, request, perform) if interceptor else perform
+            return traced(scope, request, work)
         except BaseException as raised:
             error = type(raised).__name__
             raise

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from zteam.commons.errors import CassetteError
+from zteam.commons.results import Message
 
 if TYPE_CHECKING:
     from zteam.runtime.scope import Scope
@@ -27,8 +28,8 @@ class Interceptor:
         """The cap of `holder`'s budget that stops the run at `address`, given the one that is `spent` now."""
         return spent
 
-    def ended(self, stop_reason: str) -> None:
-        """A whole run is over."""
+    def ended(self, scope: "Scope", task: str, message: Message) -> None:
+        """The agent at `scope` is done with its task."""
 
     def expects(self, address: str, name: str) -> bool:
         """Whether an effect of this name is stored at `address`."""

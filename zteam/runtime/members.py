@@ -11,10 +11,11 @@ from zteam.commons.events import AgentFinished, AgentStarted
 from zteam.commons.keys import describe_error
 from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
 from zteam.commons.tasks import TaskPackage
-from zteam.commons.text import Worded, as_text, clip
+from zteam.commons.text import Typed, Worded, as_text, clip
 from zteam.runtime.awaiting import settled
 from zteam.runtime.scope import AGENT, Scope, current_scope, new_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
+from zteam.runtime.tracing import traced
 
 MAX_DEPTH = 16
 
@@ -105,6 +106,7 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
         messages=messages,
         metadata=metadata,
         usage=scope.usage,
+        output=last.content.output if isinstance(last.content, Typed) else None,
     )
 
 
@@ -121,14 +123,19 @@ def consult(member: Member, task: TaskPackage) -> Message:
 
 def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], forgiving: bool = False) -> Any:
     """Run `work` in the member's scope, whose messages then end with the member's own."""
+
+    def answer() -> Any:
+        returned = _work(scope, task, work, forgiving)
+        scope.messages.append(_message(returned, task, scope))
+        return returned
+
     with scope:
         scope.emit(AgentStarted, task.instruction)
         try:
-            returned = _work(scope, task, work, forgiving)
-            scope.messages.append(_message(returned, task, scope))
+            returned = traced(scope, task.instruction, answer)
             scope.emit(AgentFinished, scope.messages[-1])
-            if scope.run.interceptor and not scope.parent:
-                scope.run.interceptor.ended(scope.messages[-1].stop_reason)
+            if scope.run.interceptor:
+                scope.run.interceptor.ended(scope, task.instruction, scope.messages[-1])
         finally:
             if scope.parent:
                 scope.parent.messages.extend(scope.messages)

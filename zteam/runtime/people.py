@@ -2,7 +2,9 @@
 
 import builtins
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from zteam.commons.terminal import printable
@@ -17,8 +19,21 @@ HUMAN = "human"
 
 Ask = Callable[[str], Any]
 
+# Given the question and the name of the action to approve, if any. A server has no terminal to ask at.
+StandIn = Callable[[str, str], str | None]
+
+_stand_in: ContextVar[StandIn | None] = ContextVar("zteam_stand_in", default=None)
 _BUILTIN_INPUT = input
 _one_question_at_a_time = threading.Lock()
+
+
+@contextmanager
+def instead_of_the_terminal(stand_in: StandIn) -> Iterator[None]:
+    token = _stand_in.set(stand_in)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def ask_person(question: str, ask: Ask, name: str = "") -> str | None:
@@ -30,6 +45,8 @@ def ask_person(question: str, ask: Ask, name: str = "") -> str | None:
                 return _as_answer(settled(ask(printable(question))))
             except EOFError:
                 return None
+        if stand_in := _stand_in.get():
+            return stand_in(question, name)
         with _one_question_at_a_time:
             this_scope().run.check()
             return read_line(question)
