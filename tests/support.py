@@ -1,13 +1,18 @@
 """Stand-ins for a model and its server. They are scripted: nothing here is a real model's output."""
 
 import json
+import os
+import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
+
 from zteam import BaseAgent, ChatAgent, ManagerAgent, Team, action
 from zteam.logging import BaseAgentLogger
+from zteam.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
 QUIET = BaseAgentLogger()
@@ -19,23 +24,6 @@ def call(name, /, **params):
 
 def finish(answer):
     return call("Finish", response=answer)
-
-
-class ScriptedModel:
-    """Gives its replies in order. A function is called with the prompt, and an exception is raised."""
-
-    def __init__(self, *replies, repeat=False):
-        self.replies, self.repeat, self.prompts = list(replies), repeat, []
-        self._lock = threading.Lock()
-
-    def run(self, prompt):
-        with self._lock:
-            self.prompts.append(prompt)
-            assert self.replies, "the script has no reply left"
-            reply = self.replies[0] if self.repeat and len(self.replies) == 1 else self.replies.pop(0)
-        if isinstance(reply, BaseException):
-            raise reply
-        return reply(prompt) if callable(reply) else reply
 
 
 def agent(*replies, name="worker", role="You work.", repeat=False, **options):
@@ -77,6 +65,22 @@ def eventually(holds):
     while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def require(found, program):
+    """CI installs everything, so there a missing program fails."""
+    if not found:
+        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{program} is not installed")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def completion(content, finish_reason="stop", **message):

@@ -25,7 +25,7 @@ def has_sandbox():
         return False
 
 
-sandboxed = pytest.mark.skipif(not (os.environ.get("REQUIRE_SANDBOX") or has_sandbox()), reason="no bubblewrap")
+sandboxed = pytest.mark.skipif(not (os.environ.get("REQUIRE_PROGRAMS") or has_sandbox()), reason="no bubblewrap")
 DONE = until.text_mention("TERMINATE")
 
 

@@ -5,6 +5,7 @@ from zteam.actions.calculator import Calculator
 from zteam.actions.call import CallAct
 from zteam.actions.function import action
 from zteam.actions.inner import FinishAct, PlanAct, ThinkAct
+from zteam.actions.mcp import MCPServer
 from zteam.actions.python import Python
 from zteam.actions.search import BochaSearch, DocumentSearch, DuckDuckGoSearch, TavilySearch
 
@@ -16,6 +17,7 @@ __all__ = [
     "DocumentSearch",
     "DuckDuckGoSearch",
     "FinishAct",
+    "MCPServer",
     "PlanAct",
     "Python",
     "TavilySearch",

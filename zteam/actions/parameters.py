@@ -14,6 +14,7 @@ from zteam.commons.text import as_text, clip
 
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 _NO_DEFAULT = inspect.Parameter.empty
+_SIMPLE_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool}
 
 
 class BadArguments(Exception):
@@ -26,6 +27,7 @@ class Parameter:
     description: str = ""
     annotation: Any = Any
     default: Any = _NO_DEFAULT
+    given_schema: dict[str, Any] | None = None
 
     @property
     def required(self) -> bool:
@@ -44,6 +46,8 @@ class Parameter:
     @cached_property
     def schema(self) -> dict[str, Any]:
         """JSON Schema; empty when any value will do."""
+        if self.given_schema is not None:
+            return self.given_schema
         try:
             return {} if self.annotation is Any else self.adapter.json_schema()
         except PydanticUserError:
@@ -125,6 +129,21 @@ def read_signature(function: Callable[..., Any], docs: dict[str, Any]) -> Signat
     if takes_others:
         parameters |= {name: Parameter(name, as_text(docs[name]), Any, None) for name in docs if name not in parameters}
     return Signature(parameters, takes_others, frozenset(docs))
+
+
+def signature_from_schema(schema: dict[str, Any]) -> Signature:
+    """Simple values are coerced. Whoever wrote the JSON Schema checks the rest."""
+    definitions, parameters = schema.get("$defs", {}), {}
+    if "$ref" in schema:  # a model that refers to itself
+        schema = definitions.get(schema["$ref"].rpartition("/")[2], {})
+    for name, part in (schema.get("properties") or {}).items():
+        own = dict(part) if isinstance(part, dict) else {}
+        if '"$ref"' in as_text(own):
+            own["$defs"] = definitions
+        hint = _SIMPLE_TYPES.get(str(own.get("type")), Any)
+        default = _NO_DEFAULT if name in (schema.get("required") or ()) else None
+        parameters[name] = Parameter(name, " ".join(str(own.get("description", "")).split()), hint, default, own)
+    return Signature(parameters, takes_others=bool(schema.get("additionalProperties")) and not parameters)
 
 
 def _resolve(annotation: Any, namespace: dict[str, Any]) -> Any:

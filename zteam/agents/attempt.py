@@ -42,6 +42,13 @@ class Attempt:
     def give_up(self, stop_reason: str, why: str) -> None:
         self.stop = self.stop or (stop_reason, why)
 
+    def refuse_answer(self, stop_reason: str, why: str) -> bool:
+        """Whether that was the last chance."""
+        self.refused_answers += 1
+        if self.refused_answers >= MAX_BAD_REPLIES:
+            self.give_up(stop_reason, why)
+        return self.refused_answers >= MAX_BAD_REPLIES
+
     def notice(self, name: str) -> StopNotice:
         return StopNotice(name, *(self.stop or ("no_answer", "it gave no answer")), self.said)
 

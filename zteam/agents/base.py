@@ -6,18 +6,22 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
+from pydantic import BaseModel
+
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, ThinkAct
 from zteam.actions.parameters import BadArguments, signature_of
 from zteam.actions.running import run_tool
+from zteam.actions.toolset import Toolset
+from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.abstract import ABCAgent
 from zteam.agents.approval import seek_approval
 from zteam.agents.asking import ask_through, check_model, reply_was_cut, window_of, with_hints
-from zteam.agents.attempt import MAX_BAD_REPLIES, Attempt, ShortTermMemory, attempt_of, steps_of
+from zteam.agents.attempt import Attempt, ShortTermMemory, attempt_of, steps_of
 from zteam.agents.names import check_unique
 from zteam.agents.parroting import Copied, how_copied, is_placeholder
-from zteam.agents.toolbox import REASONING_TYPES, Actions, with_inner_actions
+from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
 from zteam.commons.errors import CassetteError
 from zteam.commons.events import ActionTaken, Observed
 from zteam.commons.results import COMPLETED
@@ -41,6 +45,8 @@ _reading: ContextVar[Reading | None] = ContextVar("zteam_reading", default=None)
 class BaseAgent(ABCAgent):
     """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
 
+    _typed_finish: BaseAction | None = None
+
     def __init__(
         self,
         name: str,
@@ -54,6 +60,7 @@ class BaseAgent(ABCAgent):
         *,
         description: str | None = None,
         max_exec_steps: int = 20,
+        output: type[BaseModel] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(name, role, description=description)
@@ -63,8 +70,9 @@ class BaseAgent(ABCAgent):
         if reasoning_type not in REASONING_TYPES:
             warnings.warn(f"reasoning_type is one of {', '.join(REASONING_TYPES)}; {name} uses react.", stacklevel=2)
         self.llm = llm
+        self._typed_finish = None if output is None else TypedFinish(output)
         self.actions = with_inner_actions(actions, reasoning_type)
-        check_unique((each.action_name for each in self.actions), name)
+        check_unique((each.action_name for each in self.actions if not isinstance(each, Toolset)), name)
         self.constraint = constraint
         self.instruction = instruction
         self.reasoning_type = reasoning_type
@@ -199,6 +207,8 @@ class BaseAgent(ABCAgent):
             return feedback.unknown_action(agent_act.name, actions)
         if action is FinishAct:
             return self._finish(task, agent_act)
+        if action is self._typed_finish:
+            return self._finish_typed(task, action, agent_act)
         try:
             arguments = signature_of(action).bind(agent_act.params)
         except BadArguments as problem:
@@ -231,11 +241,17 @@ class BaseAgent(ABCAgent):
         else:
             task.completion, task.answer = COMPLETED, answer
             return TASK_COMPLETED
-        attempt.refused_answers += 1
-        if attempt.refused_answers >= MAX_BAD_REPLIES:
-            attempt.give_up(stop_reason, why)
+        if attempt.refuse_answer(stop_reason, why):
             self._fall_back(task)
         return refusal
+
+    def _finish_typed(self, task: TaskPackage, finish: BaseAction, act: AgentAct) -> str:
+        try:
+            task.answer, task.completion = finish(**act.params), COMPLETED
+        except BadArguments as problem:
+            attempt_of(task, self.id).refuse_answer("invalid_output", f"its answer was not valid ({problem})")
+            return feedback.invalid_output(finish, problem)
+        return TASK_COMPLETED
 
     def _fall_back(self, task: TaskPackage) -> None:
         """A last chance to complete a task whose model will not write an answer."""
@@ -244,7 +260,8 @@ class BaseAgent(ABCAgent):
         return self.prompt_gen.action_prompt(task=task, actions=self._own_actions(), action_chain=chain)
 
     def _own_actions(self) -> list[BaseAction]:
-        return with_inner_actions(self.actions, self.reasoning_type)  # programs assign `actions` at any time
+        own = with_inner_actions(self.actions, self.reasoning_type)  # programs assign `actions` at any time
+        return [(self._typed_finish or each) if each is FinishAct else each for each in unpacked(own, self.name)]
 
     def _callable_actions(self) -> list[BaseAction]:
         return self._own_actions()

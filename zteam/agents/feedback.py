@@ -38,6 +38,10 @@ def empty_finish(act: AgentAct) -> str:
     return Worded(f'{problem}. Write your answer in it: Finish[{{"{INNER_ACT_KEY}": "your answer"}}]')
 
 
+def invalid_output(finish: BaseAction, problem: Exception) -> str:
+    return Worded(f"Error: that answer is not valid: {problem}. Correct it:\n{show_action(finish)}")
+
+
 def parroted(copied: Copied) -> str:
     if copied is Copied.MAYBE:
         return Worded("That is the example's answer. Give it again only if it truly answers this task.")

@@ -11,6 +11,7 @@ from zteam.agents import feedback
 from zteam.agents.attempt import Attempt
 from zteam.agents.base import BaseAgent
 from zteam.agents.names import check_unique
+from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
@@ -45,7 +46,7 @@ class ManagerAgent(BaseAgent):
 
     def add_member(self, LaborAgent: Member) -> None:
         check_member(LaborAgent)
-        taken = INNER_NAMES | {each.action_name for each in self._own_actions()}
+        taken = INNER_NAMES | {each.action_name for each in with_inner_actions(self.actions, self.reasoning_type)}
         check_unique([*taken, *(member.name for member in self.team), LaborAgent.name], self.name)
         self.team.append(LaborAgent)
 

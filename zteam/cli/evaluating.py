@@ -1,14 +1,11 @@
 """`zteam eval` and `zteam learn`."""
 
 import argparse
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from zteam.cli.output import Commands, show, tell
+from zteam.cli.options import add_target
+from zteam.cli.output import Commands, show, steps_shown, tell
 from zteam.cli.targets import load
 from zteam.commons.results import Budget
 from zteam.evaluation import Report, Task, evaluate, learn
@@ -20,7 +17,7 @@ def register(commands: Commands) -> None:
     scoring = commands.add_parser("eval", help="score an agent on a file of tasks")
     learning = commands.add_parser("learn", help="turn an evaluation's successes into examples")
     for parser in (scoring, learning):
-        parser.add_argument("target", metavar="FILE.py:NAME", help="an agent or team, or a function that builds one")
+        add_target(parser)
         parser.add_argument(
             "--scorer", default="contains", help=f"{', '.join(SCORERS)} or FILE.py:NAME (default: contains)"
         )
@@ -45,7 +42,7 @@ def run_eval(options: argparse.Namespace) -> int:
     baseline = Report.load(options.compare) if options.compare else None
     file, _, name = options.target.rpartition(":")
     out = options.out or Path("evals") / f"{Path(file).stem}-{name}-{options.tasks.stem}"
-    with _steps_shown(options.verbose):
+    with steps_shown(options.verbose):
         target = load(options.target)
 
         def build(task: Task) -> Any:
@@ -65,7 +62,7 @@ def run_eval(options: argparse.Namespace) -> int:
 
 
 def run_learn(options: argparse.Namespace) -> int:
-    with _steps_shown(options.verbose):
+    with steps_shown(options.verbose):
         target = load(options.target)
         lesson = learn(target, options.results, options.check, options.out, tokens=options.tokens, **_settings(options))
     show(f"Without the examples\n{lesson.before}\n\nWith them\n{lesson.after}\n\n{lesson.after.compare(lesson.before)}")
@@ -80,9 +77,3 @@ def run_learn(options: argparse.Namespace) -> int:
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
     scorer = load(options.scorer) if ":" in options.scorer else options.scorer
     return {"scorer": scorer, "budget": Budget(model_calls=options.max_calls, seconds=options.max_seconds)}
-
-
-@contextmanager
-def _steps_shown(verbose: bool) -> Iterator[None]:
-    with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(sys.stderr if verbose else nowhere):
-        yield

@@ -1,7 +1,11 @@
 """The answer goes to standard output, and everything else to standard error."""
 
 import argparse
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TypeAlias
 
 from zteam.commons.results import Result
@@ -16,6 +20,13 @@ def tell(text: str) -> None:
 
 def show(text: str) -> None:
     print(printable(text, sys.stdout), flush=True)
+
+
+@contextmanager
+def steps_shown(shown: bool) -> Iterator[None]:
+    """Whatever agents and tools print goes to standard error, or nowhere."""
+    with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(sys.stderr if shown else nowhere):
+        yield
 
 
 def conclude(result: Result) -> int:

@@ -3,13 +3,16 @@
 import importlib.util
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from zteam.commons.errors import ConfigError, ZteamError
 from zteam.commons.keys import describe_error
+from zteam.runtime.members import Member, check_member
 
 
 def load(spec: str) -> Any:
@@ -20,9 +23,37 @@ def load(spec: str) -> Any:
         raise ConfigError(f"There is no file {file}.")
     module = _run_file(Path(file).resolve())
     if not hasattr(module, name):
-        agents = [key for key, value in vars(module).items() if hasattr(value, "role") and not isinstance(value, type)]
+        agents = [key for key, value in vars(module).items() if is_member(value)]
         raise ConfigError(f"{file} has no {name}." + f" Its agents are: {', '.join(agents)}." * bool(agents))
     return getattr(module, name)
+
+
+def load_member(spec: str) -> Member:
+    found = load(spec)
+    if callable(found) and not is_member(found):
+        found = found()
+    if not is_member(found):
+        raise ConfigError(f"{spec} should be an agent or team, or return one, but it gives a {type(found).__name__}.")
+    check_member(found)
+    return cast(Member, found)
+
+
+def is_member(value: Any) -> bool:
+    return hasattr(value, "role") and callable(value) and not isinstance(value, type)
+
+
+@contextmanager
+def as_one_line(spec: str) -> Iterator[None]:
+    """A failure in the user's own code names its line, in place of a traceback."""
+    try:
+        yield
+    except ZteamError:
+        raise
+    except Exception as error:
+        path = Path(spec.rpartition(":")[0]).resolve()
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        place = f"{path.name}, line {lines[-1]}," if lines else path.name
+        raise ConfigError(f"{place} failed with {' '.join(describe_error(error).split())}") from None
 
 
 @cache
@@ -33,13 +64,6 @@ def _run_file(path: Path) -> ModuleType:
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.insert(0, str(path.parent))  # as `python file.py` does
-    try:
+    with as_one_line(f"{path}:"):
         spec.loader.exec_module(module)
-    except ZteamError:
-        raise
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        raise ConfigError(
-            f"{path.name}{f', line {lines[-1]},' if lines else ''} failed with {describe_error(error)}"
-        ) from None
     return module

@@ -87,6 +87,7 @@ class LLM:
         prompt, scope = as_prompt(text), this_scope()
         if prompt.window or not self.model_name:
             self._probe()
+        scope.notes.update(model=self.model_name, server=self._profile.server)
         reply = self._send(prompt)
         objection = prompt.review(reply) if prompt.review and self.guide and self._profile.is_self_hosted else None
         if objection is None or scope.notes.get("cut_off"):

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +14,7 @@ import httpx2
 import openai
 
 from zteam.commons.events import Token
+from zteam.commons.network import is_loopback
 from zteam.llm.endpoint import OPENAI_URL
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.replies import decode
@@ -46,7 +46,7 @@ class Transport:
             api_key=key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
             max_retries=0,
             # A system-wide proxy cannot reach a server on this machine.
-            http_client=openai.DefaultHttpx2Client(trust_env=not _is_loopback(url)),
+            http_client=openai.DefaultHttpx2Client(trust_env=not _is_on_this_machine(url)),
         )
 
     def list_models(self, seconds: float) -> Any:
@@ -118,9 +118,6 @@ def _within_limits(chunks: Iterator[bytes], deadline: float) -> Iterator[bytes]:
         yield chunk
 
 
-def _is_loopback(url: str) -> bool:
+def _is_on_this_machine(url: str) -> bool:
     host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    except ValueError:
-        return host == "localhost"
+    return is_loopback(host) or host in ("0.0.0.0", "::")

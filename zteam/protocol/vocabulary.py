@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from zteam.actions.inner import INNER_ACTIONS
+from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS
 from zteam.actions.parameters import Parameter, signature_of
+from zteam.actions.typed_finish import TypedFinish
 from zteam.commons.tasks import AgentAct
 from zteam.protocol.limits import Unreadable
 from zteam.protocol.syntax import INVISIBLE
@@ -69,6 +70,9 @@ class Vocabulary:
         name = self.find(call.name)
         if name is None:
             return self._resolve_delegation(call)
+        match self._actions[name], call.positional:
+            case TypedFinish(), [str(text)] if text.startswith("{") and not call.named:  # the whole object, as text
+                return AgentAct(name=name, params={INNER_ACT_KEY: text})
         parameters = self.parameters(name)
         params = _match_keys(call.named, parameters)
         if call.positional:

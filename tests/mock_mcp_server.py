@@ -1,0 +1,33 @@
+"""An MCP server for tests: over stdio, or over HTTP on the port that is given."""
+
+import os
+import sys
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context, Image
+
+server = MCPServer("mock", log_level="CRITICAL")
+
+
+@server.tool()
+def repeat(text: str, times: int = 2) -> str:
+    """Repeat a text."""
+    return text * times
+
+
+@server.tool()
+def picture() -> Image:
+    return Image(data=b"x" * 1000, format="png")
+
+
+@server.tool()
+def who(context: Context) -> str:
+    return context.request_context.request.headers.get("authorization", "nobody")
+
+
+@server.tool()
+def crash() -> str:
+    os._exit(1)
+
+
+server.run(*(["streamable-http"] if sys.argv[1:] else []), **({"port": int(sys.argv[1])} if sys.argv[1:] else {}))

@@ -1,0 +1,75 @@
+import datetime
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel, Field, RootModel
+from support import agent, call, chat, finish, last_observation, manager, team
+
+from zteam import LLM, BaseAgent, ConfigError, cassette, modes
+
+
+class Line(BaseModel):
+    item: str
+    count: int = Field(gt=0)
+
+
+class Order(BaseModel):
+    lines: list[Line]
+    due: datetime.date
+    speed: Literal["slow", "fast"] = Field("slow", description="How to ship it")
+
+
+DATA = {"lines": [{"item": "茶壶", "count": 2}], "due": "2027-01-05"}
+ORDER = Order.model_validate(DATA)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [call("Finish", **DATA), finish(DATA), finish(ORDER.model_dump_json()), f"Final Answer: {ORDER.model_dump_json()}"],
+)
+def test_the_output_is_an_instance(reply):
+    result = agent(reply, output=Order).run("go")
+    assert result.output == ORDER == Order.model_validate_json(result.answer)
+
+
+def test_an_invalid_answer_is_an_observation():
+    worker = agent(call("Finish", lines=[{"item": "x", "count": 0}]), call("Finish", **DATA), output=Order)
+    assert worker.run("go").output == ORDER
+    assert "lines.0.count: Input should be greater than 0; due: Field required" in last_observation(worker)
+
+
+def test_an_answer_that_stays_invalid_is_no_answer():
+    boss = manager(call("a", Task="hi"), finish("prose"), repeat=True, team=[chat("a")], output=Order)
+    result = boss.run("go")
+    assert (result.answer, result.output, result.stop_reason) == (None, None, "invalid_output")
+
+
+def test_it_passes_through_a_team_and_a_replay():
+    def flow(*script):
+        return team([chat("first"), agent(*script, output=Order)], modes.sequential())
+
+    with cassette("run.jsonl", "record"):
+        assert flow(call("Finish", **DATA)).run("go").output == ORDER
+    with cassette("run.jsonl"):
+        assert flow().run("go").output == ORDER
+
+
+def test_a_root_model_and_a_field_named_response():
+    class Reply(BaseModel):
+        response: int
+
+    assert agent(finish([1, "2"]), output=RootModel[list[int]]).run("go").output.root == [1, 2]
+    assert agent(finish("4"), output=Reply).run("go").output == Reply(response=4)
+
+
+def test_the_model_sees_the_fields_and_is_held_to_them(server):
+    server.models, server.replies = [{"id": "m", "owned_by": "llamacpp"}], [call("Finish", **DATA)]
+    assert BaseAgent("a", "r", LLM(base_url=server.url), output=Order).run("go").output == ORDER
+    request = server.requests[0]
+    assert 'list of {"item": string, "count": integer}' in request["messages"][0]["content"]
+    assert r"\"due\": " in request["grammar"] and "response" not in request["grammar"]
+
+
+def test_output_must_be_a_model():
+    with pytest.raises(ConfigError, match="BaseModel"):
+        agent(output=dict)

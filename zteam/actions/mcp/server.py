@@ -1,0 +1,91 @@
+"""`MCPServer`: what to connect to, and which of its tools an agent gets."""
+
+import os
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from zteam.actions.base import BaseAction
+from zteam.actions.parameters import share_signature, signature_from_schema
+from zteam.actions.toolset import Toolset
+from zteam.commons.errors import ConfigError
+from zteam.commons.extras import needs_extra
+from zteam.commons.keys import remember_keys_in
+
+if TYPE_CHECKING:
+    from zteam.actions.mcp.connection import Connection
+
+
+class MCPServer(Toolset):
+    """Put it in an agent's `actions`. `server` is a URL, or a command as a list. It connects when first needed."""
+
+    def __init__(
+        self,
+        server: str | Sequence[str | os.PathLike[str]],
+        *,
+        only: Collection[str] | None = None,
+        prefix: str = "",
+        approve: bool | Callable[[str], Any] = False,
+        env: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float = 60,
+    ) -> None:
+        if not server or (isinstance(server, str) and not server.lower().startswith(("http://", "https://"))):
+            raise ConfigError('An MCP server is a URL, or a command as a list, such as ["uvx", "mcp-server-time"].')
+        super().__init__(f"{prefix}mcp", "")
+        self.needs_approval = approve
+        self._server = server if isinstance(server, str) else [os.fspath(part) for part in server]
+        self._only = [only] if isinstance(only, str) else only
+        self._prefix, self._timeout = prefix, timeout
+        self._env, self._headers = dict(env or {}), dict(headers or {})
+        remember_keys_in({**self._env, **self._headers})
+        self._connection: Connection | None = None
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        """Disconnect, and stop a command. This also happens when Python exits."""
+        with self._lock:
+            connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # copies of an agent share its connections
+
+    def _connected(self) -> "Connection":
+        with needs_extra("mcp"):
+            from zteam.actions.mcp.connection import Connection
+        with self._lock:
+            if self._connection is None or self._connection.is_broken:
+                self._connection = Connection(self._server, self._env, self._headers, self._timeout)
+            return self._connection
+
+    def _list(self) -> list[dict[str, Any]]:
+        tools = self._connected().tools
+        offered = [each["name"] for each in tools]
+        if missing := [name for name in self._only or () if name not in offered]:
+            raise ConfigError(f"The MCP server has no tool {', '.join(missing)}. It has: {', '.join(offered)}.")
+        return [each for each in tools if self._only is None or each["name"] in self._only]
+
+    def _build(self, listed: dict[str, Any]) -> BaseAction:
+        return _Tool(self, listed)
+
+
+class _Tool(BaseAction):
+    def __init__(self, server: MCPServer, listed: dict[str, Any]) -> None:
+        super().__init__(server._prefix + listed["name"], " ".join(listed["description"].split()))
+        self.needs_approval = server.needs_approval
+        self._server, self._name = server, listed["name"]
+        self._required = listed["schema"].get("required") or ()
+        share_signature(self, signature_from_schema(listed["schema"]))
+
+    def __call__(self, /, **arguments: Any) -> str:
+        # Models write null for "not given", which most servers refuse.
+        given = {name: value for name, value in arguments.items() if value is not None or name in self._required}
+        return self._server._connected().call(self._name, given)

@@ -1,0 +1,117 @@
+"""`zteam run` and `zteam chat`."""
+
+import argparse
+import json
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+
+from zteam.cli.options import add_budget, add_target, budget_of
+from zteam.cli.output import Commands, conclude, show, steps_shown, tell
+from zteam.cli.targets import as_one_line, load_member
+from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.results import Message, Result
+from zteam.commons.tasks import TaskPackage
+from zteam.commons.text import as_data
+from zteam.recording import cassette, fork
+from zteam.runtime.members import run_member
+
+MAX_TASK_BYTES = 4 * 2**20
+
+
+def register(commands: Commands) -> None:
+    running = commands.add_parser("run", help="give an agent or team one task")
+    chatting = commands.add_parser("chat", help="talk with an agent or team")
+    for parser in (running, chatting):
+        add_target(parser)
+        add_budget(parser)
+        parser.add_argument("--record", type=Path, metavar="FILE", help="save a cassette")
+        parser.add_argument("--replay", type=Path, metavar="FILE", help="replay a cassette, offline")
+        parser.add_argument("--fork-at", type=int, metavar="STEP", help="with both: go live from this step")
+        parser.add_argument("-q", "--quiet", action="store_true", help="do not show the steps")
+    running.add_argument("task", nargs="?", help="default: standard input")
+    running.add_argument("--json", action="store_true", help="print the whole result as JSON")
+    running.set_defaults(handle=run_task)
+    chatting.set_defaults(handle=run_chat)
+
+
+def run_task(options: argparse.Namespace) -> int:
+    task, budget = read_task(options.task), budget_of(options)
+    with steps_shown(not options.quiet), _cassette(options), as_one_line(options.target):
+        result = run_member(load_member(options.target), TaskPackage(instruction=task), budget)
+    return report(result, options.json)
+
+
+def report(result: Result, as_json: bool) -> int:
+    if not as_json:
+        return conclude(result)
+    data = {
+        "answer": result.answer,
+        "completed": result.completed,
+        "stop_reason": result.stop_reason,
+        "output": None if result.output is None else json.loads(result.answer or ""),
+        "messages": [asdict(each) for each in result.messages],
+        "metadata": as_data(result.metadata),
+        "usage": asdict(result.usage),
+    }
+    show(json.dumps(data))
+    return int(not result.completed)
+
+
+def read_task(given: str | None) -> str:
+    if given == "-" or (given is None and sys.stdin and not sys.stdin.isatty()):
+        data = sys.stdin.buffer.read(MAX_TASK_BYTES + 1)
+        if len(data) > MAX_TASK_BYTES:
+            raise ConfigError(f"The task on standard input is larger than {MAX_TASK_BYTES // 2**20} MB.")
+        try:
+            given = data.decode("utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            raise ConfigError("The task on standard input is not UTF-8 text.") from None
+    if not (given and given.strip()):
+        raise ConfigError("There is no task. Give it in quotes after the target, or on standard input.")
+    return given.strip()
+
+
+def run_chat(options: argparse.Namespace) -> int:
+    history: list[Message] = []
+    budget, status = budget_of(options), 0
+    with _cassette(options), as_one_line(options.target):
+        with steps_shown(not options.quiet):
+            member = load_member(options.target)
+        tell(f"Talking with {member.name}. Type /new to start afresh, or exit to leave.")
+        while (line := _next_message()) is not None:
+            if line == "/new":
+                history = []
+            elif line:
+                try:
+                    with steps_shown(not options.quiet):
+                        result = run_member(member, TaskPackage(instruction=line, history=history), budget)
+                except LLMError as error:  # the conversation is worth more than one turn
+                    tell(f"zteam: {error}")
+                    status = 1
+                    continue
+                status = conclude(result)
+                if result.answer is not None:
+                    history = [*history, Message("task", line), Message(member.name, result.answer)]
+    return status
+
+
+def _next_message() -> str | None:
+    if sys.stdin.isatty():
+        print("\nyou> ", end="", file=sys.stderr, flush=True)
+    try:
+        line = input().removeprefix("\ufeff").strip()
+    except (EOFError, KeyboardInterrupt):
+        return None
+    return None if line.lower() in ("exit", "/exit", "quit", "退出") else line
+
+
+def _cassette(options: argparse.Namespace) -> AbstractContextManager[None]:
+    if options.replay and options.record and options.fork_at is not None:
+        return fork(options.replay, options.record, at=options.fork_at)
+    if options.fork_at is not None or (options.replay and options.record):
+        raise ConfigError("A fork needs all three: --replay OLD --fork-at STEP --record NEW.")
+    if options.record:
+        return cassette(options.record, "record")
+    return cassette(options.replay) if options.replay else nullcontext()
