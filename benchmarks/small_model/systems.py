@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from types import GenericAlias
 from typing import Annotated, Any, Literal
 
@@ -105,7 +106,8 @@ def zigent(problem: Problem, client: openai.OpenAI, model: str) -> str:
 
     class Patched(ZigentLLM):  # type: ignore[misc]
         def run(self, prompt: str) -> str:
-            return re.sub(r"^\s*(Action:\s*)?", "", super().run(prompt))
+            reply = re.sub(r"^\s*(Action:\s*)?", "", super().run(prompt))
+            return reply + "]" * (reply.count("[") > reply.count("]"))  # which a stop word took
 
     def as_action(tool: Tool) -> Any:
         required = tool.parameters.get("required", ())
@@ -115,6 +117,9 @@ def zigent(problem: Problem, client: openai.OpenAI, model: str) -> str:
 
     llm = Patched("unused", str(client.base_url), model)
     llm.client = client
+    # Zigent reads only the first line of a reply, and the model would write on for minutes.
+    completions = client.chat.completions
+    vars(completions)["create"] = partial(completions.create, stop=["]\n", ".\n"])
     agent = ZigentAgent("agent", problem.role, llm, [as_action(each) for each in problem.tools], logger=Silent())
     return str(agent(TaskPackage(instruction=problem.task.text, task_id=problem.task.id)))
 
