@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, agent, call, eventually, finish, free_port, is_listening, last_observation, manager
 
-from zteam import ConfigError, ToolError, cassette
+from zteam import Budget, CassetteMismatch, ConfigError, ToolError, cassette
 from zteam.actions import MCPServer
 
 MOCK = [sys.executable, ROOT / "tests" / "mock_mcp_server.py"]
@@ -31,6 +31,13 @@ def test_a_published_server_is_recorded_and_replays_without_it():
         assert "convert_time(source_timezone, time, target_timezone)" in boss.llm.prompts[0]
     with cassette("run.jsonl"):
         assert shop(MCPServer(["no-such-program"])).run("go") == result
+    with pytest.raises(CassetteMismatch, match="only"), cassette("run.jsonl"):
+        shop(MCPServer(TIME, only=["get_current_time"])).run("go")
+
+
+def test_a_server_that_never_answers_is_held_to_the_budget():
+    silent = MCPServer([sys.executable, "-c", "import sys; sys.stdin.read()"])
+    assert agent(actions=[silent]).run("go", budget=Budget(seconds=0.3)).stop_reason == "budget_seconds"
 
 
 def test_errors_are_observations_and_a_crashed_server_is_started_again():

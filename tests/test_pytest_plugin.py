@@ -69,3 +69,19 @@ def test_recorded_tests_replay_and_notice_each_kind_of_change(run_pytest, server
 
     assert "5 failed" in run_pytest("--zteam-record", "-k", "not TestClerk", WANTED="six")
     assert cassettes() == recorded
+
+
+def test_a_shared_fixture_cannot_go_live_and_a_unittest_failure_saves_nothing(run_pytest, server):
+    Path("test_more.py").write_text(
+        "import pytest, unittest\n"
+        "from test_shop import clerk\n"
+        "@pytest.fixture(scope='module')\n"
+        "def shared(): return clerk('shared')\n"
+        "def test_shared(shared, zteam_cassette): pass\n"
+        "@pytest.mark.cassette\n"
+        "class Old(unittest.TestCase):\n"
+        "    def test_old(self): self.assertEqual(clerk('go'), 'six')\n"
+    )
+    out = run_pytest("test_more.py", "--zteam-record")
+    assert "1 failed, 1 error" in out and "a fixture that tests share" in out and len(server.requests) == 2
+    assert [path.suffix for path in Path("cassettes/test_more").iterdir()] == [".partial"]

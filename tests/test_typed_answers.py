@@ -38,6 +38,12 @@ def test_an_invalid_answer_is_an_observation():
     assert "lines.0.count: Input should be greater than 0; due: Field required" in last_observation(worker)
 
 
+def test_a_misnamed_field_is_not_dropped_and_prose_gets_the_typed_form():
+    worker = agent("It is due soon.", call("Finish", **DATA, pace="fast"), call("Finish", **DATA), output=Order)
+    assert worker.run("go").output == ORDER
+    assert "it has no field pace" in last_observation(worker) and '"response"' not in worker.llm.prompts[-1]
+
+
 def test_an_answer_that_stays_invalid_is_no_answer():
     boss = manager(call("a", Task="hi"), finish("prose"), repeat=True, team=[chat("a")], output=Order)
     result = boss.run("go")

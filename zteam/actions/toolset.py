@@ -17,10 +17,14 @@ class Toolset(BaseAction):
         for each in scope.lineage() if scope else ():
             if key in each.notes:
                 return list(each.notes[key])
-        actions = [self._build(each) for each in effect(TOOLSET, {}, self._list, name=self.action_name)]
+        actions = [self._build(each) for each in effect(TOOLSET, self._selection(), self._list, name=self.action_name)]
         if scope:
             scope.notes[key] = actions
         return list(actions)
+
+    def _selection(self) -> dict[str, Any]:
+        """What the user chose, which a cassette compares."""
+        return {}
 
     def _list(self) -> list[dict[str, Any]]:
         """Each action, as plain data."""

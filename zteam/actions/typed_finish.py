@@ -1,6 +1,7 @@
 """Finish, with the fields of a pydantic model as its parameters."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError
@@ -41,6 +42,15 @@ class TypedFinish(BaseAction):
         if issubclass(self.model, RootModel):
             return json.dumps(params.get(INNER_ACT_KEY))
         # Out of habit, models wrap the object in "response", sometimes as a string.
-        if params.keys() == {INNER_ACT_KEY} and INNER_ACT_KEY not in self._signature.parameters:
-            return as_text(params[INNER_ACT_KEY])
+        fields = self._signature.parameters
+        if params.keys() == {INNER_ACT_KEY} and INNER_ACT_KEY not in fields:
+            with suppress(ValueError, RecursionError):
+                wrapped = json.loads(as_text(params[INNER_ACT_KEY]))
+                params = wrapped if isinstance(wrapped, dict) else params
+        # By default pydantic drops a misnamed field, and the answer would hold its default instead.
+        unknown = (
+            params.keys() - fields.keys() - self.model.model_fields.keys() - self.model.model_computed_fields.keys()
+        )
+        if unknown and "extra" not in self.model.model_config:
+            raise BadArguments(f"it has no field {clip(', '.join(sorted(unknown)), 200)}")
         return json.dumps(params)

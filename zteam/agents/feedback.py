@@ -5,6 +5,7 @@ from typing import Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, ThinkAct
+from zteam.actions.typed_finish import TypedFinish
 from zteam.agents.parroting import Copied
 from zteam.commons.keys import describe_error
 from zteam.commons.tasks import AgentAct
@@ -21,7 +22,9 @@ _NO_ACTION = 'Your reply had no action. To answer, write Action: Finish[{"respon
 
 
 def unreadable(problem: str, actions: Sequence[BaseAction]) -> str:
-    return Worded(f"{_UNREADABLE.get(problem, _NO_ACTION)} {_choices(actions)}")
+    typed = next((each for each in actions if isinstance(each, TypedFinish)), None)
+    no_action = f"Your reply had no action. To answer, use:\n{show_action(typed)}" if typed else _NO_ACTION
+    return Worded(f"{_UNREADABLE.get(problem, no_action)} {_choices(actions)}")
 
 
 def unknown_action(name: str, actions: Sequence[BaseAction]) -> str:

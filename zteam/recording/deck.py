@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
+from zteam.actions.toolset import TOOLSET
 from zteam.commons.results import Message
 from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of
 from zteam.recording.mismatch import changed_result, mismatch
@@ -41,7 +42,7 @@ class Deck(Interceptor):
             if not scope.diverged and asks_the_same(recorded, asked):
                 self._used.add(recorded.key)
                 self._keep(recorded)
-                if self.real_tools and recorded.kind == TOOL:
+                if self.real_tools and recorded.kind in (TOOL, TOOLSET):
                     return self._compare(scope, recorded, asked, perform)
                 # Live calls then come after the replayed ones on a timeline.
                 self._epoch = min(self._epoch, time.monotonic() - recorded.started - recorded.seconds)

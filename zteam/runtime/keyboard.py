@@ -15,7 +15,8 @@ _PIPE_SECONDS = 2  # answers may be piped in, but a service's idle input must no
 
 def read_line(question: str) -> str | None:
     """`None` when there is nobody to answer."""
-    question = printable(question, sys.stdout)
+    screen = sys.stderr if getattr(sys.stdout, "name", None) == os.devnull else sys.stdout  # steps may be silenced
+    question = printable(question, screen)
     try:
         # Notebooks replace `input`, and Windows cannot wait on a console.
         if (
@@ -24,10 +25,10 @@ def read_line(question: str) -> str | None:
             or sys.stdin is not sys.__stdin__
         ):
             return builtins.input(question).strip()
-        print(question, end="", flush=True)
+        print(question, end="", file=screen, flush=True)
         line = _next_line()
         if not (line and os.isatty(0)):
-            print(printable(line.strip(), sys.stdout))  # no terminal has echoed it
+            print(printable(line.strip(), screen), file=screen)  # no terminal has echoed it
         return line.strip() if line else None
     except (EOFError, OSError, RuntimeError, ValueError, AttributeError):  # it has ended, is captured, or is closed
         return None

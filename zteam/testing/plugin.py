@@ -2,21 +2,37 @@
 
 import hashlib
 import re
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import pytest
 
+from zteam.commons.errors import CassetteError
 from zteam.recording.cassettes import open_deck
+from zteam.runtime.effects import MODEL
+from zteam.runtime.interceptor import Interceptor, intercepting
+from zteam.runtime.scope import Scope
 
 _MARKER = "cassette"
 _LONGEST_NAME = 80
 _open = pytest.StashKey[ExitStack]()
+_went_wrong = pytest.StashKey[bool]()
 
 
 class _NeverRan(Exception):
-    """The test's set-up failed, so whatever was recorded must not replace its cassette."""
+    """The test's set-up failed, so its cassette's calls went unused for a reason."""
+
+
+class _NoLiveModel(Interceptor):
+    def intercept(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
+        if scope.kind == MODEL:
+            raise CassetteError(
+                "A test's cassette does not cover teardown, or a fixture that tests share. "
+                "Give this model call its own, with zteam.cassette(path)."
+            )
+        return perform()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,9 +47,15 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{_MARKER}(real_tools=False): replay this test's own zteam cassette")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    with intercepting(_NoLiveModel(), whole_process=True) if _has_cassette(item) else nullcontext():
+        return (yield)
+
+
 @pytest.fixture(autouse=True)
-def _zteam_marker(request: pytest.FixtureRequest) -> None:
-    if request.node.get_closest_marker(_MARKER):
+def _zteam_cassette_first(request: pytest.FixtureRequest) -> None:
+    if _has_cassette(request.node):
         request.getfixturevalue("zteam_cassette")
 
 
@@ -47,16 +69,21 @@ def zteam_cassette(request: pytest.FixtureRequest) -> Iterator[Path]:
     real_tools = (marker.kwargs if marker else {}).get("real_tools", request.config.getoption("zteam_real_tools"))
     if not (record or path.exists()):
         pytest.fail(f"There is no cassette at {path}. Record it with: pytest --zteam-record", pytrace=False)
-    stack = request.node.stash[_open] = ExitStack()
-    stack.enter_context(_recorded(path) if record else _replayed(path, real_tools))
+    draft, stash = path.with_name(f"{path.name}.partial"), request.node.stash
+    stash[_open], stash[_went_wrong] = ExitStack(), False
+    if record:
+        draft.unlink(missing_ok=True)
+    stash[_open].enter_context(open_deck(draft, "record") if record else _replayed(path, real_tools))
     yield path
-    with suppress(_NeverRan), stack:  # it is empty by now if the test ran
+    with suppress(_NeverRan), stash[_open]:  # it is empty by now if the test ran
         raise _NeverRan
+    if record and draft.exists() and not stash[_went_wrong]:
+        draft.replace(path)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    """Closed here and not at teardown, so that a cassette sees the test fail, and can fail it."""
+    """Closed here and not at teardown, so that unused calls fail the test itself."""
     with ExitStack() as closing:
         try:
             return (yield)
@@ -65,11 +92,17 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
                 closing.push(item.stash[_open])
 
 
-@contextmanager
-def _recorded(path: Path) -> Iterator[None]:
-    with open_deck(path, "record") as deck:
-        yield
-        deck.went_live = True  # a test that no longer calls anything has an empty cassette
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """The failures of unittest and of subtests are only reported, and never raised."""
+    report = yield
+    if not (report.passed or hasattr(report, "wasxfail")):
+        item.stash[_went_wrong] = True
+    return report
+
+
+def _has_cassette(item: pytest.Item) -> bool:
+    return bool(item.get_closest_marker(_MARKER)) or "zteam_cassette" in getattr(item, "fixturenames", ())
 
 
 @contextmanager

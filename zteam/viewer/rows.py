@@ -5,13 +5,12 @@ from typing import Any
 
 from zteam.commons.errors import CassetteError
 from zteam.commons.text import as_text
-from zteam.protocol import format_action
 from zteam.recording.format import BUDGET, BUDGET_STOP, Entry
 from zteam.recording.growth import shared_prefix
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
 from zteam.runtime.scope import AGENT
-from zteam.viewer.steps import actions_in, answer_in, consequences, prompt_of, reply_of
+from zteam.viewer.steps import answer_in, consequences, last_action, prompt_of, reply_of
 
 Row = dict[str, Any]
 
@@ -102,7 +101,7 @@ class _Table:
         if index not in self._latest:
             return
         last_index, last = self._latest.pop(index)
-        self.rows[last_index]["action"] = "\n".join(map(format_action, actions_in(last)))
+        self.rows[last_index] |= last_action(last)
         if entry is None:
             answer = answer_in(last)
             ending = (

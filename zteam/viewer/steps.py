@@ -7,7 +7,7 @@ from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
-from zteam.protocol import format_action, parse_actions
+from zteam.protocol import Reading, format_action, read_reply
 from zteam.recording.format import Entry
 from zteam.recording.growth import shared_prefix
 
@@ -23,20 +23,27 @@ def reply_of(entry: Entry) -> str:
     return entry.result["text"] if isinstance(entry.result, dict) and isinstance(entry.result.get("text"), str) else ""
 
 
-def actions_in(entry: Entry) -> list[AgentAct]:
+def reading_of(entry: Entry) -> Reading | None:
     """Parsed again, for a last step: no later prompt says what became of it."""
     if not isinstance(entry.request.get("steps"), list):
-        return []
+        return None
     listed = [*_list(entry.request.get("actions")), *_list(entry.request.get("members"))]
-    return parse_actions(reply_of(entry), [shape for each in listed if (shape := _shape(each))])
+    return read_reply(reply_of(entry), [shape for each in listed if (shape := _shape(each))])
 
 
 def answer_in(entry: Entry) -> str | None:
     """For cassettes of version 1, which do not say how an agent ended."""
-    if "steps" not in entry.request:
+    if not (reading := reading_of(entry)):
         return reply_of(entry) or None
-    finishes = [each for each in actions_in(entry) if each.name == FinishAct.action_name]
+    finishes = [each for each in reading.acts if each.name == FinishAct.action_name]
     return as_text(finishes[0].params.get(INNER_ACT_KEY, "")) if finishes else None
+
+
+def last_action(entry: Entry) -> dict[str, Any]:
+    if not (reply_of(entry) and (reading := reading_of(entry))):
+        return {}
+    action = "\n".join(map(format_action, [*reading.acts, *filter(None, [reading.unknown])])) or _NO_ACTION
+    return {"action": action} if reading.acts and not reading.unknown else {"action": action, "failed": True}
 
 
 def consequences(entry: Entry, following: Entry) -> dict[str, Any]:

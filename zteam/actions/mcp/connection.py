@@ -3,10 +3,11 @@
 import asyncio
 import atexit
 import sys
+import time
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack
 from contextvars import Context
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
@@ -18,7 +19,11 @@ from zteam.commons.keys import describe_error
 from zteam.commons.network import is_loopback
 from zteam.commons.text import as_text
 from zteam.runtime.awaiting import background_loop, wait_for
+from zteam.runtime.scope import current_scope
 
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.2
 _MOST_PAGES = 100
 _CLOSE_SECONDS = 10
 
@@ -31,9 +36,11 @@ class Connection:
         # In an empty context, since it outlives the run that first needed it.
         self._holder = Context().run(asyncio.run_coroutine_threadsafe, self._hold(opened), self._loop)
         try:
-            self._client, self.tools = opened.result(timeout)
-        except Exception as error:
+            self._client, self.tools = _within(timeout, opened)
+        except BaseException as error:
             self._holder.cancel()
+            if not isinstance(error, Exception):
+                raise
             # The rest of an address or a command may hold a key.
             where = urlsplit(server).netloc.rpartition("@")[2] if isinstance(server, str) else server[0]
             raise ToolError(f"Cannot connect to the MCP server {where}: {describe_error(_cause(error))}") from None
@@ -83,6 +90,17 @@ class Connection:
             trust_env=not is_loopback(urlsplit(self._server).hostname or ""),
         )
         return streamable_http_client(self._server, http_client=await stack.enter_async_context(http))
+
+
+def _within(seconds: float, future: "Future[T]") -> T:
+    """Its result, unless the run is cancelled or out of time first."""
+    scope, deadline = current_scope(), time.monotonic() + seconds
+    while not wait([future], scope.seconds_left(_POLL_SECONDS) if scope else _POLL_SECONDS).done:
+        if scope:
+            scope.run.check()
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"no answer within {seconds:g} s")
+    return future.result()
 
 
 async def _list_tools(client: Client) -> list[dict[str, Any]]:

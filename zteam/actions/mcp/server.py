@@ -11,6 +11,7 @@ from zteam.actions.toolset import Toolset
 from zteam.commons.errors import ConfigError
 from zteam.commons.extras import needs_extra
 from zteam.commons.keys import remember_keys_in
+from zteam.commons.text import as_text
 
 if TYPE_CHECKING:
     from zteam.actions.mcp.connection import Connection
@@ -66,6 +67,9 @@ class MCPServer(Toolset):
                 self._connection = Connection(self._server, self._env, self._headers, self._timeout)
             return self._connection
 
+    def _selection(self) -> dict[str, Any]:
+        return {} if self._only is None else {"only": sorted(self._only)}
+
     def _list(self) -> list[dict[str, Any]]:
         tools = self._connected().tools
         offered = [each["name"] for each in tools]
@@ -82,10 +86,12 @@ class _Tool(BaseAction):
         super().__init__(server._prefix + listed["name"], " ".join(listed["description"].split()))
         self.needs_approval = server.needs_approval
         self._server, self._name = server, listed["name"]
-        self._required = listed["schema"].get("required") or ()
-        share_signature(self, signature_from_schema(listed["schema"]))
+        parameters = share_signature(self, signature_from_schema(listed["schema"])).parameters
+        self._nullable = {
+            name for name, each in parameters.items() if each.required or '"null"' in as_text(each.schema)
+        }
 
     def __call__(self, /, **arguments: Any) -> str:
         # Models write null for "not given", which most servers refuse.
-        given = {name: value for name, value in arguments.items() if value is not None or name in self._required}
+        given = {name: value for name, value in arguments.items() if value is not None or name in self._nullable}
         return self._server._connected().call(self._name, given)
