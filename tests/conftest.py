@@ -2,9 +2,10 @@ import os
 import socket
 
 import pytest
-from support import MockServer
+from postgres import Postgres, find_programs
+from support import MockServer, require
 
-SETTINGS = ("OPENAI_", "ZISHU_", "BOCHA_", "TAVILY_", "BASE_URL", "CHAT_MODEL")
+SETTINGS = ("OPENAI_", "ZTEAM_", "ZISHU_", "BOCHA_", "TAVILY_", "BASE_URL", "CHAT_MODEL")
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +30,16 @@ def server(monkeypatch):
     with MockServer() as mock:
         yield mock
         mock.shutdown()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(find_programs(), "PostgreSQL")
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    is_file = request.param == "sqlite"
+    return str(tmp_path / "运行 1.sqlite") if is_file else request.getfixturevalue("postgres").new_database()

@@ -87,6 +87,7 @@ def test_a_limit_is_no_answer(capsys):
         (["app.py:broken", "go"], "app.py, line 16, failed with KeyError"),
         (["app.py", "go"], "such as app.py:agent"),
         (["gone.py:clerk", "go", "--record", "run.jsonl"], "no file gone.py"),
+        (["app.py:clerk", "go", "--record", "app.py"], "not a cassette"),
         (["app.py:clerk", " "], "no task"),
         (["app.py:clerk", "go", "--replay", "gone.jsonl"], "no cassette"),
         (["app.py:clerk", "go", "--fork-at", "1"], "all three"),

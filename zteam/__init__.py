@@ -9,6 +9,7 @@ from zteam.commons import (
     CassetteError,
     CassetteMismatch,
     ConfigError,
+    DurableError,
     LLMError,
     Message,
     Result,
@@ -22,6 +23,7 @@ from zteam.commons import (
 from zteam.llm import LLM
 from zteam.protocol import parse_actions
 from zteam.recording import cassette, fork
+from zteam.runtime.idempotency import idempotency_key
 from zteam.teams import Team, modes, until
 
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "ChatAgent",
     "CodeRunner",
     "ConfigError",
+    "DurableError",
     "Human",
     "LLMError",
     "ManagerAgent",
@@ -51,6 +54,7 @@ __all__ = [
     "cassette",
     "events",
     "fork",
+    "idempotency_key",
     "modes",
     "parse_actions",
     "until",

@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("demo", help="replay an example, with no key or network")
     parser.add_argument("name", nargs="?", default="philosophers", choices=names, help="default: philosophers")
     parser.add_argument("--live", action="store_true", help="use the server named in .env")
-    parser.add_argument("--task", default="", help="with --live: your own task")
+    parser.add_argument("--task", help="with --live: your own task")
     parser.set_defaults(handle=run_demo)
 
 

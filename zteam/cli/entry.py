@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from zteam.cli import demo, doctor, evaluating, running, serving, viewing
+from zteam.cli import demo, doctor, evaluating, running, serving, stored_runs, viewing, workers
 from zteam.cli.output import tell
 from zteam.commons.errors import ZteamError
 
@@ -16,13 +16,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="zteam", description="Teams of LLM agents.")
     parser.add_argument("--version", action="version", version=f"zteam {version('zteam')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (running, viewing, serving, demo, doctor, evaluating):
+    for command in (running, viewing, serving, demo, doctor, evaluating, workers, stored_runs):
         command.register(commands)
-    options, rest = parser.parse_known_args(arguments)
-    if len(rest) == 1 and not rest[0].startswith("--") and getattr(options, "task", "") is None:
-        options.task = rest.pop()  # before Python 3.12, an optional argument cannot follow a flag
-    if rest:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    chosen = commands.choices.get(words[0]) if words else None
+    # Intermixed, so that an optional argument may follow a flag.
+    options = chosen.parse_intermixed_args(words[1:]) if chosen else parser.parse_args(words)
     if "handle" not in options:
         parser.print_help(sys.stderr)
         return 2

@@ -18,6 +18,11 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
     caps.add_argument("--max-seconds", type=float, metavar="N")
 
 
+def add_database(parser: argparse.ArgumentParser) -> None:
+    where = "an SQLite file or a postgresql:// URL (default: ZTEAM_DB, or .zteam/runs.sqlite)"
+    parser.add_argument("--db", metavar="WHERE", help=where)
+
+
 def budget_of(options: argparse.Namespace) -> Budget | None:
     budget = Budget(options.max_steps, options.max_calls, options.max_tokens, options.max_seconds)
     return budget if any(cap is not None for cap in astuple(budget)) else None

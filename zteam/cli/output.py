@@ -1,15 +1,18 @@
 """The answer goes to standard output, and everything else to standard error."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import asdict
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from zteam.commons.results import Result
 from zteam.commons.terminal import printable
+from zteam.commons.text import as_data
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -29,9 +32,22 @@ def steps_shown(shown: bool) -> Iterator[None]:
         yield
 
 
+def result_as_data(result: Result) -> dict[str, Any]:
+    return {
+        "answer": result.answer,
+        "completed": result.completed,
+        "stop_reason": result.stop_reason,
+        "output": None if result.output is None else json.loads(result.answer or ""),
+        "messages": [asdict(each) for each in result.messages],
+        "metadata": as_data(result.metadata),
+        "usage": asdict(result.usage),
+    }
+
+
 def conclude(result: Result) -> int:
     """Print how the run ended, and return the exit status."""
-    tell(f"\n{result.usage.model_calls} model calls, {result.usage.tokens:,} tokens")
+    if result.usage.model_calls:
+        tell(f"\n{result.usage.model_calls} model calls, {result.usage.tokens:,} tokens")
     if result.answer is None:
         tell(f"zteam: the run stopped without an answer ({result.stop_reason})")
         return 1

@@ -4,17 +4,17 @@ import argparse
 import json
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
 from pathlib import Path
 
-from zteam.cli.options import add_budget, add_target, budget_of
-from zteam.cli.output import Commands, conclude, show, steps_shown, tell
+from zteam.cli.options import add_budget, add_database, add_target, budget_of
+from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell
+from zteam.cli.stored_runs import questions_as_text
 from zteam.cli.targets import as_one_line, load_member
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Message, Result
 from zteam.commons.tasks import TaskPackage
-from zteam.commons.text import as_data
 from zteam.recording import cassette, fork
+from zteam.recording.format import FORMAT
 from zteam.runtime.members import run_member
 
 MAX_TASK_BYTES = 4 * 2**20
@@ -32,31 +32,41 @@ def register(commands: Commands) -> None:
         parser.add_argument("-q", "--quiet", action="store_true", help="do not show the steps")
     running.add_argument("task", nargs="?", help="default: standard input")
     running.add_argument("--json", action="store_true", help="print the whole result as JSON")
+    running.add_argument("--durable", action="store_true", help="store each step, so that this command can resume")
+    running.add_argument("--id", help="the durable run's name")
+    add_database(running)
     running.set_defaults(handle=run_task)
     chatting.set_defaults(handle=run_chat)
 
 
 def run_task(options: argparse.Namespace) -> int:
-    task, budget = read_task(options.task), budget_of(options)
-    with steps_shown(not options.quiet), _cassette(options), as_one_line(options.target):
-        result = run_member(load_member(options.target), TaskPackage(instruction=task), budget)
-    return report(result, options.json)
-
-
-def report(result: Result, as_json: bool) -> int:
-    if not as_json:
+    task = read_task(options.task)
+    with steps_shown(not options.quiet), as_one_line(options.target):
+        if options.durable or options.id or options.db:
+            result = _run_durably(options, task)
+        else:
+            with _cassette(options):
+                result = run_member(load_member(options.target), TaskPackage(instruction=task), budget_of(options))
+    if not options.json:
         return conclude(result)
-    data = {
-        "answer": result.answer,
-        "completed": result.completed,
-        "stop_reason": result.stop_reason,
-        "output": None if result.output is None else json.loads(result.answer or ""),
-        "messages": [asdict(each) for each in result.messages],
-        "metadata": as_data(result.metadata),
-        "usage": asdict(result.usage),
-    }
-    show(json.dumps(data))
+    show(json.dumps(result_as_data(result)))
     return int(not result.completed)
+
+
+def _run_durably(options: argparse.Namespace, task: str) -> Result:
+    from zteam.durable import Runs
+
+    if not (options.durable and options.id):
+        raise ConfigError("A durable run needs both --durable and --id ID, by which you resume it.")
+    if options.record or options.replay:
+        raise ConfigError("A durable run is its own recording. Get it with: zteam runs export ID -o FILE")
+    member = load_member(options.target)
+    with Runs(options.db) as runs:
+        result = runs.run(member, task, id=options.id, budget=budget_of(options), target=options.target)
+    if result.stop_reason == "waiting":
+        questions = questions_as_text(options.id, result.metadata["questions"])
+        tell(f"\nThe run waits for a person. Answer, then run this command again.\n{questions}")
+    return result
 
 
 def read_task(given: str | None) -> str:
@@ -108,6 +118,12 @@ def _next_message() -> str | None:
 
 
 def _cassette(options: argparse.Namespace) -> AbstractContextManager[None]:
+    if options.record and options.record.is_file():
+        with options.record.open("rb") as file:
+            if (start := file.read(200)) and FORMAT.encode() not in start:
+                raise ConfigError(f"{options.record} is not a cassette, so --record will not replace it.")
+    if options.replay and not options.replay.exists():
+        raise ConfigError(f"There is no cassette at {options.replay}. Make one with --record.")
     if options.replay and options.record and options.fork_at is not None:
         return fork(options.replay, options.record, at=options.fork_at)
     if options.fork_at is not None or (options.replay and options.record):

@@ -1,7 +1,9 @@
 """Loading what the command line names as `file.py:name`."""
 
 import importlib.util
+import os
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,18 +16,24 @@ from zteam.commons.errors import ConfigError, ZteamError
 from zteam.commons.keys import describe_error
 from zteam.runtime.members import Member, check_member
 
+_NOT_THE_USERS = ("<", str(Path(__file__).parent.parent), *map(sysconfig.get_path, ("stdlib", "purelib")))
+
 
 def load(spec: str) -> Any:
     file, _, name = spec.rpartition(":")
     if not (file.endswith(".py") and name.isidentifier()):
         raise ConfigError(f"{spec!r} should be a file and a name in it, such as app.py:agent.")
+    names = names_in(file)
+    if name not in names:
+        agents = [key for key, value in names.items() if is_member(value)]
+        raise ConfigError(f"{file} has no {name}." + f" Its agents are: {', '.join(agents)}." * bool(agents))
+    return names[name]
+
+
+def names_in(file: str) -> dict[str, Any]:
     if not Path(file).is_file():
         raise ConfigError(f"There is no file {file}.")
-    module = _run_file(Path(file).resolve())
-    if not hasattr(module, name):
-        agents = [key for key, value in vars(module).items() if is_member(value)]
-        raise ConfigError(f"{file} has no {name}." + f" Its agents are: {', '.join(agents)}." * bool(agents))
-    return getattr(module, name)
+    return vars(_run_file(Path(file).resolve()))
 
 
 def load_member(spec: str) -> Member:
@@ -50,9 +58,11 @@ def as_one_line(spec: str) -> Iterator[None]:
     except ZteamError:
         raise
     except Exception as error:
-        path = Path(spec.rpartition(":")[0]).resolve()
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path.name}, line {lines[-1]}," if lines else path.name
+        if os.environ.get("ZTEAM_TRACEBACK"):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [each for each in frames if not each.filename.startswith(_NOT_THE_USERS)]
+        place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}," if own else Path(spec.rpartition(":")[0]).name
         raise ConfigError(f"{place} failed with {' '.join(describe_error(error).split())}") from None
 
 
@@ -64,6 +74,7 @@ def _run_file(path: Path) -> ModuleType:
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.insert(0, str(path.parent))  # as `python file.py` does
+    sys.path.append(str(Path.cwd()))  # for a file inside a package
     with as_one_line(f"{path}:"):
         spec.loader.exec_module(module)
     return module

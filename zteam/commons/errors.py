@@ -5,6 +5,7 @@ ZteamError
     LLMError              the model server failed
     SearchError           a search service failed
     ToolError             an MCP server or one of its tools failed
+    DurableError          a stored run cannot be found or changed, or its database failed
     CassetteError         a recording cannot be read or written
         CassetteMismatch  the program no longer does what was recorded
 """
@@ -28,6 +29,10 @@ class SearchError(ZteamError):
 
 class ToolError(ZteamError):
     """An MCP server could not be reached, or its tool reported an error."""
+
+
+class DurableError(ZteamError):
+    """A stored run cannot be found or changed as asked, or its database failed."""
 
 
 class CassetteError(ZteamError):

@@ -18,19 +18,21 @@ _DIFF_LINES = 40
 
 
 def mismatch(recording: Recording, used: set[str], scope: Scope, asked: Entry) -> CassetteMismatch:
-    step = next((each.step for each in scope.lineage() if each.step), 0)
-    place = f"agent {scope.agent!r}" if scope.agent else "a direct call"
-    place += f", step {step}" if step else ""
     recorded = recording.entries.get(asked.key) or _nearest(recording, used, asked)
-    difference = _diff(recording.whole(recorded), asked) if recorded else ""
-    if not difference:
+    change = difference(recording.whole(recorded), asked) if recorded else ""
+    if not change:
         what = f"{asked.kind} call {asked.name}".strip()
-        difference = f"The recording has no further {what} here: it ended sooner, or ran this task fewer times.\n"
-        difference += "\n".join(_few(f"+{line}" for line in _lines("task", asked.request.get("task", asked.request))))
+        change = f"The recording has no further {what} here: it ended sooner, or ran this task fewer times.\n"
+        change += "\n".join(_few(f"+{line}" for line in _lines("task", asked.request.get("task", asked.request))))
     return CassetteMismatch(
-        f"{recording.path} does not match at {place} ({asked.at}).\n{difference}\n"
+        f"{recording.path} does not match at {place_of(scope)} ({asked.at}).\n{change}\n"
         'If the change is meant, record again with mode="extend" or mode="record".'
     )
+
+
+def place_of(scope: Scope) -> str:
+    step = next((each.step for each in scope.lineage() if each.step), 0)
+    return (f"agent {scope.agent!r}" if scope.agent else "a direct call") + f", step {step}" * bool(step)
 
 
 def changed_result(recording: Recording, recorded: Entry, now: Entry) -> CassetteMismatch:
@@ -50,10 +52,10 @@ def _nearest(recording: Recording, used: set[str], asked: Entry) -> Entry | None
     unused = (each for key, each in recording.entries.items() if key not in used)
     alike = (each for each in unused if each.kind not in NOT_CALLS)
     candidates = islice((each for each in alike if _NAMED_BY_CONTENT.sub("", each.at) == shape), _CANDIDATES)
-    return min(candidates, key=lambda each: len(_diff(recording.whole(each), asked)), default=None)
+    return min(candidates, key=lambda each: len(difference(recording.whole(each), asked)), default=None)
 
 
-def _diff(recorded: Entry, asked: Entry) -> str:
+def difference(recorded: Entry, asked: Entry) -> str:
     before, after = (
         [line for name, value in _compared(each).items() for line in _lines(name, value)] for each in (recorded, asked)
     )

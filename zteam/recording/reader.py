@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,9 @@ class Recording:
                 f"{self.path} has format version {header.get('version')!r}, and this zteam reads up to {VERSION}. "
                 "Upgrade zteam."
             )
+        self.add_lines(lines)
+
+    def add_lines(self, lines: Iterable[tuple[int, Any]]) -> None:
         for number, data in lines:
             try:
                 entry = Entry.model_validate(data)

@@ -18,7 +18,7 @@ class Writer:
     def __init__(self, path: Path) -> None:
         self.keys: set[str] = set()
         self._draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
-        self._latest: OrderedDict[tuple[str, str], Entry] = OrderedDict()
+        self._shrinker = Shrinker()
         self._lock = threading.Lock()
         if path.is_dir():
             raise CassetteError(f"Cannot write {path}: it is a folder.")
@@ -35,11 +35,7 @@ class Writer:
         with self._lock:
             if self._file.closed or entry.key in self.keys:  # closed: a thread outlived the cassette
                 return
-            stored = self._shrunk(entry) if entry.kind == "model" else entry
-            defaults = Entry.model_fields
-            line = to_line({name: value for name, value in stored if value != defaults[name].default})
-            if len(line) >= MAX_LINE:
-                raise CassetteError(f"The result at {entry.at} is too large to record: over {MAX_LINE:,} characters.")
+            line = line_of(self._shrinker.shrunk(entry))
             try:
                 self._file.write(line + "\n")
                 self._file.flush()
@@ -58,7 +54,24 @@ class Writer:
             self._file.close()
         self._draft.unlink()
 
-    def _shrunk(self, entry: Entry) -> Entry:
+
+def line_of(entry: Entry) -> str:
+    defaults = Entry.model_fields
+    line = to_line({name: value for name, value in entry if value != defaults[name].default})
+    if len(line) >= MAX_LINE:
+        raise CassetteError(f"The result at {entry.at} is too large to record: over {MAX_LINE:,} characters.")
+    return line
+
+
+class Shrinker:
+    """Rewrites each model call as its growth over an earlier one."""
+
+    def __init__(self) -> None:
+        self._latest: OrderedDict[tuple[str, str], Entry] = OrderedDict()
+
+    def shrunk(self, entry: Entry) -> Entry:
+        if entry.kind != "model":
+            return entry
         # The agent's last step, or else its last turn in the same run.
         chains = [(entry.at.rpartition("/")[0], ""), (root_of(entry.at), entry.agent)]
         earlier = [self._latest.pop(chain, None) for chain in chains]

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class Interceptor:
     """Lets everything through. Subclasses record and replay."""
 
+    salt = ""  # of idempotency keys, when they must outlive the process
+
     def __init__(self) -> None:
         self.roots: Counter[str] = Counter()
 

@@ -1,0 +1,110 @@
+"""`zteam runs` and `zteam approve`."""
+
+import argparse
+import json
+import shlex
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zteam.cli.options import add_database
+from zteam.cli.output import Commands, result_as_data, show, tell
+from zteam.commons.errors import ConfigError
+from zteam.commons.files import write_text
+
+if TYPE_CHECKING:
+    from zteam.durable import Question, Runs, StoredRun
+
+_VERBS = ("list", "show", "cancel", "retry", "export")
+_LONGEST_CELL = 50
+
+
+def register(commands: Commands) -> None:
+    listing = commands.add_parser("runs", help="list, show, cancel, retry or export durable runs")
+    listing.add_argument("verb", nargs="?", default="list", choices=_VERBS)
+    listing.add_argument("id", nargs="?", help="export gives this run's cassette, or without an id every result")
+    listing.add_argument("--status", help="list or export only these")
+    listing.add_argument("--json", action="store_true", help="print one JSON object for each run")
+    listing.add_argument("-o", "--out", type=Path, help="the file to export to")
+    listing.set_defaults(handle=run_runs)
+
+    approving = commands.add_parser("approve", help="answer a durable run that waits for a person")
+    approving.add_argument("id")
+    approving.add_argument("answer", nargs="?", help="a Human's reply, or the reason for --refuse (default: yes)")
+    approving.add_argument("--refuse", action="store_true")
+    approving.add_argument("--question", type=int, metavar="N", help="which one, when several are open")
+    approving.set_defaults(handle=run_approve)
+    for parser in (listing, approving):
+        add_database(parser)
+
+
+def run_runs(options: argparse.Namespace) -> int:
+    from zteam.durable import Runs
+
+    if options.verb in ("show", "cancel", "retry") and not options.id:
+        raise ConfigError(f"Name the run: zteam runs {options.verb} ID")
+    with Runs(options.db) as runs:
+        if options.verb in ("cancel", "retry"):
+            getattr(runs, options.verb)(options.id)
+            _tell_status(runs, options.id)
+        elif options.verb == "export" and options.id:
+            if not options.out:
+                raise ConfigError("Name the cassette to write, with -o FILE.")
+            runs.export(options.id, options.out)
+        else:
+            _print([runs.get(options.id)] if options.id else runs.all(options.status), options)
+    return 0
+
+
+def run_approve(options: argparse.Namespace) -> int:
+    from zteam.durable import Runs
+
+    answer = "yes" if options.answer is None else options.answer
+    if options.refuse:
+        answer = f"no: {options.answer}" if options.answer else "no"
+    with Runs(options.db) as runs:
+        runs.approve(options.id, answer, question=options.question)
+        _tell_status(runs, options.id)
+    return 0
+
+
+def questions_as_text(id: str, questions: "list[Question]") -> str:
+    """Indented, so that a model's text cannot pass for another question."""
+    return "\n".join(
+        f"  Question {each.number}: {each.text.replace(chr(10), chr(10) + '    | ')}\n"
+        f"  Answer with: zteam approve {shlex.quote(id)} {'[--refuse]' if each.action else 'REPLY'}"
+        + f" --question {each.number}"
+        * (len(questions) > 1)
+        for each in questions
+    )
+
+
+def _tell_status(runs: "Runs", id: str) -> None:
+    status = runs.get(id).status
+    tell(f"{id} is {status}." + " A worker will go on with it, or you can run it again here." * (status == "queued"))
+
+
+def _print(runs: "Iterable[StoredRun]", options: argparse.Namespace) -> None:
+    if options.out:
+        write_text(options.out, "\n".join(json.dumps(_as_data(each), ensure_ascii=False) for each in runs))
+        return
+    for run in runs:
+        if options.json or options.verb == "export":
+            show(json.dumps(_as_data(run)))
+            continue
+        if options.id:
+            fields = {name: value for name, value in _as_data(run).items() if name not in ("messages", "questions")}
+            show("\n".join(f"{name}: {value}".replace("\n", "\n  | ") for name, value in fields.items() if value))
+        else:
+            outcome = run.error or (run.result and (run.result.answer or run.result.stop_reason))
+            cells = " → ".join(" ".join(text[:500].split())[:_LONGEST_CELL] for text in (run.task, outcome) if text)
+            show(f"{run.id:<14} {run.status:<10} {run.target:<16} {cells}")
+        if run.questions:
+            show(questions_as_text(run.id, run.questions))
+
+
+def _as_data(run: "StoredRun") -> dict[str, Any]:
+    data = {name: getattr(run, name) for name in ("id", "status", "target", "task", "error")}
+    result = result_as_data(run.result) if run.result else {"answer": None, "completed": False}
+    return data | result | {"questions": [asdict(each) for each in run.questions]}

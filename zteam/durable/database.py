@@ -1,0 +1,130 @@
+"""Opening SQLite or PostgreSQL, and outlasting a database that is away."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from filelock import FileLock
+from sqlalchemy.dialects import postgresql, sqlite
+
+from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.keys import remember_environment_keys, remember_key, scrub
+from zteam.commons.settings import setting
+from zteam.durable import tables
+
+T = TypeVar("T")
+
+DEFAULT_FILE = ".zteam/runs.sqlite"
+LEASE_SECONDS = 30
+_POOL_SIZE = 4
+_SET_UP_LOCK = 0x7A7465616D  # "zteam"
+_RETRY_SECONDS = 0.5
+
+log = logging.getLogger("zteam.durable")
+
+
+class Database:
+    def __init__(self, where: str | os.PathLike[str] | None, lease: float = LEASE_SECONDS) -> None:
+        self.url, self.lease = _as_url(os.fspath(where or setting("ZTEAM_DB") or DEFAULT_FILE)), lease
+        self.is_sqlite = self.url.drivername == "sqlite"
+        self.name = str(self.url.database) if self.is_sqlite else str(self.url.set(query={}))
+        self.insert: Callable[[sa.Table], Any] = sqlite.insert if self.is_sqlite else postgresql.insert
+        remember_key(self.url.password)
+        remember_environment_keys()
+        self.engine = sa.create_engine(
+            self.url,
+            pool_size=_POOL_SIZE,
+            max_overflow=0,
+            pool_timeout=None,
+            hide_parameters=True,
+            connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 10},
+        )
+        sa.event.listen(self.engine, "connect", self._configure)
+        with self.explaining():
+            self._set_up()
+
+    @property
+    def locks(self) -> Path:
+        """The folder of an SQLite file's locks."""
+        return Path(f"{self.url.database}-locks")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        with self.engine.begin() as connection:
+            if self.is_sqlite:  # it has no row locks, and would begin only at the first write
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def execute(self, statement: sa.Executable, values: dict[str, Any] | None = None) -> list[sa.Row[Any]]:
+        """One statement that returns rows, in one round trip, so that a pause here holds no lock."""
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            return list(connection.execute(statement, values))
+
+    def patiently(self, work: Callable[[], T]) -> T:
+        """`work` must be safe to repeat. Giving up would lose a result that has been paid for."""
+        warned = False
+        with self.explaining():
+            while True:
+                try:
+                    return work()
+                except sa.exc.DBAPIError as error:
+                    if not (isinstance(error, sa.exc.OperationalError) or error.connection_invalidated):
+                        raise
+                    if not warned:
+                        log.warning("Waiting for the database %s: %s", self.name, _first_line(error))
+                    warned = True
+                    time.sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            raise DurableError(f"The database {self.name} failed: {_first_line(error)}") from None
+
+    def _configure(self, connection: Any, record: Any) -> None:
+        if not self.is_sqlite:  # or a paused process could hold a run's row for ever
+            connection.execute(f"SET idle_in_transaction_session_timeout = {int(self.lease * 1000)}")
+            connection.commit()
+
+    def _set_up(self) -> None:
+        if self.is_sqlite:
+            try:
+                self.locks.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise DurableError(f"Cannot write {self.name}: {error.strerror}.") from None
+            with FileLock(self.locks / "set-up"):
+                self.execute(sa.text("PRAGMA journal_mode=WAL"))
+        with self.transaction() as connection:
+            if not self.is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SET_UP_LOCK)))
+            tables.versions.create(connection, checkfirst=True)
+            version = connection.scalar(sa.select(tables.versions))
+            if version is None:
+                tables.metadata.create_all(connection)
+                connection.execute(tables.versions.insert().values(version=tables.VERSION))
+            elif version != tables.VERSION:
+                raise DurableError(
+                    f"{self.name} has format version {version}, and this zteam reads {tables.VERSION}. Upgrade zteam."
+                )
+
+
+def _as_url(where: str) -> sa.URL:
+    scheme, separator, _ = where.partition("://")
+    if not separator or scheme == "sqlite":
+        return sa.URL.create("sqlite", database=str(Path(where.removeprefix("sqlite:///")).expanduser().resolve()))
+    try:
+        if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+            return sa.make_url(where).set(drivername="postgresql+psycopg")
+    except (sa.exc.ArgumentError, ValueError):
+        pass
+    raise ConfigError("A database is the path of an SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/NAME.")
+
+
+def _first_line(error: sa.exc.DBAPIError) -> str:
+    return scrub(str(error.orig)).partition("\n")[0]

@@ -1,0 +1,144 @@
+"""The interceptor of a durable run: stored effects are replayed, and new ones are stored."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError
+from zteam.commons.results import Message
+from zteam.durable.journal import Journal, digest
+from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of, to_line
+from zteam.recording.mismatch import difference, place_of
+from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_for, replay
+from zteam.recording.reader import Recording
+from zteam.runtime.effects import MODEL
+from zteam.runtime.interceptor import Interceptor
+from zteam.runtime.scope import AGENT, BRANCH, Scope, this_scope
+
+_asked: ContextVar[Entry] = ContextVar("zteam_asked")
+
+
+class Parked(BaseException):
+    """A person must answer. The run unwinds, and is replayed to this point once they have."""
+
+
+class HandedBack(BaseException):
+    """The worker is leaving, so another should go on."""
+
+
+class Resumer(Interceptor):
+    def __init__(self, journal: Journal, stored: Recording, salt: str, leaving: threading.Event) -> None:
+        super().__init__()
+        self.salt = salt
+        self.open_questions: list[str] = []
+        self._journal, self._stored, self._leaving = journal, stored, leaving
+        self._calls = {key: each for key, each in stored.entries.items() if each.kind not in NOT_CALLS}
+        self._last_below = {at: each for each in self._calls.values() for at in _addresses_above(each.at)}
+        self._written = set(stored.entries)
+        self._epoch = time.monotonic() - max((each.started + each.seconds for each in self._calls.values()), default=0)
+        # Failed model calls. They are stored only once a later call builds on them, so that a retry asks again.
+        self._tentative: list[Entry] = []
+        self._lock = threading.Lock()
+
+    def intercept(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
+        asked, stored = entry_for(scope, request), self._calls.get(scope.address)
+        if stored and asks_the_same(self._stored.whole(stored), asked):
+            return replay(scope, stored)
+        # An unfinished tool starts again, and may well make other calls than it did before.
+        if not _is_inside_a_call(scope) and (rival := stored or self._rival(scope)):
+            scope.run.failure = CassetteMismatch(
+                f"The program no longer fits {self._stored.path} at {place_of(scope)} ({asked.at}).\n"
+                f"{difference(self._stored.whole(rival), asked)}\n"
+                "The run is kept. Resume it with the program as it was, or start again under a new id."
+            )
+            raise scope.run.failure
+        if self._leaving.is_set():
+            raise HandedBack
+        self._guarded(scope, self._journal.check_held)
+        token = _asked.set(asked)
+        try:
+            return capture(scope, asked, request, perform, self._epoch, partial(self._keep, scope))
+        finally:
+            _asked.reset(token)
+
+    def ask(self, question: str, action: str) -> str:
+        """Stands in for the terminal. An answer holds only for the very question that it was given to."""
+        asked = _asked.get()
+        key = digest(to_line([asked.at, asked.agent, asked.name, asked.request]))
+        shown = {"agent": asked.agent, "action": action, "text": question.strip().rpartition("\n")[0].strip()}
+        answer: str | None = self._guarded(this_scope(), lambda: self._journal.answer_to(key, shown))
+        if answer is None:
+            self.open_questions.append(key)
+            raise Parked
+        return answer
+
+    def ration(self, address: str, holder: Scope, spent: str | None) -> str | None:
+        self._note(holder, Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))
+        stop = self._stored.entries.get(entry_key(BUDGET_STOP, address))
+        if stop and stop.spent:
+            return stop.spent[0] if stop.spent[1] == holder.address else None
+        if address in self._calls:  # it was paid for, however the branches race this time
+            return None
+        if spent:
+            self._note(holder, Entry(at=address, kind=BUDGET_STOP, spent=(spent, holder.address)))
+        return spent
+
+    def ended(self, scope: Scope, task: str, message: Message) -> None:
+        if not scope.parent:
+            self._guarded(scope, self._confirm)
+        if not (scope.diverged and self._tentative):
+            self._note(scope, ending_of(scope, task, message))
+
+    def expects(self, address: str, name: str) -> bool:
+        return address in self._calls and self._calls[address].name == name
+
+    def _rival(self, scope: Scope) -> Entry | None:
+        """A stored call that shows the run had another shape here."""
+        if self._calls and root_of(scope.address) not in self._last_below:
+            return next(iter(self._calls.values()))
+        above = (self._calls.get(each.address) for each in scope.lineage()[1:])
+        return next(filter(None, above), self._last_below.get(scope.address) if scope.kind == MODEL else None)
+
+    def _keep(self, scope: Scope, entry: Entry) -> None:
+        if entry.kind == MODEL and entry.error and not _is_inside_a_call(scope):
+            with self._lock:
+                self._tentative.append(entry)
+            for outer in scope.lineage()[1:]:
+                outer.diverged = True
+            return
+        if scope.diverged:
+            self._guarded(scope, self._confirm)
+        if not (entry.kind == MODEL and entry.error):
+            self._guarded(scope, lambda: self._journal.write(entry, replaceable=_is_inside_a_call(scope)))
+
+    def _confirm(self) -> None:
+        with self._lock:
+            while self._tentative:
+                self._journal.write(self._tentative.pop(0))
+
+    def _note(self, scope: Scope, entry: Entry) -> None:
+        if entry.key not in self._written:
+            self._written.add(entry.key)
+            self._guarded(scope, lambda: self._journal.write(entry))
+
+    @staticmethod
+    def _guarded(scope: Scope, work: Callable[[], Any]) -> Any:
+        """A failure to store must end the run, and not become a tool's observation."""
+        try:
+            return work()
+        except (DurableError, CassetteError) as error:
+            scope.run.failure = CassetteError(str(error))
+            raise scope.run.failure from None
+
+
+def _is_inside_a_call(scope: Scope) -> bool:
+    return any(each.kind not in (AGENT, BRANCH) for each in scope.lineage()[1:])
+
+
+def _addresses_above(address: str) -> list[str]:
+    parts = address.split("/")
+    return ["/".join(parts[:length]) for length in range(1, len(parts))]

@@ -1,0 +1,162 @@
+"""`Runs`: what a program or a person does with stored runs."""
+
+import json
+import os
+import threading
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
+from typing import Self
+
+import sqlalchemy as sa
+
+from zteam.agents.roster import everyone_in
+from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.results import TASK_SOURCE, Budget, Message, Result, Usage
+from zteam.durable import records, tables
+from zteam.durable.attempts import attempt
+from zteam.durable.database import Database
+from zteam.durable.journal import read_steps
+from zteam.durable.presence import present
+from zteam.durable.records import Question, StoredRun
+from zteam.durable.store import Row, Store
+from zteam.recording.writer import Writer
+from zteam.runtime.members import Member, check_member
+
+Where = str | os.PathLike[str] | None
+
+_PAGE = 500
+
+
+def run(member: Member, task: str, *, id: str, db: Where = None, budget: Budget | None = None) -> Result:
+    """Run the task here, or resume it, or return its stored result. One that needs a person stops as "waiting"."""
+    with Runs(db) as runs:
+        return runs.run(member, task, id=id, budget=budget)
+
+
+class Runs:
+    """The runs in one database: an SQLite file or a postgresql:// URL. The default is ZTEAM_DB, or a local file."""
+
+    def __init__(self, db: Where = None) -> None:
+        self._db = Database(db)
+        self._store = Store(self._db)
+
+    def run(self, member: Member, task: str, *, id: str, budget: Budget | None = None, target: str = "") -> Result:
+        """As `durable.run`. With a `target`, that target's workers may go on with the run if this process does not."""
+        check_member(member)
+        with self._db.explaining(), present(self._db) as owner:
+            self._store.add(target and target_name(target), [(id, task)], budget, enqueue=False)
+            while (row := self._store.take(id, owner)).status == records.RUNNING:
+                result = attempt(self._store, row, lambda: member, threading.Event())
+                now = self.get(id)
+                if result and now.result:
+                    return result
+                if now.status in (records.WAITING, records.CANCELLED):
+                    metadata = {"questions": now.questions}
+                    return Result(None, False, now.status, [Message(TASK_SOURCE, task)], metadata, Usage())
+        return _with_output(row, member)
+
+    def submit(self, target: str, task: str, *, id: str | None = None, budget: Budget | None = None) -> str:
+        """Queue a task for the workers of `target`, such as "app.py:team", and return the run's id."""
+        id = uuid.uuid4().hex[:12] if id is None else id
+        self.submit_all(target, {id: task}, budget=budget)
+        return id
+
+    def submit_all(self, target: str, tasks: Mapping[str, str], *, budget: Budget | None = None) -> None:
+        """Queue tasks by id: all of them or none."""
+        with self._db.explaining():
+            self._store.add(target_name(target), tasks.items(), budget, enqueue=True)
+
+    def get(self, id: str) -> StoredRun:
+        with self._db.explaining():
+            return self._described([self._store.get(id)])[0]
+
+    def all(self, status: str | None = None) -> Iterator[StoredRun]:
+        """The oldest first."""
+        if status not in (None, *records.STATUSES):
+            raise ConfigError(f"A status is one of {', '.join(records.STATUSES)}, not {status!r}.")
+        columns, after = tables.runs.c, 0
+        query = sa.select(tables.runs).where(columns.status == status if status else sa.true())
+        with self._db.explaining():
+            while rows := self._db.execute(query.where(columns.number > after).order_by(columns.number).limit(_PAGE)):
+                yield from self._described(rows)
+                after = rows[-1].number
+
+    def approve(self, id: str, answer: str = "yes", *, question: int | None = None) -> None:
+        """Answer what the run asks. For an action, anything but a yes refuses it, and the agent reads the reason."""
+        if not isinstance(answer, str):
+            raise ConfigError(f'An answer is text, such as "yes" or "no", not {answer!r}.')
+        with self._db.explaining():
+            self._store.answer(id, answer.strip(), question)
+
+    def cancel(self, id: str) -> None:
+        """It stops before its next call."""
+        with self._db.explaining():
+            self._store.cancel(id)
+
+    def retry(self, id: str) -> None:
+        """Queue a failed or cancelled run again. It keeps its finished steps."""
+        with self._db.explaining():
+            self._store.retry(id)
+
+    def export(self, id: str, path: str | os.PathLike[str]) -> None:
+        """Write the run's steps so far as a cassette."""
+        file = Path(path).expanduser().resolve()
+        if str(file) == self._db.name:
+            raise DurableError(f"{path} is the database itself. Name another file.")
+        with self._db.explaining():
+            self._store.get(id)
+            recording = read_steps(self._db, id)
+        writer = Writer(file)
+        for entry in recording.entries.values():
+            writer.write(recording.whole(entry))
+        writer.save_as(file)
+
+    def close(self) -> None:
+        self._db.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _described(self, rows: list[Row]) -> list[StoredRun]:
+        columns, asked = tables.questions.c, defaultdict[str, list[Question]](list)
+        active = [row.id for row in rows if row.status in (records.QUEUED, records.RUNNING, records.WAITING)]
+        unanswered = sa.select(tables.questions).where(columns.run.in_(active), columns.answer.is_(None))
+        for each in self._db.execute(unanswered.order_by(columns.number)):
+            asked[each.run].append(Question(each.number, **json.loads(each.asked)))
+        return [
+            StoredRun(
+                id=row.id,
+                target=row.target,
+                task=json.loads(row.task),
+                status=row.status,
+                result=records.result_from_json(row.result),
+                error=json.loads(row.error),
+                questions=asked[row.id],
+                created=row.created,
+            )
+            for row in rows
+        ]
+
+
+def target_name(spec: str) -> str:
+    """Without its folder, which differs from machine to machine."""
+    file, _, name = spec.rpartition(":")
+    if not (file.endswith(".py") and name.isidentifier()):
+        raise ConfigError(f"{spec!r} should be a file and a name in it, such as app.py:agent.")
+    return f"{PureWindowsPath(file).name}:{name}"
+
+
+def _with_output(row: Row, member: Member) -> Result:
+    """A stored answer is JSON, so its class comes from the program."""
+    result, wanted = records.result_from_json(row.result), json.loads(row.result)["output_type"]
+    assert result
+    for each in everyone_in(member) if wanted else ():
+        if (finish := getattr(each, "_typed_finish", None)) and finish.model.__name__ == wanted:
+            return replace(result, output=finish.model.model_validate_json(result.answer))
+    return result

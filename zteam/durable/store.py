@@ -1,0 +1,173 @@
+"""Every change of a run's status."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import sqlalchemy as sa
+
+from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.keys import scrub
+from zteam.commons.results import Budget
+from zteam.durable.database import Database
+from zteam.durable.presence import dead_among
+from zteam.durable.queues import Queues
+from zteam.durable.records import CANCELLED, COMPLETED, FAILED, QUEUED, RUNNING, STOPPED, WAITING, to_json
+from zteam.durable.tables import questions, runs, steps
+
+Row = sa.Row[Any]
+
+MAX_DEATHS = 10
+_LONGEST_ID = 200
+
+
+class Store:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.queues = Queues(db)
+
+    def add(self, target: str, tasks: Iterable[tuple[str, str]], budget: Budget | None, enqueue: bool) -> None:
+        """All or none. An id that is already there, with the same task, is left alone."""
+        self._prepare(target if enqueue else "")
+        caps = to_json(asdict(budget or Budget()))
+        with self.db.transaction() as connection:
+            for id, task in tasks:
+                _check(id, task)
+                new = self.db.insert(runs).on_conflict_do_nothing().returning(runs.c.id)
+                values = {"id": id, "salt": uuid.uuid4().hex, "target": target, "task": to_json(task), "budget": caps}
+                if connection.execute(new, values | {"status": QUEUED, "attempt": 1, "created": time.time()}).first():
+                    if enqueue:
+                        self.queues.put(connection, target, id, 1)
+                    continue
+                row = self._locked(connection, id)
+                same = {"task": json.loads(row.task) == task, "budget": budget is None or row.budget == caps}
+                same["target"] = row.target == target or not enqueue
+                if differences := [name for name, is_same in same.items() if not is_same]:
+                    raise DurableError(f"The run {id!r} already exists, with another {differences[0]}. Use a new id.")
+
+    def get(self, id: str) -> Row:
+        return self._only(self.db.execute(sa.select(runs).where(runs.c.id == id)), id)
+
+    def take(self, id: str, owner: str) -> Row:
+        """Claim a run for this process, whoever had it, unless they are alive or it is over."""
+        while True:
+            row = self.get(id)
+            if row.status in (COMPLETED, STOPPED):
+                return row
+            if row.status == CANCELLED:
+                raise DurableError(f"The run {id!r} was cancelled. To go on with it: zteam runs retry {id}")
+            if row.status == RUNNING and not dead_among(self.db, [row.owner]):
+                raise DurableError(f"The run {id!r} is already running, in another process or thread.")
+            unchanged = runs.update().where(_held(id, row.attempt), runs.c.status == row.status)
+            claim = unchanged.values(status=RUNNING, owner=owner, attempt=row.attempt + 1, error='""')
+            if claimed := self.db.execute(claim.returning(runs)):
+                return claimed[0]
+
+    def take_queued(self, id: str, attempt: int, owner: str) -> Row | None:
+        mine = (runs.c.status == RUNNING) & (runs.c.owner == owner)  # the reply to an earlier try was lost
+        claim = runs.update().where(_held(id, attempt), (runs.c.status == QUEUED) | mine)
+        return next(iter(self.db.execute(claim.values(status=RUNNING, owner=owner).returning(runs))), None)
+
+    def end(self, held: Row, status: str, **fields: str) -> None:
+        ending = runs.update().where(_held(held.id, held.attempt), runs.c.status == RUNNING)
+        self.db.execute(ending.values(status=status, **fields).returning(runs.c.id))
+
+    def park(self, held: Row, keys: list[str]) -> None:
+        """Wait for these questions, unless one was answered while the other branches were finishing."""
+        asked = sa.select(questions.c.key).where(questions.c.run == held.id, questions.c.key.in_(keys))
+        with self.db.transaction() as connection:
+            row = self._locked(connection, held.id)
+            if (row.attempt, row.status) != (held.attempt, RUNNING):
+                return
+            if not connection.execute(asked.where(questions.c.answer.is_not(None))).first():
+                outdated = questions.c.answer.is_(None) & questions.c.key.not_in(keys)
+                connection.execute(questions.delete().where(questions.c.run == held.id, outdated))
+                connection.execute(runs.update().where(runs.c.id == held.id).values(status=WAITING))
+                return
+        self.hand_back(held)
+
+    def hand_back(self, held: Row) -> None:
+        self._prepare(held.target)
+        with self.db.transaction() as connection:
+            row = self._locked(connection, held.id)
+            if (row.attempt, row.status) == (held.attempt, RUNNING):
+                self._queue(connection, row)
+
+    def rescue(self, id: str, attempt: int, dead: str) -> bool:
+        """Queue a dead process's run again. One that seems to kill whoever runs it fails instead."""
+        with self.db.transaction() as connection:
+            row = self._locked(connection, id)
+            if row.attempt != attempt or not (row.status == QUEUED or (row.status, row.owner) == (RUNNING, dead)):
+                return False
+            progress = connection.scalar(sa.select(sa.func.count()).where(steps.c.run == id))
+            deaths = row.deaths + 1 if progress == row.steps_at_death else 1
+            if deaths < MAX_DEATHS:
+                self._queue(connection, row, deaths=deaths, steps_at_death=progress)
+            else:
+                why = to_json(f"Its process died {deaths} times at the same step.")
+                connection.execute(runs.update().where(runs.c.id == id).values(status=FAILED, error=why))
+            return True
+
+    def cancel(self, id: str) -> None:
+        with self.db.transaction() as connection:
+            row = self._locked(connection, id)
+            if row.status in (COMPLETED, STOPPED):
+                raise DurableError(f"The run {id!r} has already {row.status}.")
+            connection.execute(runs.update().where(runs.c.id == id).values(status=CANCELLED))
+
+    def retry(self, id: str) -> None:
+        self._prepare(self.get(id).target)
+        with self.db.transaction() as connection:
+            row = self._locked(connection, id)
+            if row.status not in (FAILED, CANCELLED):
+                raise DurableError(f"The run {id!r} is {row.status}. Only a failed or cancelled run can be retried.")
+            self._queue(connection, row, error='""', deaths=0)
+
+    def answer(self, id: str, answer: str, number: int | None) -> None:
+        self._prepare(self.get(id).target)
+        with self.db.transaction() as connection:
+            row = self._locked(connection, id)
+            unanswered = sa.select(questions.c.number).where(questions.c.run == id, questions.c.answer.is_(None))
+            waiting = sorted(connection.scalars(unanswered)) if row.status in (QUEUED, RUNNING, WAITING) else []
+            if not waiting:
+                raise DurableError(f"The run {id!r} is {row.status}, and has no open question.")
+            if number not in waiting and (number is not None or len(waiting) > 1):
+                raise DurableError(f"Say which question of {id!r} you are answering: {', '.join(map(str, waiting))}.")
+            chosen = questions.update().where(questions.c.number == (number or waiting[0]))
+            connection.execute(chosen.values(answer=to_json(answer)))
+            if row.status == WAITING:
+                self._queue(connection, row)
+
+    def _prepare(self, target: str) -> None:
+        if target:
+            self.queues.client  # noqa: B018
+
+    def _queue(self, connection: sa.Connection, row: Row, **fields: Any) -> None:
+        change = runs.update().where(runs.c.id == row.id)
+        connection.execute(change.values(status=QUEUED, owner="", attempt=row.attempt + 1, **fields))
+        if row.target:
+            self.queues.put(connection, row.target, row.id, row.attempt + 1)
+
+    def _locked(self, connection: sa.Connection, id: str) -> Row:
+        return self._only(list(connection.execute(sa.select(runs).where(runs.c.id == id).with_for_update())), id)
+
+    def _only(self, rows: list[Row], id: str) -> Row:
+        if not rows:
+            raise DurableError(f"There is no run {id!r} in {self.db.name}.")
+        return rows[0]
+
+
+def _held(id: str, attempt: int) -> sa.ColumnElement[bool]:
+    return (runs.c.id == id) & (runs.c.attempt == attempt)
+
+
+def _check(id: str, task: str) -> None:
+    if not (isinstance(id, str) and 0 < len(id) <= _LONGEST_ID and id.isprintable() and id == scrub(id).strip()):
+        raise ConfigError(f"A run's id is one line of at most {_LONGEST_ID} characters, with no key or outer space.")
+    if not (isinstance(task, str) and task.strip()):
+        raise ConfigError(f"The task of {id!r} must be text, and not blank.")
+    if scrub(task) != task:
+        raise ConfigError(f"The task of {id!r} holds an API key, which is never stored. Let a tool read the key.")

@@ -1,0 +1,51 @@
+"""The tables. Free text is stored as JSON, which can hold a NUL or half an emoji where PostgreSQL's text cannot."""
+
+import sqlalchemy as sa
+
+VERSION = 1
+
+metadata = sa.MetaData()
+_Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+versions = sa.Table("zteam_version", metadata, sa.Column("version", sa.Integer, primary_key=True))
+
+runs = sa.Table(
+    "zteam_runs",
+    metadata,
+    sa.Column("number", _Serial, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("salt", sa.Text, nullable=False),  # of idempotency keys, since another database may use the same id
+    sa.Column("target", sa.Text, nullable=False),
+    sa.Column("task", sa.Text, nullable=False),
+    sa.Column("budget", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False, index=True),
+    # Raised whenever the run changes hands. Every write names it, so an earlier holder's writes find no row.
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("owner", sa.Text, nullable=False, default=""),
+    sa.Column("deaths", sa.Integer, nullable=False, default=0),  # of its owners, since it last made progress
+    sa.Column("steps_at_death", sa.Integer, nullable=False, default=0),
+    sa.Column("result", sa.Text, nullable=False, default="null"),
+    sa.Column("error", sa.Text, nullable=False, default='""'),
+    sa.Column("created", sa.Double, nullable=False),
+)
+
+steps = sa.Table(
+    "zteam_steps",
+    metadata,
+    sa.Column("number", _Serial, primary_key=True),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),  # a digest of the address
+    sa.Column("line", sa.Text, nullable=False),  # as in a cassette
+    sa.UniqueConstraint("run", "key"),
+)
+
+questions = sa.Table(
+    "zteam_questions",
+    metadata,
+    sa.Column("number", _Serial, primary_key=True),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),  # a digest of the address and of what is asked
+    sa.Column("asked", sa.Text, nullable=False),
+    sa.Column("answer", sa.Text),
+    sa.UniqueConstraint("run", "key"),
+)
