@@ -10,6 +10,7 @@ from zteam.actions.base import BaseAction
 from zteam.actions.parameters import signature_of
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
+from zteam.prompts.glossary import Glossary
 from zteam.prompts.grounding import ID_PARAMETER, codes_in, is_dead_end
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action
@@ -26,11 +27,19 @@ class Leads:
         self._takes = {name: _things_taken(own) for name, own in tools.items()}
         self._has_ids = any(self._takes.values())
         self._takers: dict[str, list[str]] = {}
+        in_chinese = [each for own in tools.values() for each in own] if self._has_ids and not task.isascii() else []
+        self._glossary = Glossary(
+            (frozenset(_nouns(_WORD.findall(each.action_name)[1:]) | _things_taken([each])), each.action_desc)
+            for each in in_chinese
+        )
+        self._translated = self._glossary.found_in(self._task)
+        self._wanted = _nouns([self._task]) | self._translated.keys()
 
     def in_task(self) -> str:
         """For "order A17", whatever takes an order_id."""
         for code in codes_in(self._task) if self._has_ids else ():
-            self._learn(code, _nouns(self._task.partition(code)[0].split()[-1:]))
+            before = self._task.partition(code)[0]
+            self._learn(code, _nouns(before.split()[-1:]) | self._glossary.ending(before.strip()))
         return "".join(
             f"\n{self._words.first_lead.format(code=code, calls=self._calls(code))}" for code in self._takers
         )
@@ -48,6 +57,8 @@ class Leads:
         is_bare = len(tools) == 1 and codes == [observation.strip()] and codes[0][0].isalpha()
         thing = _WORD.findall(tools[0].action_name)[1:] if is_bare else []
         lines = [self._words.label.format(code=codes[0], thing=" ".join(thing).lower())] if thing else []
+        if len(tools) == 1 and codes == [observation.strip()] and (asked := self._asked_for(act.name)):
+            lines = [(self._words.label if takers else self._words.arrived).format(code=codes[0], thing=asked)]
         if len(takers) == 1:
             lines.append(self._words.next_lead.format(calls=self._calls(takers[0])))
         elif 1 < len(takers) <= _MOST_NAMED:
@@ -66,14 +77,17 @@ class Leads:
                     return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) + "\n"
         return ""
 
+    def _asked_for(self, name: str) -> str:
+        """The task's Chinese word for what this gives."""
+        return next((term for noun, term in sorted(self._translated.items()) if noun in self._gives(name)), "")
+
     def _gives(self, name: str) -> set[str]:
         tools = self._tools.get(name, ())
         return {noun for each in tools for noun in _nouns([each.action_name]) - _things_taken([each])}
 
     def _learn(self, code: str, things: set[str]) -> bool:
         # Only towards what the task names, or the model follows the ids on past its answer.
-        wanted = _nouns([self._task])
-        takers = [name for name, taken in self._takes.items() if taken & things and self._gives(name) & wanted]
+        takers = [name for name, taken in self._takes.items() if taken & things and self._gives(name) & self._wanted]
         if useful := 0 < len(takers) <= _MOST_NAMED:
             self._takers[code] = takers
         return useful

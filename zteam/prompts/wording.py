@@ -25,6 +25,7 @@ class Wording:
     copied: str
     lead: str
     label: str
+    arrived: str
     next_lead: str
     not_an_id: str
     first_lead: str
@@ -75,6 +76,7 @@ ENGLISH = Wording(
     first_lead="You already have the id {code}, so you can start with: {calls}",
     astray="That was the wrong action for {code}. Use: {calls}",
     label="{code} is the {thing}.",
+    arrived="{code} is the {thing} that the task names.",
     next_lead="The task asks for more than that. Go on with: {calls}",
     not_an_id="{name} must be an id, not a name. Get the id with: {finders}",
     lead="{codes} can be given to: {takers}.",
@@ -120,7 +122,8 @@ CHINESE = Wording(
     ),
     first_lead="你已经有编号 {code}，可以直接用：{calls}",
     astray="{code} 不该交给这个动作。请用：{calls}",
-    label="{code} 是 {thing}。",
+    label="{code} 是{thing}。",
+    arrived="任务里的{thing}已经查到，是 {code}。",
     next_lead="任务还没完成。继续用：{calls}",
     not_an_id="{name} 必须是编号，不是名字。先用 {finders} 查编号。",
     lead="{codes} 可以交给：{takers}。",
