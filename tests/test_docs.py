@@ -13,7 +13,7 @@ from support import ROOT, finish
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # Other pages' commands install, serve or need a real model.
-PAGES_WITH_COMMANDS = [ROOT / "docs" / name for name in ("running.md", "testing.md")]
+PAGES_WITH_COMMANDS = [ROOT / "docs" / name for name in ("running.md", "testing.md", "durable.md")]
 
 
 def blocks(page, language="python"):
