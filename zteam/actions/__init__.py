@@ -1,5 +1,8 @@
 """What agents can do."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from zteam.actions.base import BaseAction
 from zteam.actions.calculator import Calculator
 from zteam.actions.call import CallAct
@@ -7,7 +10,9 @@ from zteam.actions.function import action
 from zteam.actions.inner import FinishAct, PlanAct, ThinkAct
 from zteam.actions.mcp import MCPServer
 from zteam.actions.python import Python
-from zteam.actions.search import BochaSearch, DocumentSearch, DuckDuckGoSearch, TavilySearch
+
+if TYPE_CHECKING:
+    from zteam.actions.search import BochaSearch, DocumentSearch, DuckDuckGoSearch, TavilySearch
 
 __all__ = [
     "BaseAction",
@@ -24,3 +29,12 @@ __all__ = [
     "ThinkAct",
     "action",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """The searches are slow to import, and most programs use none."""
+        if name != "search" and name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        search = import_module("zteam.actions.search")
+        return search if name == "search" else getattr(search, name)

@@ -9,7 +9,7 @@ from zteam.commons.tasks import ActObsChainType
 from zteam.commons.text import Worded, as_text
 from zteam.prompts.chains import Example
 
-_WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+")
+_WORD = r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+"
 _FEWEST_WORDS = 4  # labels and figures are meant to recur
 _TALKS_OF_ANSWERING = re.compile(r"summar|\bmy (final )?(thought|answer|view|opinion)|总结|我的(想法|回答|观点)", re.I)
 _PLACEHOLDER = re.compile(r"\.\.\.|…+|<?(your( complete)?|the) answer>?|<?你的完整回答>?", re.I)
@@ -48,7 +48,7 @@ def _compare(answer: str, example: Example, task: str, role: str, chain: ActObsC
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return re.findall(_WORD, text.casefold())
 
 
 def _findings(chain: ActObsChainType) -> list[str]:

@@ -1,7 +1,10 @@
 """`LLM`: a model behind any OpenAI-compatible server."""
 
+import gc
 import random
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from zteam.commons.errors import ConfigError, LLMError
@@ -39,9 +42,16 @@ class LLM:
         max_retries: int = 2,
         extra_body: dict[str, Any] | None = None,
         guide: bool = True,
+        max_concurrency: int = 512,
     ) -> None:
-        if timeout <= 0 or max_retries < 0 or (context_window is not None and context_window <= 0):
-            raise ConfigError("timeout and context_window must be positive, and max_retries must not be negative.")
+        if (
+            min(timeout, max_concurrency) <= 0
+            or max_retries < 0
+            or (context_window is not None and context_window <= 0)
+        ):
+            raise ConfigError(
+                "timeout, max_concurrency and context_window must be positive, and max_retries must not be negative."
+            )
         endpoint = find_endpoint(api_key, base_url, model_name)
         self._endpoint = endpoint
         self.model_name = endpoint.model
@@ -51,6 +61,7 @@ class LLM:
         self.max_retries = max_retries
         self.extra_body = dict(extra_body or {})
         self.guide = guide
+        self._max_concurrency = max_concurrency
         self._context_window = context_window
         self._profile = Profile()
         self._probed = False
@@ -131,16 +142,17 @@ class LLM:
         with self._lock:
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
-                from zteam.llm.transport import Transport
+                with _collector_paused():
+                    from zteam.llm.transport import Transport
 
-                self._transport = Transport(url, self.api_key)
+                self._transport = Transport(url, self.api_key, self._max_concurrency)
             return self._transport
 
     def _probe(self) -> None:
         with self._lock:
             if self._probed:
                 return
-            listing = self._connect().list_models(this_scope().seconds_left(self.timeout))
+            listing = self._connect().list_models(this_scope().seconds_left(self.timeout), this_scope())
             found = Profile.from_listing(listing, self.model_name)
             if not self.model_name and len(found.models) > 1:
                 raise ConfigError(f"Set OPENAI_MODEL or LLM(model_name=...) to one of: {', '.join(found.models[:20])}.")
@@ -209,6 +221,18 @@ class LLM:
             if self._profile.models:
                 message += f" It offers: {', '.join(self._profile.models[:20])}."
         return LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing `openai` makes thousands of classes and no garbage, so collecting only slows it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _for_thinkers(hints: dict[str, Any]) -> dict[str, Any]:

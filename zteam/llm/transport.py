@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
 
 from zteam.commons.events import Token
-from zteam.commons.network import is_loopback
 from zteam.llm.endpoint import OPENAI_URL
 from zteam.llm.failures import Failure, from_status
+from zteam.llm.lanes import Lanes
 from zteam.llm.replies import decode
 from zteam.llm.streams import assemble
 from zteam.runtime.scope import Scope
@@ -27,8 +26,9 @@ _PROBE_SECONDS = 5
 
 
 class Transport:
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str, key: str | None, max_concurrency: int) -> None:
         self._has_key = bool(key)
+        self._lanes = Lanes(url, key, max_concurrency)
         self._headers: dict[str, Any] = {} if key else {"Authorization": openai.omit}
         if url not in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
             # The package adds these from the environment, where they are meant for another server.
@@ -41,26 +41,24 @@ class Transport:
             if key:
                 self._headers = {name: each for name, each in self._headers.items() if name.lower() != "authorization"}
                 self._headers["Authorization"] = f"Bearer {key}"
-        self._client = openai.OpenAI(
-            base_url=url,
-            api_key=key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
-            max_retries=0,
-            # A system-wide proxy cannot reach a server on this machine.
-            http_client=openai.DefaultHttpx2Client(trust_env=not _is_on_this_machine(url)),
-        )
 
-    def list_models(self, seconds: float) -> Any:
+    def list_models(self, seconds: float, scope: Scope) -> Any:
         """`None` when the server will not say: the chat request that follows reports any real fault."""
         options: openai.RequestOptions = {"timeout": min(seconds, _PROBE_SECONDS), "headers": self._headers}
         try:
-            return self._client.get("/models", cast_to=object, options=options)
+            with self._lanes.free_client(scope) as client:
+                return client.get("/models", cast_to=object, options=options)
         except (openai.OpenAIError, ValueError):
             return None
 
     def complete(self, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
+        with self._lanes.free_client(scope) as client:
+            return self._post(client, request, scope.seconds_left(seconds), scope)
+
+    def _post(self, client: openai.OpenAI, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
         deadline = time.monotonic() + seconds
         try:
-            response = self._client.post(
+            response = client.post(
                 "/chat/completions",
                 # Half an emoji, which models do write, cannot be encoded.
                 content=json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
@@ -116,8 +114,3 @@ def _within_limits(chunks: Iterator[bytes], deadline: float) -> Iterator[bytes]:
         if time.monotonic() > deadline:
             raise httpx2.ReadTimeout("the reply is still arriving")
         yield chunk
-
-
-def _is_on_this_machine(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    return is_loopback(host) or host in ("0.0.0.0", "::")

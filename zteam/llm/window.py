@@ -22,9 +22,9 @@ def reply_room(window: int) -> int:
     return min(1024, window // 4)
 
 
-def fit(messages: list[ChatMessage], window: int) -> list[ChatMessage]:
+def fit(messages: list[ChatMessage], window: int, sizes: list[int] | None = None) -> list[ChatMessage]:
     """Keep the instructions, the task and the latest steps."""
-    sizes = [estimate_tokens(message["content"]) for message in messages]
+    sizes = sizes or [estimate_tokens(message["content"]) for message in messages]
     room = window - reply_room(window) - sum(sizes[:_HEAD])
     remaining = sum(sizes[_HEAD:])
     if remaining <= room or len(messages) <= _HEAD:

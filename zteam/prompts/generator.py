@@ -9,14 +9,15 @@ from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, Finis
 from zteam.commons.briefing import Briefing, briefing_of, quote
 from zteam.commons.errors import ConfigError
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
-from zteam.commons.text import as_text, clip
+from zteam.commons.text import clip
 from zteam.llm.prompt import Prompt
-from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens, fit
-from zteam.prompts.chains import Example, chain_basis, turns
+from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens
+from zteam.prompts.chains import Example, chain_basis
 from zteam.prompts.chat import conversation_basis
 from zteam.prompts.coach import Coach
 from zteam.prompts.second_thoughts import SecondThoughts
 from zteam.prompts.signatures import action_basis, show_action
+from zteam.prompts.transcript import Transcript, continued, is_copy
 from zteam.prompts.wording import Wording, wording_for
 
 _LONGEST_REMINDER = 400
@@ -58,24 +59,19 @@ class BasePromptGen:
         window, briefing = self.context_window, briefing_of(task)
         # At temperature 0 a model repeats a copied answer for as long as it can see it, so both go.
         answers = [each.answer for each in examples if each.answer]
-        copies = [
-            act for act, _ in chain if act.name == FinishAct.action_name and act.params.get(INNER_ACT_KEY) in answers
-        ]
-        quoted = example or ("" if copies else "\n\n".join(each.show() for each in examples))
+        has_copied = answers and any(is_copy(act, answers) for act, _ in chain)
+        quoted = example or ("" if has_copied else "\n\n".join(each.show() for each in examples))
         words = wording_for(briefing.task)
-        restated = clip(briefing.task, _LONGEST_REMINDER)
-        if briefing is task.instruction and self.agent_role:  # a whole team's task tempts a member to do all of it
-            restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
-        coach = Coach(briefing, restated, actions, members, examples, window)
-        system = self._system_message(actions, members, quoted, words)
-        messages = [
-            {"role": "system", "content": system},
-            {"role": "user", "content": self._task_message(briefing, words) + coach.opening()},
-        ]
-        for act, reply, observation in turns(chain):
-            seen = clip_to_tokens(as_text(observation), window // 4) or "(empty)"
-            messages.append({"role": "assistant", "content": words.copied if act in copies else reply})
-            messages.append({"role": "user", "content": f"Observation: {seen}\n\n{coach.after(act, seen)}"})
+        system, opening = self._system_message(actions, members, quoted, words), self._task_message(briefing, words)
+
+        def start() -> Transcript:
+            restated = clip(briefing.task, _LONGEST_REMINDER)
+            if briefing is task.instruction and self.agent_role:  # a whole team's task tempts a member to do all of it
+                restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
+            return Transcript(system, opening, Coach(briefing, restated, actions, members, examples, window), window)
+
+        transcript = continued((system, opening, window), chain, start)
+        transcript.extend(chain, answers, words.copied)
 
         def basis() -> dict[str, Any]:
             return {
@@ -89,8 +85,8 @@ class BasePromptGen:
                 "steps": chain_basis(chain),
             }
 
-        prompt = Prompt(fit(messages, window), basis, window)
-        prompt.shape = coach.shape()
+        prompt = Prompt(transcript.fitted(), basis, window)
+        prompt.shape = transcript.coach.shape()
         if _has_tools(actions, members):
             given = [system.replace(quoted, ""), briefing]
             prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-_PHRASE = re.compile("(?:(?![的查把])[\u4e00-\u9fff])+")
+_PHRASE = "(?:(?![的查把])[\u4e00-\u9fff])+"
 _LONGEST_TERM = 6
 _LONGEST_READ = 100
 
@@ -42,5 +42,5 @@ def _terms_by_noun(tools: frozenset[tuple[frozenset[str], str]]) -> dict[str, tu
 
 
 def _terms_in(description: str) -> set[str]:
-    phrases = _PHRASE.findall(description[:_LONGEST_READ])
+    phrases = re.findall(_PHRASE, description[:_LONGEST_READ])
     return {each[at : at + size] for each in phrases for at in range(len(each)) for size in range(1, _LONGEST_TERM + 1)}

@@ -134,16 +134,17 @@ CHINESE = Wording(
     all_asked="所有人都已回答：\n{answers}\n\n现在用 Finish，用中文简短总结他们每个人对“{task}”的观点。",
 )
 
-_HAN = re.compile("[\u4e00-\u9fff]")
-_JAPANESE_OR_KOREAN = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
+# Such wide ranges are slow to compile, so that waits until they are needed.
+_HAN = "[\u4e00-\u9fff]"
+_JAPANESE_OR_KOREAN = "[\u3040-\u30ff\uac00-\ud7af]"
 _LATIN_WORD = re.compile("[A-Za-z]+")
 
 
 def is_chinese(task: str) -> bool:
     sample = task[:1000]
-    if sample.isascii() or _JAPANESE_OR_KOREAN.search(sample):
+    if sample.isascii() or re.search(_JAPANESE_OR_KOREAN, sample):
         return False
-    return len(_HAN.findall(sample)) > len(_LATIN_WORD.findall(sample))
+    return len(re.findall(_HAN, sample)) > len(_LATIN_WORD.findall(sample))
 
 
 def wording_for(task: str) -> Wording:
