@@ -225,3 +225,30 @@ def test_an_answer_may_be_a_bare_number(server):
     server.replies = ['Action: Finish[{"response": 7}]']
     assert clerk(server)[0]("What is 3 + 4?") == "7"
     assert '": " (text | number)' in server.requests[0]["grammar"]
+
+
+def shop_in_chinese(server):
+    server.models = [{"id": "m", "owned_by": "llamacpp"}]
+    orders = {"张三": "A17"}
+    tools = [
+        action(lambda name: orders[name], name="find_order", description="按姓名查订单"),
+        action(lambda order_id: "P42", name="get_parcel", description="查订单的包裹"),
+        action(lambda parcel_id: {"P42": "C88"}[parcel_id], name="get_courier", description="查包裹的快递员"),
+        action(lambda order_id: "好了", name="cancel_order", description="取消订单"),
+    ]
+    return BaseAgent("clerk", "你是客服。", LLM(base_url=server.url), tools)
+
+
+def test_a_chinese_task_is_led_by_the_descriptions_and_no_further_than_it_asks(server):
+    server.replies = [call("find_order", name="张三"), call("get_parcel", order_id="A17"), finish("P42")]
+    shop_in_chinese(server)("张三的订单的包裹是哪个？")
+    first, second = (each["content"] for each in server.requests[-1]["messages"][3::2])
+    assert call("get_parcel", order_id="A17") in first and "cancel_order" not in first
+    assert "包裹已经查到" in second and "get_courier" not in second
+
+
+def test_after_a_dead_end_only_the_waiting_look_up_or_finish_is_allowed(server):
+    server.replies = [call("get_courier", parcel_id="A17"), call("get_parcel", order_id="A17"), finish("P42")]
+    shop_in_chinese(server)("取消订单A17之前，它的包裹是哪个？")
+    allowed = [set(re.findall(r'"(\w+)\["', each["grammar"])) for each in server.requests]
+    assert allowed[1] == {"get_parcel", "Finish"} and len(allowed[0]) == len(allowed[2]) == 5

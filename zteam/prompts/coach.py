@@ -1,10 +1,11 @@
 """What a small model is told after each step, and what it may do next."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import call_shape
-from zteam.actions.inner import FinishAct, ThinkAct
+from zteam.actions.inner import INNER_NAMES, FinishAct, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.prompts.chains import Example
@@ -59,4 +60,13 @@ class Coach:
             allowed += [each for each in self._actions if each is not FinishAct]
         else:
             allowed = [*map(call_shape, self._members), *self._actions]
-        return ActionShape(allowed, chinese)
+        shape = ActionShape(allowed, chinese)
+        is_lost = self._steps and not self._stuck and is_dead_end(self._steps[-1][1])
+        return (self.back_on_track(shape) or shape) if is_lost else shape
+
+    def back_on_track(self, shape: ActionShape) -> ActionShape | None:
+        """Only the look-ups that were suggested and not made, or Finish. Once astray, a small model ignores advice."""
+        names = {*self._leads.unfollowed()}
+        if not any(each.action_name in names for each in shape.actions):
+            return None
+        return replace(shape, actions=[each for each in shape.actions if each.action_name in names | INNER_NAMES])

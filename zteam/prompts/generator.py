@@ -88,8 +88,8 @@ class BasePromptGen:
         prompt = Prompt(transcript.fitted(), basis, window)
         prompt.shape = transcript.coach.shape()
         if _has_tools(actions, members):
-            given = [system.replace(quoted, ""), briefing]
-            prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members))
+            given, on_track = [system.replace(quoted, ""), briefing], transcript.coach.back_on_track(prompt.shape)
+            prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members), on_track)
         return prompt
 
     def _system_message(

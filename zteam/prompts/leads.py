@@ -16,6 +16,7 @@ from zteam.prompts.wording import Wording
 from zteam.protocol import format_action
 
 _WORD = re.compile(r"[A-Z]?[a-z]+")
+_LOOK_UP = re.compile("get|list|find|look|search|query|fetch|read", re.IGNORECASE)
 _LONGEST_READ = 300
 _MOST_NAMED = 4
 
@@ -27,6 +28,7 @@ class Leads:
         self._takes = {name: _things_taken(own) for name, own in tools.items()}
         self._has_ids = any(self._takes.values())
         self._takers: dict[str, list[str]] = {}
+        self._followed: set[str] = set()
         in_chinese = [each for own in tools.values() for each in own] if self._has_ids and not task.isascii() else []
         self._glossary = Glossary(
             (frozenset(_nouns(_WORD.findall(each.action_name)[1:]) | _things_taken([each])), each.action_desc)
@@ -46,7 +48,10 @@ class Leads:
 
     def after(self, act: AgentAct, observation: str) -> str:
         """For the result of get_order, likewise."""
-        if not self._has_ids or len(observation) > _LONGEST_READ:
+        if not self._has_ids:
+            return ""
+        self._followed.update(code for code in codes_in(as_text(act.params)) if act.name in self._takers.get(code, ()))
+        if len(observation) > _LONGEST_READ:
             return ""
         if is_dead_end(observation):
             return self._way_back(act)
@@ -65,6 +70,14 @@ class Leads:
             lines.append(self._words.lead.format(codes=", ".join(takers), takers=", ".join(self._takers[takers[0]])))
         return "".join(f"{line}\n" for line in lines)
 
+    def unfollowed(self) -> list[str]:
+        """The look-ups that a known id still waits for. Never an action that may change something."""
+        names = (name for code in self._waiting() for name in self._takers[code])
+        return [name for name in names if all(_LOOK_UP.match(each.action_name) for each in self._tools[name])]
+
+    def _waiting(self) -> list[str]:
+        return [code for code in self._takers if code not in self._followed]
+
     def _way_back(self, act: AgentAct) -> str:
         """After a dead end: where the id should have gone, or what turns a name into an id."""
         for code in codes_in(as_text(act.params)):
@@ -75,7 +88,8 @@ class Leads:
                 things = _nouns([ID_PARAMETER.sub("", parameter)])
                 if finders := [name for name in self._tools if self._gives(name) & things and not self._takes[name]]:
                     return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) + "\n"
-        return ""
+        waiting = self._waiting()
+        return self._words.first_lead.format(code=waiting[-1], calls=self._calls(waiting[-1])) + "\n" if waiting else ""
 
     def _asked_for(self, name: str) -> str:
         """The task's Chinese word for what this gives."""

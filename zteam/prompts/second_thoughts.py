@@ -31,6 +31,7 @@ class SecondThoughts:
     shape: ActionShape
     words: Wording
     leads_a_team: bool
+    on_track: ActionShape | None  # the look-ups that known ids wait for
 
     def __call__(self, reply: str) -> Objection | None:
         acts = read_reply(reply, self.shape.actions).acts
@@ -71,6 +72,8 @@ class SecondThoughts:
         others = [each for each in self.shape.actions if each.action_name != act.name]
         lacks_it = ID_PARAMETER.search(name) and not has_one_like(act.params[name], "\n".join([self.given[-1], *found]))
         shape = replace(self.shape, actions=others) if lacks_it else self.shape
+        if ID_PARAMETER.search(name) and self.on_track:
+            shape = self.on_track
         return Objection(self.words.invented_code.format(name=name, action=act.name), shape)
 
 
