@@ -1,13 +1,11 @@
 """`LLM`: a model behind any OpenAI-compatible server."""
 
-import gc
 import random
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.importing import collector_paused
 from zteam.commons.results import Usage
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
 from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel
@@ -142,10 +140,10 @@ class LLM:
         with self._lock:
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
-                with _collector_paused():
+                with collector_paused():
                     from zteam.llm.transport import Transport
 
-                self._transport = Transport(url, self.api_key, self._max_concurrency)
+                    self._transport = Transport(url, self.api_key, self._max_concurrency)
             return self._transport
 
     def _probe(self) -> None:
@@ -221,18 +219,6 @@ class LLM:
             if self._profile.models:
                 message += f" It offers: {', '.join(self._profile.models[:20])}."
         return LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Importing `openai` makes thousands of classes and no garbage, so collecting only slows it."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _for_thinkers(hints: dict[str, Any]) -> dict[str, Any]:

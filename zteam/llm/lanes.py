@@ -1,6 +1,5 @@
 """One client for each call in flight. A shared one checks every idle connection at every request."""
 
-import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,14 +20,8 @@ class Lanes:
         parts = urlsplit(url)
         self._url, self._key = url, key
         self._is_local = is_loopback(parts.hostname or "") or parts.hostname in ("0.0.0.0", "::")
-        # Loading the certificates takes as long as fifty calls. A context without them trusts nobody.
-        needs_none = self._is_local and parts.scheme == "http"
-        self._tls = (
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            if needs_none
-            else httpx2.create_ssl_context(trust_env=not self._is_local)
-        )
-        self._idle: list[openai.OpenAI] = []
+        self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
+        self._idle = [self._new_client()]
         self._room = threading.Semaphore(limit)
 
     @contextmanager
@@ -52,10 +45,13 @@ class Lanes:
         try:
             return self._idle.pop()
         except IndexError:
-            return openai.OpenAI(
-                base_url=self._url,
-                api_key=self._key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
-                max_retries=0,
-                # A system-wide proxy cannot reach a server on this machine.
-                http_client=openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls),
-            )
+            return self._new_client()
+
+    def _new_client(self) -> openai.OpenAI:
+        return openai.OpenAI(
+            base_url=self._url,
+            api_key=self._key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
+            max_retries=0,
+            # A system-wide proxy cannot reach a server on this machine.
+            http_client=openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls),
+        )

@@ -1,9 +1,7 @@
 """What follows an action's name: `[{...}]`, `(key=value)`, `[plain text]`, or an `Action Input:`."""
 
 from collections.abc import Collection
-from typing import Any
-
-import regex
+from typing import TYPE_CHECKING, Any
 
 from zteam.protocol.limits import Unreadable
 from zteam.protocol.literals import Cursor
@@ -24,6 +22,9 @@ from zteam.protocol.syntax import (
     lazy_scan,
 )
 from zteam.protocol.vocabulary import Call
+
+if TYPE_CHECKING:
+    import regex
 
 _QUOTES = ('"', "'", "“", "‘", "「")
 _LABEL = rf"[*#> ]{{0,6}}+(?:{OBSERVATION}|{THOUGHT}|{ACTION}|{ANSWER}){COLON}"

@@ -1,8 +1,11 @@
 """Backslashes in strings that are not valid JSON."""
 
-import regex
+from typing import TYPE_CHECKING
 
 from zteam.protocol.syntax import lazy
+
+if TYPE_CHECKING:
+    import regex
 
 _MEANINGS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "/": "/", "\\": "\\", '"': '"', "'": "'"}
 

@@ -1,13 +1,14 @@
 """Values: strict JSON first, then JSON as models write it. What is unfinished is never completed."""
 
 import json
-from typing import Any, NoReturn
-
-import regex
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from zteam.protocol.escapes import unescape
 from zteam.protocol.limits import MAX_DEPTH, Effort, TooLarge, Unreadable
 from zteam.protocol.syntax import BRACKETS, SPACE, lazy
+
+if TYPE_CHECKING:
+    import regex
 
 _DECODER = json.JSONDecoder()
 _CONTAINERS = (dict, list)

@@ -16,7 +16,7 @@ _WITHOUT_EFFECT = ("Think", "Plan")
 _SHORT_REPLY = 20_000  # a longer one gains nothing from the shortcut, and would be decoded twice if it failed
 _LABEL_WINDOW = 2000  # a `Thought:` further in is part of the prose
 
-_taught_form = lazy(r"\s*+(?:Thought:(?P<thought>[^\n\[{<◁:：]*+)\n++)?(?:Action: ?)?(?P<name>\w[\w.-]*+)\[(?=\{)")
+_taught_form = lazy_scan(r"\s*+(?:Thought:(?P<thought>[^\n\[{<◁:：]*+)\n++)?(?:Action: ?)?(?P<name>\w[\w.-]*+)\[(?=\{)")
 _end_tokens = lazy_scan(END_OF_TURN)
 _thought_label = lazy(rf"^[*#> ]{{0,6}}+{THOUGHT}{COLON}")
 

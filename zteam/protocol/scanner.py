@@ -1,8 +1,7 @@
 """One pass over a reply that finds the calls it asks for, in order."""
 
 from collections.abc import Iterator
-
-import regex
+from typing import TYPE_CHECKING
 
 from zteam.protocol import mentions
 from zteam.protocol.arguments import read_answer, read_bracketed, read_input
@@ -26,6 +25,9 @@ from zteam.protocol.syntax import (
     lazy_scan,
 )
 from zteam.protocol.vocabulary import FINISH, Call, Vocabulary, tidy
+
+if TYPE_CHECKING:
+    import regex
 
 _IN_NAME = r"""[^\n\[\](){}【（［<>:：,，`*"=]"""
 _CALL = rf"(?P<name>\w{_IN_NAME}{{0,80}}+){EMPHASIS}(?={OPENER})"

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-import regex
+if TYPE_CHECKING:
+    import regex
 
 
 def lazy(source: str) -> "Callable[[], regex.Pattern[str]]":
     """A pattern that is compiled on first use: most programs never meet most of the forms."""
-    return cache(lambda: regex.compile(source, regex.MULTILINE))
+    return cache(lambda: import_module("regex").compile(source, re.MULTILINE))
 
 
 def lazy_scan(source: str) -> "Callable[[], re.Pattern[str]]":
