@@ -80,9 +80,16 @@ def _reply_to(messages: list[dict[str, str]]) -> str:
     return f'Action: clerk[{{"Task": "item {number}"}}]' if who == "boss" else f'Action: look[{{"item": {number}}}]'
 
 
-def build_team(llm: LLM) -> Team:
+def build_team(llm: LLM, everyone: threading.Barrier | None = None) -> Team:
     """Five model calls and a tool call, when nothing fails."""
-    quiet, look = BaseAgentLogger(), action(lambda item: f"shelf-{item}-of-the-warehouse", name="look")
+    quiet = BaseAgentLogger()
+
+    @action
+    def look(item: int) -> str:
+        if everyone:
+            everyone.wait()
+        return f"shelf-{item}-of-the-warehouse"
+
     boss = ManagerAgent(
         llm, "boss", "boss", TeamAgents=[BaseAgent("clerk", "clerk", llm, [look], logger=quiet)], logger=quiet
     )

@@ -5,6 +5,7 @@ import asyncio
 import multiprocessing
 import resource
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -42,7 +43,8 @@ def steps(count: int, url: str) -> None:
 
 
 def concurrent_runs(count: int, url: str) -> None:
-    team = build_team(LLM("unused", url, "scripted"))
+    """Over HTTP. A barrier proves that all are running at once."""
+    team = build_team(LLM("unused", url, "scripted"), threading.Barrier(count))
 
     async def everyone() -> None:
         results = await asyncio.gather(*(team.arun(f"item {number}") for number in range(count)))

@@ -30,18 +30,17 @@ class Leads:
         self._takers: dict[str, list[str]] = {}
         self._followed: set[str] = set()
         in_chinese = [each for own in tools.values() for each in own] if self._has_ids and not task.isascii() else []
-        self._glossary = Glossary(
-            (frozenset(_nouns(_WORD.findall(each.action_name)[1:]) | _things_taken([each])), each.action_desc)
-            for each in in_chinese
-        )
+        self._glossary = Glossary((_subjects(each), each.action_desc) for each in in_chinese)
         self._translated = self._glossary.found_in(self._task)
         self._wanted = _nouns([self._task]) | self._translated.keys()
 
     def in_task(self) -> str:
         """For "order A17", whatever takes an order_id."""
-        for code in codes_in(self._task) if self._has_ids else ():
-            before = self._task.partition(code)[0]
-            self._learn(code, _nouns(before.split()[-1:]) | self._glossary.ending(before.strip()))
+        leading = {code: self._task.partition(code)[0].strip() for code in codes_in(self._task) if self._has_ids}
+        given = {code: _nouns(text.split()[-1:]) | self._glossary.ending(text) for code, text in leading.items()}
+        self._wanted = self._wanted.difference(*given.values())  # nobody needs to look up what the task gives
+        for code, things in given.items():
+            self._learn(code, things)
         return "".join(
             f"\n{self._words.first_lead.format(code=code, calls=self._calls(code))}" for code in self._takers
         )
@@ -116,6 +115,11 @@ class Leads:
                 format_action(AgentAct(name=name, params={parameters[0]: code})) if len(parameters) == 1 else name
             )
         return ", ".join(calls)
+
+
+def _subjects(tool: BaseAction) -> frozenset[str]:
+    words = _WORD.findall(tool.action_name)[bool(_LOOK_UP.match(tool.action_name)) :]
+    return frozenset(_nouns(words) | _things_taken([tool]))
 
 
 def _things_taken(tools: Iterable[BaseAction]) -> set[str]:
