@@ -1,14 +1,15 @@
 import socket
 import subprocess
 import sys
+import threading
 import time
 import traceback
 from pathlib import Path
 
 import pytest
-from support import QUIET, add, call, completion, finish
+from support import QUIET, add, call, completion, eventually, finish
 
-from zteam import LLM, BaseAgent, ConfigError, LLMError, action
+from zteam import LLM, BaseAgent, Budget, ChatAgent, ConfigError, LLMError, action
 
 KEY = "sk-test-0123456789"
 LLAMA = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 2048}}]
@@ -255,3 +256,16 @@ def test_an_agent_fits_itself_to_a_window_that_the_server_refuses_to_exceed(serv
 
     server.replies = [call("dump"), small_window]
     assert worker(server, [action(lambda: "word " * 9999, name="dump")])("go") == "ok"
+
+
+def test_calls_past_max_concurrency_wait_their_turn_within_their_budget(server):
+    release = threading.Event()
+    server.replies = [lambda _: release.wait(30) and "first", "second"]
+    llm = LLM(base_url=server.url, model_name="m", max_concurrency=1)
+    (first := threading.Thread(target=llm.run, args=("one",))).start()
+    eventually(lambda: server.requests)
+    waited = ChatAgent("a", "r", llm).run("two", budget=Budget(seconds=0.1))
+    assert (waited.stop_reason, len(server.requests)) == ("budget_seconds", 1)
+    release.set()
+    first.join()
+    assert llm.run("two") == "second"

@@ -1,9 +1,9 @@
 import itertools
 
 import pytest
-from support import add, agent, call, finish, manager
+from support import ScriptedModel, add, agent, call, finish, manager
 
-from zteam import AgentAct
+from zteam import AgentAct, BaseAgent
 
 
 def test_prompts_only_grow_at_the_end_with_alternating_roles():
@@ -72,3 +72,13 @@ def test_a_manager_that_is_shown_a_poll_cannot_finish_before_everyone_is_asked(s
     boss("go")
     assert ["Finish[" in prompt.shape.grammar() for prompt in boss.llm.prompts] == [not is_poll, not is_poll, True]
     assert boss.llm.prompts[1].endswith("to: south") == is_poll
+
+
+def test_a_prompt_follows_a_memory_that_the_program_rewrites():
+    class Forgetful(BaseAgent):
+        def __st_memorize__(self, task, action, observation=""):
+            self.short_term_memory.get_action_chain(task)[:] = [(action, observation)]
+
+    model = ScriptedModel(call("add", a=100, b=1), call("add", a=200, b=2), finish("done"))
+    Forgetful("a", "r", model, [add])("go")
+    assert "101" in model.prompts[1] and "202" in model.prompts[2] and "101" not in model.prompts[2]

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["zteam.protocol", "zteam.recording", "z
     from zteam.logging import BaseAgentLogger
     from zteam.protocol import format_action
     from zteam.testing import ScriptedModel
-    from zteam.viewer import render
+    from zteam.viewer.page import render
 
 ROOT = Path(__file__).parent.parent.parent
 SCRATCH = Path(tempfile.mkdtemp(prefix="zteam-fuzz-"))

@@ -6,18 +6,23 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from zteam.cli import demo, doctor, evaluating, running, serving, stored_runs, viewing, workers
-from zteam.cli.output import tell
+from zteam.cli.output import Commands, tell
 from zteam.commons.errors import ZteamError
 
 _INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> tuple[argparse.ArgumentParser, Commands]:
     parser = argparse.ArgumentParser(prog="zteam", description="Teams of LLM agents.")
     parser.add_argument("--version", action="version", version=f"zteam {version('zteam')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for command in (running, viewing, serving, demo, doctor, evaluating, workers, stored_runs):
         command.register(commands)
+    return parser, commands
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser, commands = build_parser()
     words = list(sys.argv[1:] if arguments is None else arguments)
     chosen = commands.choices.get(words[0]) if words else None
     # Intermixed, so that an optional argument may follow a flag.

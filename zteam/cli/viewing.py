@@ -6,7 +6,7 @@ from pathlib import Path
 from zteam.cli.output import Commands, tell
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
-from zteam.viewer import render
+from zteam.viewer.page import render
 
 
 def register(commands: Commands) -> None:
