@@ -252,3 +252,25 @@ def test_after_a_dead_end_only_the_waiting_look_up_or_finish_is_allowed(server):
     shop_in_chinese(server)("取消订单A17之前，它的包裹是哪个？")
     allowed = [set(re.findall(r'"(\w+)\["', each["grammar"])) for each in server.requests]
     assert allowed[1] == {"get_parcel", "Finish"} and len(allowed[0]) == len(allowed[2]) == 5
+
+
+def test_a_call_with_two_ids_is_written_out_once_both_are_known(server):
+    server.replies = [call("find_ship", name="Vega"), finish("done")]
+    tools = [action(lambda name: "S11", name="find_ship"), action(lambda ship_id, berth_id: "", name="move_ship")]
+    BaseAgent("clerk", "r", LLM(base_url=server.url, model_name="m"), tools)("Move the ship Vega to berth B22.")
+    assert call("move_ship", ship_id="S11", berth_id="B22") in server.requests[-1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(("second_thought", "times"), [(finish("sent"), 1), (call("send"), 3)])
+def test_the_first_repeat_is_sent_back_but_the_model_may_insist(server, second_thought, times):
+    server.replies, sent = [call("send"), call("send"), second_thought, call("send"), finish("sent")], []
+    worker = clerk(server)[0]
+    worker.actions = [action(lambda: sent.append(1) or "Done.", name="send")]
+    assert (worker("go"), len(sent)) == ("sent", times)
+
+
+def test_an_agent_that_can_search_is_asked_to_before_it_answers(server):
+    server.replies = [finish("Ali"), call("search"), finish("Hari")]
+    worker = clerk(server)[0]
+    worker.actions = [action(lambda: "Hari", name="search")]
+    assert worker("Who?") == "Hari"

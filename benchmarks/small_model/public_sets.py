@@ -13,6 +13,7 @@ from zteam.evaluation import Task
 from zteam.evaluation.scorers import f1, number
 
 BFCL_CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
+TUNING_ROWS = 2  # of each file. Their transcripts shaped the prompts, so they are not scored
 _JSON_TYPES = {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
 
 
@@ -37,7 +38,7 @@ class Problem:
 def gsm8k(data: Path, count: int) -> Iterator[Problem]:
     tool = _one_text_tool("Calculator", "Work out an arithmetic expression.", "expression", Calculator())
     role = "You solve word problems with the Calculator. Your final answer is only the number."
-    for index, row in enumerate(_rows(data / "gsm8k/train_first200.jsonl")[:count]):
+    for index, row in enumerate(_rows(data / "gsm8k/train_first200.jsonl")[:count], TUNING_ROWS):
         expected = row["answer"].rpartition("####")[2].strip()
         yield Problem(
             Task(f"gsm8k-{index}", row["question"], expected), role, [tool], partial(number, expected=expected)
@@ -46,7 +47,7 @@ def gsm8k(data: Path, count: int) -> Iterator[Problem]:
 
 def hotpotqa(data: Path, count: int, scratch: Path) -> Iterator[Problem]:
     """Easy and medium questions in turn, over the pooled paragraphs of all 200."""
-    levels = [_rows(data / f"hotpotqa/{level}_100.jsonl") for level in ("easy", "medium")]
+    levels = [_rows(data / f"hotpotqa/{level}_100.jsonl", skip=0) for level in ("easy", "medium")]
     rows = [row for pair in zip(*levels, strict=True) for row in pair]
     scratch.mkdir(parents=True, exist_ok=True)
     paragraphs = {title: "".join(sentences) for row in rows for title, sentences in row["context"]}
@@ -54,7 +55,7 @@ def hotpotqa(data: Path, count: int, scratch: Path) -> Iterator[Problem]:
         (scratch / f"{index}.md").write_text(f"# {title}\n\n{text}\n", encoding="utf-8")
     tool = _one_text_tool("Search", "Search an encyclopedia.", "query", DocumentSearch(scratch))
     role = "You answer questions from search results. Your final answer is only a few words."
-    for row in rows[:count]:
+    for row in rows[2 * TUNING_ROWS :][:count]:
         yield Problem(
             Task(row["_id"], row["question"], row["answer"]), role, [tool], partial(f1, expected=row["answer"])
         )
@@ -132,5 +133,5 @@ def _one_text_tool(name: str, description: str, parameter: str, work: Callable[.
     return Tool(name, description, {"type": "object", "properties": properties, "required": [parameter]}, work)
 
 
-def _rows(path: Path) -> list[Any]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+def _rows(path: Path, skip: int = TUNING_ROWS) -> list[Any]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()][skip:]

@@ -12,7 +12,7 @@ from zteam import LLM, BaseAgent, Budget, Result
 from zteam.evaluation import Report, Task, evaluate
 
 # A third of each set is in Chinese. Prompts are tuned on the first, and figures come from the second.
-SETS = {"tune": "port:en:1,port:zh:1,farm:en:1", "report": "school:en:1,museum:zh:1,museum:en:1"}
+SETS = {"tune": "port:en:1,museum:zh:1,farm:en:1", "report": "school:en:1,school:zh:1,museum:en:1"}
 
 
 def run_world(spec: str, kinds: list[str], llm: LLM, options: argparse.Namespace) -> Report:

@@ -28,6 +28,7 @@ class Leads:
         self._takes = {name: _things_taken(own) for name, own in tools.items()}
         self._has_ids = any(self._takes.values())
         self._takers: dict[str, list[str]] = {}
+        self._kinds: dict[str, set[str]] = {}
         self._followed: set[str] = set()
         in_chinese = [each for own in tools.values() for each in own] if self._has_ids and not task.isascii() else []
         self._glossary = Glossary((_subjects(each), each.action_desc) for each in in_chinese)
@@ -99,11 +100,17 @@ class Leads:
         return {noun for each in tools for noun in _nouns([each.action_name]) - _things_taken([each])}
 
     def _learn(self, code: str, things: set[str]) -> bool:
+        self._kinds[code] = things
         # Only towards what the task names, or the model follows the ids on past its answer.
         takers = [name for name, taken in self._takes.items() if taken & things and self._gives(name) & self._wanted]
         if useful := 0 < len(takers) <= _MOST_NAMED:
             self._takers[code] = takers
         return useful
+
+    def _known_as(self, parameter: str) -> str:
+        """The one id that is known of this kind."""
+        codes = [code for code, things in self._kinds.items() if things & _nouns([ID_PARAMETER.sub("", parameter)])]
+        return codes[0] if len(codes) == 1 else ""
 
     def _calls(self, code: str) -> str:
         """Written out where that is possible, since a small model follows a call sooner than a name."""
@@ -111,9 +118,8 @@ class Leads:
         for name in self._takers[code]:
             tool = self._tools[name][0]
             parameters = list(signature_of(tool).parameters) if tool.action_name == name else []
-            calls.append(
-                format_action(AgentAct(name=name, params={parameters[0]: code})) if len(parameters) == 1 else name
-            )
+            params = {each: code if len(parameters) == 1 else self._known_as(each) for each in parameters}
+            calls.append(format_action(AgentAct(name=name, params=params)) if params and all(params.values()) else name)
         return ", ".join(calls)
 
 

@@ -1,15 +1,17 @@
-"""Sending a made-up value back to the model, once, before anything runs."""
+"""Sending a made-up value or a needless call back to the model, once, before anything runs."""
 
+import re
 from dataclasses import dataclass, replace
 
 from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.commons.tasks import ActObsChainType
-from zteam.commons.text import as_text
+from zteam.commons.text import as_text, clip
 from zteam.llm.prompt import Objection
 from zteam.prompts.chains import Example
 from zteam.prompts.grounding import (
     ID_PARAMETER,
+    calls,
     codes_in,
     findings,
     has_one_like,
@@ -19,8 +21,10 @@ from zteam.prompts.grounding import (
     is_dead_end,
 )
 from zteam.prompts.wording import Wording
-from zteam.protocol import read_reply
+from zteam.protocol import format_action, read_reply
 from zteam.protocol.shapes import ActionShape
+
+_SEARCH = re.compile("search|搜索", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class SecondThoughts:
         if act.name == FinishAct.action_name:
             if self.leads_a_team and not found:
                 return Objection(self.words.nobody_asked, self.shape)
+            if not found and any(_SEARCH.search(each.action_name) for each in self.shape.actions):
+                return Objection(self.words.not_searched, self.shape)
             answer, sources = as_text(act.params.get(INNER_ACT_KEY, "")), [*self.given, *found]
             if any(map(codes_in, found)) and _has_invented_id(answer, "\n".join(sources)):
                 # It is in the middle of a chain of ids, and has guessed the next.
@@ -58,6 +64,15 @@ class SecondThoughts:
             return Objection(self.words.invented_figure, shape) if figure else None
         if act.name in INNER_NAMES:
             return None
+        results = [
+            as_text(seen)
+            for earlier, seen in calls(self.chain)
+            if (earlier.name, earlier.params) == (act.name, act.params)
+        ]
+        if len(results) == 1 and not is_dead_end(results[0]):  # only the first time, since it may be polling
+            return Objection(
+                self.words.already_done.format(call=clip(format_action(act), 300)), self.on_track or self.shape
+            )
         elsewhere = "\n".join(text for example in self.examples for text in (example.task, *findings(example.chain)))
         known = "\n".join([*self.given, *found])
         if self.leads_a_team and (task := act.params.get(AGENT_CALL_ARG_KEY)):

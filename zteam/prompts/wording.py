@@ -31,6 +31,8 @@ class Wording:
     first_lead: str
     astray: str
     nobody_asked: str
+    not_searched: str
+    already_done: str
     invented_code: str
     invented_figure: str
     member_tools: str
@@ -63,6 +65,8 @@ ENGLISH = Wording(
     history="The conversation so far:",
     reminder="The task: {task}\nFinish if you have its answer. If not, take the next step.",
     nobody_asked="You have not asked your team yet. If a member can help, ask that member now.",
+    not_searched="You have not searched yet. If the task asks for facts, search for them now.",
+    already_done="{call} is already done, so do not repeat it. If nothing else is left to do, Finish now.",
     copied="(The answer of an example.)",
     stuck="Stop trying. Finish now: say what you did find, and what is missing.",
     invented_code=(
@@ -111,6 +115,8 @@ CHINESE = Wording(
     history="此前的对话：",
     reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
     nobody_asked="你还没有问过团队。如果有成员能帮忙，现在就问。",
+    not_searched="你还没有搜索过。如果任务问的是事实，现在就搜索。",
+    already_done="{call} 已经做过了，不要重复。没有别的事要做就用 Finish。",
     copied="（示例里的答案。）",
     stuck="不要再试了。现在用 Finish，说明已经查到什么、还缺什么。",
     invented_code=(
