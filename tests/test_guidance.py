@@ -107,7 +107,7 @@ def get_parcel(order_id: str):
 
 def test_an_action_is_withheld_when_its_id_was_invented_and_none_like_it_is_known(server):
     server.models, server.replies = LLAMA, [call("get_parcel", order_id="R1"), finish("I need the order.")]
-    BaseAgent("a", "b", LLM(base_url=server.url), [get_order, get_parcel], logger=QUIET)("Where is it?")
+    BaseAgent("a", "b", LLM(base_url=server.url), [get_order, get_parcel], logger=QUIET)("I am C7. Where is it?")
     assert [("get_parcel[" in each["grammar"], "get_order[" in each["grammar"]) for each in server.requests] == [
         (True, True),
         (False, True),
@@ -250,7 +250,7 @@ def test_a_chinese_task_is_led_by_the_descriptions_and_no_further_than_it_asks(s
 def test_after_a_dead_end_only_the_waiting_look_up_or_finish_is_allowed(server):
     server.replies = [call("get_courier", parcel_id="A17"), call("get_parcel", order_id="A17"), finish("P42")]
     shop_in_chinese(server)("取消订单A17之前，它的包裹是哪个？")
-    allowed = [set(re.findall(r'"(\w+)\["', each["grammar"])) for each in server.requests]
+    allowed = list(map(allowed_in, server.requests))
     assert allowed[1] == {"get_parcel", "Finish"} and len(allowed[0]) == len(allowed[2]) == 5
 
 
@@ -274,3 +274,31 @@ def test_an_agent_that_can_search_is_asked_to_before_it_answers(server):
     worker = clerk(server)[0]
     worker.actions = [action(lambda: "Hari", name="search")]
     assert worker("Who?") == "Hari"
+
+
+def allowed_in(request):
+    return set(re.findall(r'"(\w+)\["', request["grammar"]))
+
+
+def test_with_no_id_at_all_the_second_try_needs_none(server):
+    server.replies = [call("get_parcel", order_id="A99"), finish("不知道")]
+    shop_in_chinese(server)("张三的包裹是哪个？")
+    assert allowed_in(server.requests[1]) == {"find_order", "Finish"}
+
+
+def test_a_look_up_that_the_task_does_not_name_is_sent_back_while_another_waits(server):
+    server.replies = [call("get_parcel", order_id="A17"), call("cancel_order", order_id="A17"), finish("好了")]
+    shop_in_chinese(server).run("取消订单A17")
+    assert server.requests[1]["messages"][-1]["content"].endswith(call("cancel_order", order_id="A17"))
+    assert "P42" not in str(server.requests)
+
+
+@pytest.mark.parametrize(("task", "answer"), [("total price of the items", "12"), ("price of the first item", "5")])
+def test_a_total_is_not_given_halfway_through_a_list(server, task, answer):
+    prices = [call("get_price", item_id=code) for code in ("I11", "I22")]
+    server.replies, worker = [call("list_items"), prices[0], finish("5"), prices[1], finish("12")], clerk(server)[0]
+    worker.actions = [
+        action(lambda: "I11, I22", name="list_items"),
+        action(lambda item_id: {"I11": 5, "I22": 7}[item_id], name="get_price"),
+    ]
+    assert worker(f"What is the {task}?") == answer

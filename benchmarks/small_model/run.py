@@ -11,8 +11,8 @@ from worlds import World
 from zteam import LLM, BaseAgent, Budget, Result
 from zteam.evaluation import Report, Task, evaluate
 
-# A third of each set is in Chinese. Prompts are tuned on the first, and figures come from the second.
-SETS = {"tune": "port:en:1,museum:zh:1,farm:en:1", "report": "school:en:1,school:zh:1,museum:en:1"}
+# Prompts are tuned on the first set. Figures come from the second, a third of which is in Chinese.
+SETS = {"tune": "port:en:1,museum:zh:1,school:zh:1,farm:en:1", "report": "school:en:1,farm:zh:2,museum:en:2"}
 
 
 def run_world(spec: str, kinds: list[str], llm: LLM, options: argparse.Namespace) -> Report:

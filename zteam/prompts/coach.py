@@ -36,12 +36,12 @@ class Coach:
         is_poll = bool(examples) and all(each.polls(members) for each in examples)
         self._poll = Poll(members, restated, words, window) if is_poll else None
         tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
-        self._leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
+        self.leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
         self._steps: ActObsChainType = []
         self._stuck = False
 
     def opening(self) -> str:
-        return f"\n\n{self._poll.lead()}" if self._poll else self._leads.in_task()
+        return f"\n\n{self._poll.lead()}" if self._poll else self.leads.in_task()
 
     def after(self, act: AgentAct, seen: str) -> str:
         if self._poll:
@@ -49,7 +49,7 @@ class Coach:
             return self._poll.lead()
         self._steps.append((act, seen))
         self._stuck = (seen.endswith(REPEAT_WARNING) or is_dead_end(seen)) and is_stuck(self._steps, self._briefing)
-        return self._leads.after(act, seen) + self._reminder + f"\n{self._words.stuck}" * self._stuck
+        return self.leads.after(act, seen) + self._reminder + f"\n{self._words.stuck}" * self._stuck
 
     def shape(self) -> ActionShape:
         chinese = is_chinese(self._briefing.task)
@@ -66,7 +66,7 @@ class Coach:
 
     def back_on_track(self, shape: ActionShape) -> ActionShape | None:
         """Only the look-ups that were suggested and not made, or Finish. Once astray, a small model ignores advice."""
-        names = {*self._leads.unfollowed()}
+        names = {*self.leads.unfollowed()}
         if not any(each.action_name in names for each in shape.actions):
             return None
         return replace(shape, actions=[each for each in shape.actions if each.action_name in names | INNER_NAMES])

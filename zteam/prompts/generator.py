@@ -89,7 +89,9 @@ class BasePromptGen:
         prompt.shape = transcript.coach.shape()
         if _has_tools(actions, members):
             given, on_track = [system.replace(quoted, ""), briefing], transcript.coach.back_on_track(prompt.shape)
-            prompt.review = SecondThoughts(given, chain, examples, prompt.shape, words, bool(members), on_track)
+            prompt.review = SecondThoughts(
+                given, chain, examples, prompt.shape, words, bool(members), on_track, transcript.coach.leads
+            )
         return prompt
 
     def _system_message(

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from zteam.actions.base import BaseAction
+from zteam.actions.inner import FinishAct
 from zteam.actions.parameters import signature_of
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
@@ -17,6 +18,9 @@ from zteam.protocol import format_action
 
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 _LOOK_UP = re.compile("get|list|find|look|search|query|fetch|read", re.IGNORECASE)
+_ABOUT_ALL = re.compile(
+    r"\b(all|each|every|total|sum|average|most|least)\b|所有|全部|一共|总|平均|每|最", re.IGNORECASE
+)
 _LONGEST_READ = 300
 _MOST_NAMED = 4
 
@@ -39,7 +43,8 @@ class Leads:
         """For "order A17", whatever takes an order_id."""
         leading = {code: self._task.partition(code)[0].strip() for code in codes_in(self._task) if self._has_ids}
         given = {code: _nouns(text.split()[-1:]) | self._glossary.ending(text) for code, text in leading.items()}
-        self._wanted = self._wanted.difference(*given.values())  # nobody needs to look up what the task gives
+        # Nobody needs to look up what the task gives.
+        self._wanted -= set().union(*given.values()) & set().union(*self._takes.values())
         for code, things in given.items():
             self._learn(code, things)
         return "".join(
@@ -74,6 +79,16 @@ class Leads:
         """The look-ups that a known id still waits for. Never an action that may change something."""
         names = (name for code in self._waiting() for name in self._takers[code])
         return [name for name in names if all(_LOOK_UP.match(each.action_name) for each in self._tools[name])]
+
+    def instead_of(self, act: AgentAct) -> str:
+        """The lead that this action passes over, for something that the task does not name or for an early Finish."""
+        waiting = self._waiting()
+        if act.name == FinishAct.action_name:
+            begun = [self._takers[code] for code in self._followed if code in self._takers]
+            waiting = [code for code in waiting if self._takers[code] in begun and _ABOUT_ALL.search(self._task)]
+        elif not self._takes.get(act.name) or self._gives(act.name) & self._wanted:
+            return ""
+        return self._words.next_lead.format(calls=self._calls(waiting[0])) if waiting else ""
 
     def _waiting(self) -> list[str]:
         return [code for code in self._takers if code not in self._followed]

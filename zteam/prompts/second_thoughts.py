@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
-from zteam.commons.tasks import ActObsChainType
+from zteam.actions.parameters import signature_of
+from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import as_text, clip
 from zteam.llm.prompt import Objection
 from zteam.prompts.chains import Example
@@ -20,6 +22,7 @@ from zteam.prompts.grounding import (
     invented_figure,
     is_dead_end,
 )
+from zteam.prompts.leads import Leads
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action, read_reply
 from zteam.protocol.shapes import ActionShape
@@ -36,6 +39,7 @@ class SecondThoughts:
     words: Wording
     leads_a_team: bool
     on_track: ActionShape | None  # the look-ups that known ids wait for
+    leads: Leads
 
     def __call__(self, reply: str) -> Objection | None:
         acts = read_reply(reply, self.shape.actions).acts
@@ -43,36 +47,47 @@ class SecondThoughts:
             return None
         act, found = acts[-1], findings(self.chain)
         if act.name == FinishAct.action_name:
-            if self.leads_a_team and not found:
-                return Objection(self.words.nobody_asked, self.shape)
-            if not found and any(_SEARCH.search(each.action_name) for each in self.shape.actions):
-                return Objection(self.words.not_searched, self.shape)
-            answer, sources = as_text(act.params.get(INNER_ACT_KEY, "")), [*self.given, *found]
-            if any(map(codes_in, found)) and _has_invented_id(answer, "\n".join(sources)):
-                # It is in the middle of a chain of ids, and has guessed the next.
-                others = [each for each in self.shape.actions if each is not FinishAct]
-                can_go_on = not is_dead_end(found[-1]) and any(each.action_name not in INNER_NAMES for each in others)
-                return Objection(
-                    self.words.invented_figure, replace(self.shape, actions=others) if can_go_on else self.shape
-                )
-            figure = invented_figure(answer, sources)
-            # It may know the answer, or have worked it out. But not from look-ups that failed or gave no quantity.
-            baseless = found and (is_dead_end(found[-1]) or not has_quantity(found))
-            if baseless and not is_dead_end(found[-1]) and has_quantity(self.given[-1:]):
-                return None  # worked out from the task. Sent back, the model would repeat its last call
-            shape = replace(self.shape, figures=not baseless)
-            return Objection(self.words.invented_figure, shape) if figure else None
+            return self._too_early(act, found) or self._invented_answer(
+                as_text(act.params.get(INNER_ACT_KEY, "")), found
+            )
         if act.name in INNER_NAMES:
             return None
-        results = [
-            as_text(seen)
-            for earlier, seen in calls(self.chain)
-            if (earlier.name, earlier.params) == (act.name, act.params)
-        ]
-        if len(results) == 1 and not is_dead_end(results[0]):  # only the first time, since it may be polling
-            return Objection(
-                self.words.already_done.format(call=clip(format_action(act), 300)), self.on_track or self.shape
+        return self._repeated(act) or self._invented_argument(act, found) or self._detour(act)
+
+    def _too_early(self, finish: AgentAct, found: list[str]) -> Objection | None:
+        if self.leads_a_team and not found:
+            return Objection(self.words.nobody_asked, self.shape)
+        if not found and any(_SEARCH.search(each.action_name) for each in self.shape.actions):
+            return Objection(self.words.not_searched, self.shape)
+        if self.on_track and (lead := self.leads.instead_of(finish)):
+            return Objection(lead, _without(self.on_track, FinishAct.action_name))
+        return None
+
+    def _invented_answer(self, answer: str, found: list[str]) -> Objection | None:
+        sources = [*self.given, *found]
+        if any(map(codes_in, found)) and _has_invented_id(answer, "\n".join(sources)):
+            # It is in the middle of a chain of ids, and has guessed the next.
+            others = _without(self.shape, FinishAct.action_name)
+            can_go_on = not is_dead_end(found[-1]) and any(
+                each.action_name not in INNER_NAMES for each in others.actions
             )
+            return Objection(self.words.invented_figure, others if can_go_on else self.shape)
+        # It may know the answer, or have worked it out. But not from look-ups that failed or gave no quantity.
+        baseless = found and (is_dead_end(found[-1]) or not has_quantity(found))
+        if baseless and not is_dead_end(found[-1]) and has_quantity(self.given[-1:]):
+            return None  # worked out from the task. Sent back, the model would repeat its last call
+        shape = replace(self.shape, figures=not baseless)
+        return Objection(self.words.invented_figure, shape) if invented_figure(answer, sources) else None
+
+    def _repeated(self, act: AgentAct) -> Objection | None:
+        results = [seen for each, seen in calls(self.chain) if (each.name, each.params) == (act.name, act.params)]
+        if len(results) != 1 or is_dead_end(as_text(results[0])):  # only the first time, since it may be polling
+            return None
+        return Objection(
+            self.words.already_done.format(call=clip(format_action(act), 300)), self.on_track or self.shape
+        )
+
+    def _invented_argument(self, act: AgentAct, found: list[str]) -> Objection | None:
         elsewhere = "\n".join(text for example in self.examples for text in (example.task, *findings(example.chain)))
         known = "\n".join([*self.given, *found])
         if self.leads_a_team and (task := act.params.get(AGENT_CALL_ARG_KEY)):
@@ -83,13 +98,28 @@ class SecondThoughts:
         name = invented_code(act.params, known, elsewhere)
         if name is None:
             return None
+        shape, seen = self.shape, "\n".join([self.given[-1], *(each for each in found if not is_dead_end(each))])
         # Left the choice, it makes the same call again. Anything but an id may be honest, though, and may stand.
-        others = [each for each in self.shape.actions if each.action_name != act.name]
-        lacks_it = ID_PARAMETER.search(name) and not has_one_like(act.params[name], "\n".join([self.given[-1], *found]))
-        shape = replace(self.shape, actions=others) if lacks_it else self.shape
         if ID_PARAMETER.search(name) and self.on_track:
             shape = self.on_track
+        elif ID_PARAMETER.search(name) and not has_one_like(act.params[name], seen):
+            # With no id at all, it would only invent one for another action.
+            out_of_reach = [] if re.search(r"\d", seen) else filter(_needs_an_id, shape.actions)
+            shape = _without(shape, act.name, *(each.action_name for each in out_of_reach))
         return Objection(self.words.invented_code.format(name=name, action=act.name), shape)
+
+    def _detour(self, act: AgentAct) -> Objection | None:
+        lead = self.leads.instead_of(act)
+        return Objection(lead, self.on_track or self.shape) if lead else None
+
+
+def _without(shape: ActionShape, *names: str) -> ActionShape:
+    return replace(shape, actions=[each for each in shape.actions if each.action_name not in names])
+
+
+def _needs_an_id(action: BaseAction) -> bool:
+    parameters = signature_of(action).parameters.values()
+    return any(each.required and ID_PARAMETER.search(each.name) for each in parameters)
 
 
 def _has_invented_id(answer: str, known: str) -> bool:
