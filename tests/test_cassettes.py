@@ -297,3 +297,11 @@ def test_the_frozen_sample_of_each_version_replays(version):
     with cassette(sample):
         result = boss.run("一加二", budget=Budget(model_calls=4))
     assert (result.messages[1].content, result.stop_reason) == ("三", "budget_model_calls")
+
+
+@pytest.mark.parametrize(("key", "result"), [("48151623", {"order": 948151623}), ('quo"ted-key-1', 'a quo"ted-key-1')])
+def test_a_key_that_is_a_number_or_needs_escaping_is_hidden_too(monkeypatch, key, result):
+    monkeypatch.setenv("ODD_API_KEY", key)
+    worker = agent(call("look"), finish("done"), actions=[action(lambda: result, name="look")])
+    record(worker)
+    assert "[hidden key]" in worker.llm.prompts[-1] and key[-6:] not in FILE.read_text(encoding="utf-8")

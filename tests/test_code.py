@@ -241,7 +241,7 @@ def test_the_coder_knows_the_date_and_yesterdays_cassette_replays_with_its_files
 def test_the_python_action_is_stateless():
     action = Python()
     assert action("import math\nx = 42\nprint('root')\nround(math.sqrt(x), 2)") == "root\n6.48"
-    with pytest.raises(PythonError, match="NameError"):
+    with pytest.raises(PythonError, match=r"line 1(.|\n)*NameError"):
         action("x")
 
 

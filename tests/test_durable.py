@@ -1,5 +1,6 @@
 """Durable runs inside one process. A `Crash` stands in for a kill; test_durable_processes.py has real ones."""
 
+import asyncio
 import shutil
 import sqlite3
 import threading
@@ -139,6 +140,40 @@ def test_two_approvals_park_parallel_members_at_depth(runs):
         runs.approve("x")
 
 
+@pytest.mark.parametrize("way", ["gather", "task group"])
+def test_a_tool_cannot_swallow_a_parked_run(runs, way):
+    inner = agent(call("send"), finish("sent"), actions=[action(lambda: "ok", name="send", approve=True)])
+
+    async def fan_out():
+        if way == "gather":
+            await asyncio.gather(inner.arun("send it"), return_exceptions=True)
+        else:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(inner.arun("send it"))
+
+    outer = agent(call("fan_out"), finish("all sent"), actions=[fan_out])
+    assert runs.run(outer, "go", id="x").stop_reason == "waiting"
+    runs.approve("x")
+    assert (runs.run(outer, "go", id="x").answer, inner.llm.replies) == ("all sent", [])
+
+
+def test_another_call_at_the_same_place_has_another_key(runs):
+    keys, amounts = [], [6, 7]
+
+    def pay(amount):
+        keys.append(idempotency_key())
+        if amounts:
+            raise Crash
+
+    def delegate():
+        amount = amounts.pop()
+        return agent(call("pay", amount=amount), finish("paid"), role=f"You pay {amount}.", actions=[pay])("pay")
+
+    crash(runs, agent(call("delegate"), actions=[delegate]))
+    runs.run(agent(finish("done"), actions=[delegate]), "go", id="x")
+    assert len(set(keys)) == 2
+
+
 def test_a_human_parks_the_run(runs):
     flow = team([chat("writer", "a draft"), Human("editor", "You edit.")], modes.sequential())
     assert runs.run(flow, "go", id="x").metadata["questions"][0].text == "writer: a draft"
@@ -158,6 +193,8 @@ def test_an_id_never_runs_twice_at_once_and_a_cancelled_run_keeps_its_steps(runs
         (thread := threading.Thread(target=second)).start()
         thread.join()
         runs.cancel("x")
+        with pytest.raises(DurableError, match="still finishing"):
+            runs.retry("x")
         return str(errors[0].value)
 
     assert runs.run(agent(call("meddle"), actions=[meddle]), "go", id="x").stop_reason == "cancelled"
@@ -190,6 +227,8 @@ def test_a_database_that_cannot_be_used_is_explained():
     for where, told in [
         ("notes.txt", "not a database"),
         ("mysql://x", "A database is"),
+        ("host=db password=hush", "A database is"),
+        ("postgresql://u:p@hush@127.0.0.1/x", "%40"),
         ("postgresql://u:hush@127.0.0.1:1/x", "failed"),
     ]:
         with pytest.raises((DurableError, ConfigError), match=told) as caught:

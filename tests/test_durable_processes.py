@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 from support import ROOT, eventually
 
@@ -99,7 +100,7 @@ def test_a_parked_run_frees_its_slot_and_outlives_the_worker(start, runs, capsys
     first.kill()
     assert main(["runs"]) == 0
     assert "team wants to run send[{}]" in capsys.readouterr().out
-    assert main(["approve", "x"]) == 0
+    assert (main(["approve", "x", "yes, go ahead"]), main(["approve", "x"])) == (1, 0)
     start("worker", "app.py:team")
     assert reaches(runs, "x", "completed").result.answer == f"a@{first.pid} sent"
     assert main(["runs", "export", "-o", "results.jsonl"]) == 0
@@ -140,6 +141,28 @@ def test_a_paused_worker_cannot_damage_the_run_when_it_wakes(start, runs):
     Path("gate2").touch()
     assert reaches(runs, "x", "completed").result.answer == f"gate1@{heir.pid} gate2@{heir.pid} last@{heir.pid}"
     assert calls() == ["gate1", "gate1", "gate2", "last"]
+
+
+@pytest.mark.parametrize("db", ["postgresql"], indirect=True)
+def test_a_run_outlasts_dropped_sessions_and_a_read_only_spell(start, runs, db, capfd):
+    runs.submit("app.py:team", "gate last", id="x")
+    start("worker", "app.py"), start("worker", "app.py")
+    eventually(calls)
+    runs.close()
+    with psycopg.connect(db, autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {admin.info.dbname} SET default_transaction_read_only = on")
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        admin.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+        Path("gate").touch()
+        eventually(lambda: "Waiting for the database" in capfd.readouterr().err)
+        admin.execute(f"ALTER DATABASE {admin.info.dbname} RESET default_transaction_read_only")
+    reaches(runs, "x", "completed")
+    assert calls() == ["gate", "last"]
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_an_export_never_replaces_the_database(runs, db):
+    assert main(["runs", "export", "--db", db, "-o", db]) == 1 and list(runs.all()) == []
 
 
 @pytest.mark.parametrize("db", ["sqlite"], indirect=True)

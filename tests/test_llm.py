@@ -269,3 +269,29 @@ def test_calls_past_max_concurrency_wait_their_turn_within_their_budget(server):
     release.set()
     first.join()
     assert llm.run("two") == "second"
+
+
+def test_vllm_is_never_asked_for_more_tokens_than_its_window_has_left(server):
+    server.models, server.replies = [{"id": "m", "owned_by": "vllm", "max_model_len": 4096}], ["hi"]
+    ChatAgent("a", "r", LLM(base_url=server.url))("x" * 3000)
+    assert 1024 <= server.requests[0]["max_tokens"] < 3100
+
+
+def test_llama_cpps_full_cache_is_retried_and_does_not_shrink_the_window(server):
+    server.models = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}]
+    server.replies = [(500, {"error": {"message": "Context size has been exceeded."}}), "hi"]
+    llm = LLM(base_url=server.url)
+    assert (ChatAgent("a", "r", llm)("x" * 9000), llm.context_window) == ("hi", 8192)
+
+
+@pytest.mark.parametrize(("name", "window"), [("hf.co/unsloth/tiny:Q4_0", 4096), ("unsloth/tiny", 32768)])
+def test_ollama_is_known_by_a_models_namespace_and_tag(server, name, window):
+    server.models, server.replies = [{"id": name, "owned_by": "unsloth"}], ["hi"]
+    llm = LLM(base_url=server.url)
+    llm.run("hello")
+    assert llm.context_window == window
+
+
+def test_a_query_in_the_address_stays_a_query(server):
+    server.replies = [lambda asked: asked.path]
+    assert LLM("k", f"{server.url}?api-version=1", "m").run("hi") == "/v1/chat/completions?api-version=1"

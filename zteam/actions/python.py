@@ -56,7 +56,12 @@ class Python(BaseAction):
         except monty.MontyError as error:
             if scope:
                 scope.run.check()
-            raise PythonError(clip(f"{printed.output}{error}", _LONGEST_OUTPUT)) from None
+            told = (
+                error.display("traceback")
+                if isinstance(error, monty.MontySyntaxError | monty.MontyRuntimeError)
+                else error
+            )
+            raise PythonError(clip(f"{printed.output}{told}", _LONGEST_OUTPUT)) from None
         output = printed.output + ("" if value is None else repr(value))
         return clip(output.rstrip(), _LONGEST_OUTPUT) or "It printed nothing. Use print()."
 

@@ -12,6 +12,7 @@ from zteam.cli.options import add_database
 from zteam.cli.output import Commands, result_as_data, show, tell
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
+from zteam.runtime.people import is_yes
 
 if TYPE_CHECKING:
     from zteam.durable import Question, Runs, StoredRun
@@ -45,6 +46,7 @@ def run_runs(options: argparse.Namespace) -> int:
     if options.verb in ("show", "cancel", "retry") and not options.id:
         raise ConfigError(f"Name the run: zteam runs {options.verb} ID")
     with Runs(options.db) as runs:
+        options.out = options.out and runs._apart_from_the_database(options.out)
         if options.verb in ("cancel", "retry"):
             getattr(runs, options.verb)(options.id)
             _tell_status(runs, options.id)
@@ -64,7 +66,13 @@ def run_approve(options: argparse.Namespace) -> int:
     if options.refuse:
         answer = f"no: {options.answer}" if options.answer else "no"
     with Runs(options.db) as runs:
-        runs.approve(options.id, answer, question=options.question)
+        asked = [each for each in runs.get(options.id).questions if options.question in (None, each.number)]
+        is_verdict = options.refuse or is_yes(answer) or answer.lower() in ("no", "n", "exit", "否")
+        if len(asked) == 1 and asked[0].action and not is_verdict:
+            raise ConfigError(f"{asked[0].action} needs a yes or a no. To refuse with that reason, add --refuse.")
+        runs.approve(options.id, answer, question=asked[0].number if len(asked) == 1 else options.question)
+        for each in asked:
+            tell(f"{('Approved' if is_yes(answer) else 'Refused') if each.action else 'Answered'}: {each.text}")
         _tell_status(runs, options.id)
     return 0
 
@@ -73,16 +81,16 @@ def questions_as_text(id: str, questions: "list[Question]") -> str:
     """Indented, so that a model's text cannot pass for another question."""
     return "\n".join(
         f"  Question {each.number}: {each.text.replace(chr(10), chr(10) + '    | ')}\n"
-        f"  Answer with: zteam approve {shlex.quote(id)} {'[--refuse]' if each.action else 'REPLY'}"
-        + f" --question {each.number}"
-        * (len(questions) > 1)
+        f"  Answer with: zteam approve {shlex.quote(id)} --question {each.number} "
+        + ("[--refuse]" if each.action else "REPLY")
         for each in questions
     )
 
 
 def _tell_status(runs: "Runs", id: str) -> None:
-    status = runs.get(id).status
-    tell(f"{id} is {status}." + " A worker will go on with it, or you can run it again here." * (status == "queued"))
+    run = runs.get(id)
+    advice = f" To go on with it, run it again{f', or start a worker for {run.target}' if run.target else ''}."
+    tell(f"{id} is {run.status}." + advice * (run.status == "queued"))
 
 
 def _print(runs: "Iterable[StoredRun]", options: argparse.Namespace) -> None:

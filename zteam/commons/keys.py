@@ -1,8 +1,10 @@
 """Keeps API keys out of cassettes, logs and errors."""
 
+import json
 import os
 import threading
 from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote
 
 # Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
@@ -40,6 +42,22 @@ def scrub(text: str) -> str:
         if key in text:
             text = text.replace(key, "[hidden key]")
     return text
+
+
+def scrubbed_json(data: Any, *, ensure_ascii: bool = False, sort_keys: bool = False) -> str:
+    """Value by value, since a key may be a number, or hold a character that JSON escapes."""
+    text = json.dumps(data, ensure_ascii=ensure_ascii, sort_keys=sort_keys)
+    if not any(json.dumps(key, ensure_ascii=ensure_ascii)[1:-1] in text for key in _keys):
+        return text
+    return json.dumps(_scrub_values(json.loads(text)), ensure_ascii=ensure_ascii)
+
+
+def _scrub_values(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {scrub(name): _scrub_values(value) for name, value in data.items()}
+    if isinstance(data, list):
+        return list(map(_scrub_values, data))
+    return data if (hidden := scrub(str(data))) == str(data) else hidden
 
 
 def describe_error(error: BaseException) -> str:

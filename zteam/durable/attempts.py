@@ -25,7 +25,10 @@ def attempt(store: Store, held: Row, build: Callable[[], Member], leaving: threa
         resumer = Resumer(Journal(db, held.id, held.attempt), stored, held.salt, leaving)
         member, task = build(), TaskPackage(instruction=json.loads(held.task))
         with outside_any_run(), intercepting(resumer, whole_process=False), instead_of_the_terminal(resumer.ask):
-            result = run_member(member, task, None if budget == Budget() else budget)
+            try:
+                result = run_member(member, task, None if budget == Budget() else budget)
+            except BaseExceptionGroup as group:  # a task group wraps our signals
+                raise resumer.signal or group from None
         status, data = COMPLETED if result.completed else STOPPED, result_to_json(result)
         db.patiently(lambda: store.end(held, status, result=data))
         return result
@@ -41,4 +44,6 @@ def attempt(store: Store, held: Row, build: Callable[[], Member], leaving: threa
         why = to_json(describe_error(error))
         db.patiently(lambda: store.end(held, FAILED, error=why))
         raise
+    finally:
+        db.patiently(lambda: store.let_go(held))
     return None

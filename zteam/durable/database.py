@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ LEASE_SECONDS = 30
 _POOL_SIZE = 4
 _SET_UP_LOCK = 0x7A7465616D  # "zteam"
 _RETRY_SECONDS = 0.5
+_READ_ONLY = "25006"
 
 log = logging.getLogger("zteam.durable")
 
@@ -34,7 +36,8 @@ class Database:
         self.is_sqlite = self.url.drivername == "sqlite"
         self.name = str(self.url.database) if self.is_sqlite else str(self.url.set(query={}))
         self.insert: Callable[[sa.Table], Any] = sqlite.insert if self.is_sqlite else postgresql.insert
-        remember_key(self.url.password)
+        for password in (self.url.password, *self.url.normalized_query.get("password", ()), os.getenv("PGPASSWORD")):
+            remember_key(password)
         remember_environment_keys()
         self.engine = sa.create_engine(
             self.url,
@@ -73,7 +76,9 @@ class Database:
                 try:
                     return work()
                 except sa.exc.DBAPIError as error:
-                    if not (isinstance(error, sa.exc.OperationalError) or error.connection_invalidated):
+                    if getattr(error.orig, "sqlstate", None) == _READ_ONLY:  # a failover left us on the standby
+                        self.engine.dispose()
+                    elif not (isinstance(error, sa.exc.OperationalError) or error.connection_invalidated):
                         raise
                     if not warned:
                         log.warning("Waiting for the database %s: %s", self.name, _first_line(error))
@@ -116,14 +121,17 @@ class Database:
 
 def _as_url(where: str) -> sa.URL:
     scheme, separator, _ = where.partition("://")
-    if not separator or scheme == "sqlite":
+    if scheme == "sqlite" or not (separator or re.search(r"\b(host|dbname|user|password)\s*=", where)):
         return sa.URL.create("sqlite", database=str(Path(where.removeprefix("sqlite:///")).expanduser().resolve()))
     try:
-        if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+        if scheme in ("postgres", "postgresql", "postgresql+psycopg") and where.partition("?")[0].count("@") < 2:
             return sa.make_url(where).set(drivername="postgresql+psycopg")
     except (sa.exc.ArgumentError, ValueError):
         pass
-    raise ConfigError("A database is the path of an SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/NAME.")
+    raise ConfigError(
+        "A database is the path of an SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/NAME. "
+        "In a password, write @ as %40."
+    )
 
 
 def _first_line(error: sa.exc.DBAPIError) -> str:

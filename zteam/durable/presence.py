@@ -5,6 +5,7 @@ PostgreSQL also ends a session that is silent for a whole lease, so a paused or 
 
 import secrets
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -17,9 +18,8 @@ _HELD = sa.text(
     "SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted "
     "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 )
-_UPTIME = sa.text("SELECT extract(epoch FROM now() - pg_postmaster_start_time())")
-_LONGEST_PING = 1.0
-_RECONNECT_SECONDS = 5
+_LONGEST_PING = 0.75
+_RECONNECT_SECONDS = 3
 
 
 @contextmanager
@@ -49,9 +49,16 @@ def dead_among(db: Database, names: Iterable[str]) -> set[str]:
     return set(names) - {f"{key:016x}" for (key,) in db.execute(_HELD)}
 
 
-def just_restarted(db: Database) -> bool:
-    """A restart drops every lock, and the living need a moment to take theirs again."""
-    return not db.is_sqlite and db.execute(_UPTIME)[0][0] < _RECONNECT_SECONDS
+def grace(db: Database) -> float:
+    """How long a lock must stay free. A broken connection drops it too, and the living need a moment to retake it."""
+    return 0 if db.is_sqlite else _RECONNECT_SECONDS
+
+
+def is_dead(db: Database, name: str) -> bool:
+    if not dead_among(db, [name]):
+        return False
+    time.sleep(grace(db))
+    return bool(dead_among(db, [name]))
 
 
 def _is_free(db: Database, name: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError
 from zteam.commons.results import Message
-from zteam.durable.journal import Journal, digest
+from zteam.durable.journal import Journal, Lost, digest
 from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of, to_line
 from zteam.recording.mismatch import difference, place_of
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_for, replay
@@ -35,6 +35,8 @@ class Resumer(Interceptor):
         super().__init__()
         self.salt = salt
         self.open_questions: list[str] = []
+        self.signal: BaseException | None = None
+        self._interrupted: set[str] = set()  # the addresses above a signal
         self._journal, self._stored, self._leaving = journal, stored, leaving
         self._calls = {key: each for key, each in stored.entries.items() if each.kind not in NOT_CALLS}
         self._last_below = {at: each for each in self._calls.values() for at in _addresses_above(each.at)}
@@ -45,6 +47,25 @@ class Resumer(Interceptor):
         self._lock = threading.Lock()
 
     def intercept(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
+        def to_its_end() -> Any:
+            try:
+                return perform()
+            finally:
+                self._go_on_unwinding(scope)
+
+        try:
+            return self._replay_or_store(scope, request, to_its_end)
+        except (Parked, HandedBack, Lost) as signal:
+            self.signal = signal
+            self._interrupted.update(each.address for each in scope.lineage()[1:])
+            raise
+
+    def _go_on_unwinding(self, scope: Scope) -> None:
+        """User code may have swallowed a signal, as asyncio.gather can. What it then returns is no result."""
+        if self.signal and scope.address in self._interrupted:
+            raise self.signal
+
+    def _replay_or_store(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
         asked, stored = entry_for(scope, request), self._calls.get(scope.address)
         if stored and asks_the_same(self._stored.whole(stored), asked):
             return replay(scope, stored)
@@ -88,6 +109,7 @@ class Resumer(Interceptor):
         return spent
 
     def ended(self, scope: Scope, task: str, message: Message) -> None:
+        self._go_on_unwinding(scope)
         if not scope.parent:
             self._guarded(scope, self._confirm)
         if not (scope.diverged and self._tentative):

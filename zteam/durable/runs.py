@@ -103,9 +103,7 @@ class Runs:
 
     def export(self, id: str, path: str | os.PathLike[str]) -> None:
         """Write the run's steps so far as a cassette."""
-        file = Path(path).expanduser().resolve()
-        if str(file) == self._db.name:
-            raise DurableError(f"{path} is the database itself. Name another file.")
+        file = self._apart_from_the_database(path)
         with self._db.explaining():
             self._store.get(id)
             recording = read_steps(self._db, id)
@@ -122,6 +120,12 @@ class Runs:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _apart_from_the_database(self, path: str | os.PathLike[str]) -> Path:
+        file = Path(path).expanduser().resolve()
+        if str(file) in (self._db.name + ending for ending in ("", "-wal", "-shm")):
+            raise DurableError(f"{path} is the database itself. Name another file.")
+        return file
 
     def _described(self, rows: list[Row]) -> list[StoredRun]:
         columns, asked = tables.questions.c, defaultdict[str, list[Question]](list)

@@ -13,7 +13,7 @@ from zteam.commons.errors import ConfigError, DurableError
 from zteam.commons.keys import scrub
 from zteam.commons.results import Budget
 from zteam.durable.database import Database
-from zteam.durable.presence import dead_among
+from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.queues import Queues
 from zteam.durable.records import CANCELLED, COMPLETED, FAILED, QUEUED, RUNNING, STOPPED, WAITING, to_json
 from zteam.durable.tables import questions, runs, steps
@@ -44,7 +44,7 @@ class Store:
                     continue
                 row = self._locked(connection, id)
                 same = {"task": json.loads(row.task) == task, "budget": budget is None or row.budget == caps}
-                same["target"] = row.target == target or not enqueue
+                same["target"] = row.target == target or not (enqueue or (target and row.target))
                 if differences := [name for name, is_same in same.items() if not is_same]:
                     raise DurableError(f"The run {id!r} already exists, with another {differences[0]}. Use a new id.")
 
@@ -59,7 +59,7 @@ class Store:
                 return row
             if row.status == CANCELLED:
                 raise DurableError(f"The run {id!r} was cancelled. To go on with it: zteam runs retry {id}")
-            if row.status == RUNNING and not dead_among(self.db, [row.owner]):
+            if row.status == RUNNING and not is_dead(self.db, row.owner):
                 raise DurableError(f"The run {id!r} is already running, in another process or thread.")
             unchanged = runs.update().where(_held(id, row.attempt), runs.c.status == row.status)
             claim = unchanged.values(status=RUNNING, owner=owner, attempt=row.attempt + 1, error='""')
@@ -103,7 +103,7 @@ class Store:
             if row.attempt != attempt or not (row.status == QUEUED or (row.status, row.owner) == (RUNNING, dead)):
                 return False
             progress = connection.scalar(sa.select(sa.func.count()).where(steps.c.run == id))
-            deaths = row.deaths + 1 if progress == row.steps_at_death else 1
+            deaths = (row.deaths if progress == row.steps_at_death else 0) + (row.status == RUNNING)
             if deaths < MAX_DEATHS:
                 self._queue(connection, row, deaths=deaths, steps_at_death=progress)
             else:
@@ -116,10 +116,18 @@ class Store:
             row = self._locked(connection, id)
             if row.status in (COMPLETED, STOPPED):
                 raise DurableError(f"The run {id!r} has already {row.status}.")
-            connection.execute(runs.update().where(runs.c.id == id).values(status=CANCELLED))
+            owner = row.owner if row.status in (RUNNING, CANCELLED) else ""  # until its call in flight is stored
+            connection.execute(runs.update().where(runs.c.id == id).values(status=CANCELLED, owner=owner))
+
+    def let_go(self, held: Row) -> None:
+        cancelled = runs.update().where(_held(held.id, held.attempt), runs.c.status == CANCELLED)
+        self.db.execute(cancelled.values(owner="").returning(runs.c.id))
 
     def retry(self, id: str) -> None:
-        self._prepare(self.get(id).target)
+        row = self.get(id)
+        if row.status == CANCELLED and row.owner and not dead_among(self.db, [row.owner]):
+            raise DurableError(f"The run {id!r} is still finishing a call. Retry it when that is done.")
+        self._prepare(row.target)
         with self.db.transaction() as connection:
             row = self._locked(connection, id)
             if row.status not in (FAILED, CANCELLED):

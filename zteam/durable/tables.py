@@ -48,4 +48,5 @@ questions = sa.Table(
     sa.Column("asked", sa.Text, nullable=False),
     sa.Column("answer", sa.Text),
     sa.UniqueConstraint("run", "key"),
+    sqlite_autoincrement=True,  # people quote the number, so it must never be used again
 )

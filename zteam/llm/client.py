@@ -12,7 +12,7 @@ from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong,
 from zteam.llm.profile import OLLAMA_WINDOW, Profile
 from zteam.llm.prompt import ChatMessage, Prompt, as_prompt, call_model
 from zteam.llm.replies import Reply, read_completion
-from zteam.llm.window import DEFAULT_WINDOW, estimate_tokens, fit
+from zteam.llm.window import DEFAULT_WINDOW, estimate_tokens, fit, reply_room
 from zteam.runtime.scope import this_scope
 
 if TYPE_CHECKING:
@@ -164,6 +164,9 @@ class LLM:
             prompt.messages, prompt.window = fit(prompt.messages, self.context_window), self.context_window
         if self._profile.thinks:
             hints = _for_thinkers(hints)
+        if self._profile.server == "vllm" and "max_tokens" in hints:  # it counts the cap against the window
+            room = max(self.context_window - _size(prompt.messages), reply_room(self.context_window))
+            hints = hints | {"max_tokens": min(hints["max_tokens"], room)}
         settings = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
         if this_scope().run.streaming and "stream" not in self._profile.refused_fields:
             settings |= {"stream": True, "stream_options": {"include_usage": True}}

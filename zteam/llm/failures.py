@@ -51,6 +51,8 @@ def from_status(status: int, body: Any, retry_after: str | None, request: dict[s
         )
     if status == 402 or "insufficient_quota" in whole:
         return Failure(f"the account has no credit left. ({said})")
+    if status == 500 and "Context size has been exceeded" in whole:  # llama.cpp's slots share one cache
+        return Failure(f"its cache is full. Lower LLM(max_concurrency=...), or raise its -c. ({said})", transient=True)
     if status == 413 or (status != 429 and _TOO_LONG.search(whole)):
         too_long = PromptTooLong(
             "the prompt is too long for the model's context window. Shorten the task, role or examples, "

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import openai
@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.5
 class Lanes:
     def __init__(self, url: str, key: str | None, limit: int) -> None:
         parts = urlsplit(url)
-        self._url, self._key = url, key
+        self._url, self._query, self._key = url.partition("?")[0], dict(parse_qsl(parts.query)), key
         self._is_local = is_loopback(parts.hostname or "") or parts.hostname in ("0.0.0.0", "::")
         self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
         self._idle = [self._new_client()]
@@ -51,6 +51,7 @@ class Lanes:
         return openai.OpenAI(
             base_url=self._url,
             api_key=self._key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
+            default_query=self._query,
             max_retries=0,
             # A system-wide proxy cannot reach a server on this machine.
             http_client=openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls),

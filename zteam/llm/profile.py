@@ -1,5 +1,6 @@
 """What is known about a server, and what its refusals have taught us."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -31,6 +32,8 @@ class Profile:
                 profile.server, window = "vllm", row.get("max_model_len")
             case {"owned_by": "library"}:
                 profile.server, window = "ollama", OLLAMA_WINDOW
+            case {"owned_by": str(owner), "id": str(name)} if re.search(rf"(^|/){re.escape(owner)}/[^/]+:[^/]+$", name):
+                profile.server, window = "ollama", OLLAMA_WINDOW  # it gives a model's namespace as its owner
             case _:
                 window = None
         profile.window = window if isinstance(window, int) and window > 0 else None

@@ -1,13 +1,12 @@
 """Spans in OpenTelemetry's GenAI conventions. Their names are written out, as the Python constants are deprecated."""
 
-import json
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
 from opentelemetry import trace
 
-from zteam.commons.keys import remember_environment_keys, scrub
+from zteam.commons.keys import remember_environment_keys, scrub, scrubbed_json
 from zteam.commons.text import as_text
 from zteam.runtime.effects import MODEL, TOOL
 from zteam.runtime.scope import AGENT, Scope
@@ -68,9 +67,10 @@ class SpanWriter:
             )
 
 
-def _describe(scope: Scope) -> tuple[str, str, dict[str, str]]:
+def _describe(scope: Scope) -> tuple[str, str, dict[str, Any]]:
     if scope.kind == MODEL:
-        return "chat", "", {"gen_ai.agent.name": scope.agent} if scope.agent else {}
+        known = {"gen_ai.provider.name": "custom", "gen_ai.request.stream": scope.run.streaming}
+        return "chat", "", known | ({"gen_ai.agent.name": scope.agent} if scope.agent else {})
     if scope.kind != AGENT:
         name = scope.name or scope.kind
         return "execute_tool", name, {"gen_ai.tool.name": name, "gen_ai.tool.call.id": scope.address}
@@ -105,4 +105,4 @@ def _message(role: str, text: str) -> dict[str, Any]:
 
 
 def _json(data: Any) -> str:
-    return scrub(json.dumps(data, ensure_ascii=False)).encode(errors="replace").decode()
+    return scrubbed_json(data).encode(errors="replace").decode()

@@ -1,7 +1,7 @@
 """The grammar of an agent's reply, in GBNF, for servers that can enforce one.
 
 llama.cpp ignores a grammar that it cannot read, without a word. So rule names have no underscore, repeats stay
-small, and replies are parsed and validated all the same.
+small, and replies are parsed and validated all the same. vLLM reads any digit after a hex escape as part of it.
 """
 
 import json
@@ -16,7 +16,7 @@ from zteam.actions.parameters import Signature, signature_of
 _JSON = r"""
 string ::= "\"" char* "\""
 text ::= "\"" char+ "\""
-words ::= "\"" [^"\\\x00-\x1F0-9]{1,300} "\""
+words ::= "\"" [^"\\0-9\x00-\x1F]{1,300} "\""
 char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
 integer ::= "-"? ("0" | [1-9] [0-9]{0,18})
 number ::= integer ("." [0-9]{1,18})? ([eE] [-+]? [0-9]{1,3})?

@@ -35,9 +35,15 @@ def _arguments(action: BaseAction) -> dict[str, Any]:
     return _object(properties) | {"required": [] if signature.guessed else required}
 
 
-def _portable(schema: dict[str, Any]) -> dict[str, Any]:
+def _portable(schema: Any) -> Any:
     """Servers support little of regular expressions, and some fail on the rest."""
-    return {name: value for name, value in schema.items() if name != "pattern"}
+    if isinstance(schema, list):
+        return list(map(_portable, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        name: _portable(value) for name, value in schema.items() if not (name == "pattern" and isinstance(value, str))
+    }
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

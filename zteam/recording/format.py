@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
-from zteam.commons.keys import scrub
+from zteam.commons.keys import scrubbed_json
 from zteam.commons.results import Usage
 from zteam.runtime.scope import AGENT
 
@@ -54,7 +54,7 @@ def entry_key(kind: str, address: str) -> str:
 
 
 def to_line(data: Any, sort_keys: bool = False) -> str:
-    return scrub(json.dumps(data, ensure_ascii=False, sort_keys=sort_keys))
+    return scrubbed_json(data, sort_keys=sort_keys)
 
 
 def as_stored(data: Any) -> Any:

@@ -25,6 +25,7 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
         return perform()
 
     scope = new_scope(kind, name, request)
+    scope.request = request
     (parent or scope).admit(scope.address, _ONE_MODEL_CALL if kind == MODEL else _FREE)
     interceptor = scope.run.interceptor
     error = None

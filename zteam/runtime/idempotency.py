@@ -1,8 +1,10 @@
 """A key by which a service can tell a repeated call from a new one."""
 
 import hashlib
+import json
 import uuid
 
+from zteam.commons.text import basis_of
 from zteam.runtime.scope import current_scope
 
 
@@ -13,4 +15,6 @@ def idempotency_key() -> str:
         return uuid.uuid4().hex
     salt = scope.run.interceptor and scope.run.interceptor.salt
     salt = salt or scope.lineage()[-1].notes.setdefault("salt", uuid.uuid4().hex)
-    return hashlib.sha256(f"{salt} {scope.address}".encode(errors="replace")).hexdigest()[:32]
+    # A tool that starts again may make another call at the same address.
+    call = json.dumps([salt, scope.address, scope.name, basis_of(scope.request)], sort_keys=True)
+    return hashlib.sha256(call.encode()).hexdigest()[:32]

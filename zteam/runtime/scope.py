@@ -36,6 +36,7 @@ class Scope:
         self.kind = kind
         self.name = name
         self.member: Any = None
+        self.request: Any = None
         self.agent: str = name if kind == AGENT else parent.agent if parent else ""
         self.depth: int = (parent.depth if parent else -1) + (kind == AGENT)
         self.usage = Usage()

@@ -12,6 +12,7 @@ from zteam.server.refusals import Refusal
 class _Part(BaseModel):
     type: str
     text: str = ""
+    refusal: str = ""
 
 
 class _Message(BaseModel):
@@ -22,9 +23,9 @@ class _Message(BaseModel):
     def text(self) -> str:
         if not isinstance(self.content, list):
             return self.content or ""
-        if any(part.type != "text" for part in self.content):
+        if any(part.type not in ("text", "refusal") for part in self.content):
             raise Refusal(400, "unsupported_content", "Only text content is supported.", "messages")
-        return "\n".join(part.text for part in self.content)
+        return "\n".join(part.text or part.refusal for part in self.content)
 
 
 class _StreamOptions(BaseModel):

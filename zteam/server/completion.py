@@ -1,13 +1,12 @@
 """A run's progress and answer, in the shapes of a chat completion."""
 
-import json
 import time
 import uuid
 from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.commons.events import ActionTaken, AgentFinished, Event, Observed
-from zteam.commons.keys import scrub
+from zteam.commons.keys import scrub, scrubbed_json
 from zteam.commons.results import Result
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text, clip
@@ -36,7 +35,7 @@ class Completion:
 
 def to_json(data: Any) -> bytes:
     # Escaped, because some clients split a stream at Unicode's other line breaks.
-    return scrub(json.dumps(data)).encode()
+    return scrubbed_json(data, ensure_ascii=True).encode()
 
 
 def server_event(data: Any) -> bytes:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
-from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp import Client, MCPError, SessionNotFoundError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from zteam.commons.errors import ToolError
@@ -55,7 +55,8 @@ class Connection:
             result = wait_for(self._client.call_tool(name, arguments), self._loop)
         except Exception as error:
             # Never tried again here, since it may have had its effect. The next call connects anew.
-            if not isinstance(error, MCPError) or error.code == types.CONNECTION_CLOSED:
+            is_alive = isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED
+            if not is_alive or isinstance(error, SessionNotFoundError):
                 self.close()
             raise ToolError(describe_error(_cause(error))) from None
         text = "\n".join(map(_as_text, result.content))
