@@ -30,7 +30,9 @@ def _arguments(action: BaseAction) -> dict[str, Any]:
         return {"type": "object"}
     parameters = signature.parameters.values()
     # A parameter's own definitions would not resolve from here, so such a value is left free.
-    properties = {each.name: {} if "$defs" in each.schema else _portable(each.schema) for each in parameters}
+    properties: dict[str, Any] = {
+        each.name: {} if "$defs" in each.schema else _portable(each.schema) for each in parameters
+    }
     required = [each.name for each in parameters if each.required]
     return _object(properties) | {"required": [] if signature.guessed else required}
 
