@@ -17,7 +17,7 @@ jobs:
       matrix:
         include:
           - { python: "3.11", dependencies: oldest }
-          - { python: "3.13", dependencies: newest }
+          - { python: "3.15", dependencies: newest }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

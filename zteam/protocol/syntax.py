@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,7 +11,14 @@ if TYPE_CHECKING:
 
 def lazy(source: str) -> "Callable[[], regex.Pattern[str]]":
     """A pattern that is compiled on first use: most programs never meet most of the forms."""
-    return cache(lambda: import_module("regex").compile(source, re.MULTILINE))
+
+    @cache
+    def compiled() -> "regex.Pattern[str]":
+        import regex
+
+        return regex.compile(source, regex.MULTILINE)
+
+    return compiled
 
 
 def lazy_scan(source: str) -> "Callable[[], re.Pattern[str]]":

@@ -10,7 +10,7 @@ from zteam.actions.code.folder import MAX_FILES, BadFilename, pack, snapshot, ta
 from zteam.actions.code.packages import Packages, missing_module, take_installs
 from zteam.actions.code.processes import run_limited
 from zteam.actions.code.sandboxes import Sandbox
-from zteam.actions.code.tracebacks import without_library_frames
+from zteam.actions.code.tracebacks import without_library_frames, without_startup_noise
 from zteam.commons.keys import scrub
 from zteam.commons.text import clip
 from zteam.runtime.effects import effect
@@ -82,6 +82,7 @@ class Workspace:
         tried = set()
         while True:
             exit_code, output = run_limited(command, self.sandbox.folder, environment, self.sandbox.limits)
+            output = without_startup_noise(output)
             module = missing_module(output) if exit_code else None
             notes: list[str] = []
             if module is None or module in tried or not self._install(module, notes):
