@@ -32,11 +32,11 @@ class Ledger:
         self.keys[call].append(key)
         if len(self.keys[call]) > 1:
             try:
-                self.finished_and_repeated += [call] * (call in self._stored(call.split()[0]))
+                self.finished_and_repeated += [call] * (call in self.stored(call.split()[0]))
             except psycopg.OperationalError:
                 self.unchecked.append(call)
 
-    def _stored(self, number: str) -> set[str]:
+    def stored(self, number: str) -> set[str]:
         with psycopg.connect(self.db) as connection:
             rows = connection.execute("SELECT line FROM zteam_steps WHERE run = %s", [number]).fetchall()
         calls = [entry for (line,) in rows if (entry := json.loads(line))["kind"] in ("model", "tool")]
@@ -86,10 +86,11 @@ def main() -> int:
             time.sleep(1)  # for the woken worker to do its worst
             with Runs(db) as fresh:  # the earlier connections died with the database
                 wait_until(lambda: is_idle(fresh), every=0.5)
-                stored = list(fresh.all())
+                stored, recognised = list(fresh.all()), ledger.stored("0")
         finally:
             stop_all(workers)
 
+    assert recognised == {call for call in ledger.keys if call.startswith("0 ")}, "the ledger cannot see a stored call"
     answers = {each.id: each.result.answer for each in stored if each.result}
     broken = {
         "Lost": options.runs - len(answers),

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import math
 import threading
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from zteam.recording.format import Entry
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Shrinker, line_of
 
+_FRESH_SECONDS = 0.02
 _HELD = (runs.c.id == sa.bindparam("id")) & (runs.c.attempt == sa.bindparam("attempt"))
 _STILL_RUNNING = sa.select(runs.c.id).where(_HELD, runs.c.status == RUNNING)
 
@@ -28,17 +31,21 @@ class Journal:
     def __init__(self, db: Database, id: str, attempt: int) -> None:
         self._db, self._holder = db, {"id": id, "attempt": attempt}
         self._shrinker = Shrinker()
+        self._seen_running = -math.inf
         self._lock = threading.Lock()  # a shrunk line must not be stored before the one that it follows
 
     def check_held(self) -> None:
-        if not self._patiently(_STILL_RUNNING):
+        """The next call usually follows at once on the last write, whose reply has already said so."""
+        if time.monotonic() - self._seen_running > _FRESH_SECONDS and not self._patiently(_STILL_RUNNING):
             raise Lost
 
     def write(self, entry: Entry, replaceable: bool = False) -> None:
         with self._lock:
             line = line_of(entry if replaceable else self._shrinker.shrunk(entry))
-            text = line.encode(errors="backslashreplace").decode()
-            if not self._patiently(_fenced_insert(self._db.insert, steps, "line"), key=digest(entry.key), text=text):
+            text, sent = line.encode(errors="backslashreplace").decode(), time.monotonic()
+            rows = self._patiently(_fenced_insert(self._db.insert, steps, "line"), key=digest(entry.key), text=text)
+            self._seen_running = sent if rows and rows[0][0] == RUNNING else -math.inf
+            if not rows:
                 raise Lost
 
     def answer_to(self, key: str, asked: dict[str, str]) -> str | None:
@@ -72,4 +79,5 @@ def _fenced_insert(insert: Any, table: sa.Table, column: str) -> Any:
     statement = statement.on_conflict_do_update(
         index_elements=["run", "key"], set_={column: statement.excluded[column]}
     )
-    return statement.returning(table.c.answer if table is questions else table.c.number)
+    status = sa.literal_column("(SELECT status FROM zteam_runs WHERE zteam_runs.id = run)", sa.Text)
+    return statement.returning(table.c.answer if table is questions else status)
