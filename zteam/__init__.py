@@ -1,30 +1,52 @@
 """Teams of LLM agents that finish the task on a small model, and replay offline."""
 
-from zteam import compat
-from zteam.actions import BaseAction, action
-from zteam.agents import ABCAgent, BaseAgent, ChatAgent, CodeRunner, Human, ManagerAgent
-from zteam.commons import (
-    AgentAct,
-    Budget,
-    CassetteError,
-    CassetteMismatch,
-    ConfigError,
-    DurableError,
-    LLMError,
-    Message,
-    Result,
-    SearchError,
-    TaskPackage,
-    ToolError,
-    Usage,
-    ZteamError,
-    events,
-)
-from zteam.llm import LLM
-from zteam.protocol import parse_actions
-from zteam.recording import cassette, fork
-from zteam.runtime.idempotency import idempotency_key
-from zteam.teams import Team, modes, until
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from zteam.collector import collector_paused
+
+with collector_paused():
+    from zteam import compat
+    from zteam.actions import BaseAction, action
+    from zteam.agents import ABCAgent, BaseAgent, ChatAgent, CodeRunner, Human, ManagerAgent
+    from zteam.commons import (
+        AgentAct,
+        Budget,
+        CassetteError,
+        CassetteMismatch,
+        ConfigError,
+        DurableError,
+        LLMError,
+        Message,
+        Result,
+        SearchError,
+        TaskPackage,
+        ToolError,
+        Usage,
+        ZteamError,
+        events,
+    )
+    from zteam.llm import LLM
+    from zteam.protocol import parse_actions
+    from zteam.runtime.idempotency import idempotency_key
+
+# A lone agent needs none of these, so they are imported on first use.
+if TYPE_CHECKING:
+    from zteam.recording import cassette, fork
+    from zteam.teams import Team, modes, until
+else:
+    _HOMES = {"cassette": "recording", "fork": "recording", "Team": "teams", "modes": "teams", "until": "teams"}
+
+    def __getattr__(name: str) -> Any:
+        if name in _HOMES.values():
+            return import_module(f"zteam.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'zteam' has no attribute {name!r}")
+        return getattr(import_module(f"zteam.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_HOMES]
+
 
 __all__ = [
     "LLM",

@@ -7,7 +7,7 @@ from zteam.cli.options import add_budget, add_target, budget_of
 from zteam.cli.output import Commands, steps_shown, tell
 from zteam.cli.targets import as_one_line, load_member
 from zteam.commons.errors import ConfigError
-from zteam.commons.importing import needs_extra
+from zteam.commons.extras import needs_extra
 from zteam.commons.network import is_loopback
 from zteam.commons.settings import setting
 

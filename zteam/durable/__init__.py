@@ -1,6 +1,6 @@
 """Runs that survive a kill, wait for people, and spread over workers."""
 
-from zteam.commons.importing import needs_extra
+from zteam.commons.extras import needs_extra
 
 with needs_extra("durable"):
     from zteam.durable.records import Question, StoredRun

@@ -4,8 +4,8 @@ import random
 import threading
 from typing import TYPE_CHECKING, Any
 
+from zteam.collector import collector_paused
 from zteam.commons.errors import ConfigError, LLMError
-from zteam.commons.importing import collector_paused
 from zteam.commons.results import Usage
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
 from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel

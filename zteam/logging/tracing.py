@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from zteam.commons.importing import needs_extra
+from zteam.commons.extras import needs_extra
 from zteam.runtime.tracing import set_tracer
 
 if TYPE_CHECKING:

@@ -1,11 +1,10 @@
 """The default prompt's own words. Cassettes do not depend on them, but small models do: measure any change."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Wording:
+class Wording(NamedTuple):
     team: str
     member_task: str
     actions: str

@@ -1,6 +1,6 @@
 """An agent or team behind OpenAI's chat API."""
 
-from zteam.commons.importing import needs_extra
+from zteam.commons.extras import needs_extra
 
 with needs_extra("serve"):
     from zteam.server.app import create_app

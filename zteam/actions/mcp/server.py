@@ -9,7 +9,7 @@ from zteam.actions.base import BaseAction
 from zteam.actions.parameters import share_signature, signature_from_schema
 from zteam.actions.toolset import Toolset
 from zteam.commons.errors import ConfigError
-from zteam.commons.importing import needs_extra
+from zteam.commons.extras import needs_extra
 from zteam.commons.keys import remember_keys_in
 from zteam.commons.text import as_text
 

@@ -1,18 +1,8 @@
-"""Importing what is slow, or what only an extra installs."""
+"""Pausing the garbage collector. It stands outside `commons` so that it can cover that import too."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from zteam.commons.errors import ConfigError
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ConfigError(f'This needs {error.name}, which an extra installs: pip install "zteam[{extra}]"') from None
 
 
 @contextmanager
