@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from zteam.collector import collector_paused
+from zteam.importing import collector_paused
 
 with collector_paused():
     from zteam import compat

@@ -4,7 +4,7 @@ import random
 import threading
 from typing import TYPE_CHECKING, Any
 
-from zteam.collector import collector_paused
+from zteam.importing import collector_paused, preload
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Usage
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
@@ -141,6 +141,7 @@ class LLM:
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
                 with collector_paused():
+                    preload("openai")
                     from zteam.llm.transport import Transport
 
                     self._transport = Transport(url, self.api_key, self._max_concurrency)
