@@ -4,9 +4,9 @@ import random
 import threading
 from typing import TYPE_CHECKING, Any
 
-from zteam.importing import collector_paused, preload
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Usage
+from zteam.importing import collector_paused, preload
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
 from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel
 from zteam.llm.profile import OLLAMA_WINDOW, Profile

@@ -28,6 +28,9 @@ _PROBE_SECONDS = 5
 class Transport:
     def __init__(self, url: str, key: str | None, max_concurrency: int) -> None:
         self._has_key = bool(key)
+        self._chat_url = (
+            f"{url.partition('?')[0].rstrip('/')}/chat/completions"  # whole, which spares joining it each time
+        )
         self._lanes = Lanes(url, key, max_concurrency)
         self._headers: dict[str, Any] = {} if key else {"Authorization": openai.omit}
         if url not in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
@@ -59,7 +62,7 @@ class Transport:
         deadline = time.monotonic() + seconds
         try:
             response = client.post(
-                "/chat/completions",
+                self._chat_url,
                 # Half an emoji, which models do write, cannot be encoded.
                 content=json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
                 cast_to=httpx2.Response,
