@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import QUIET, ScriptedModel, chat, eventually, speakers, team
+from support import QUIET, ScriptedModel, agent, call, chat, eventually, finish, speakers, team
 
 from zteam import CodeRunner, ConfigError, cassette, modes, until
 from zteam.actions import Calculator, Python
@@ -285,3 +285,9 @@ def test_the_calculator(expression, value):
 def test_the_calculator_refuses(expression):
     with pytest.raises(ValueError, match=r"\w"):
         Calculator()(expression)
+
+
+def test_the_python_action_without_its_extra_ends_the_run(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pydantic_monty", None)
+    with pytest.raises(ConfigError, match="needs an extra"):
+        agent(call("Python", code="1"), finish("a guess"), actions=[Python()])("go")

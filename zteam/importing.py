@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
+_lock = threading.Lock()
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -30,7 +32,10 @@ def preload(name: str) -> None:
         with suppress(Exception):  # the caller's own import will raise it
             import_module(name)
 
-    if name not in sys.modules:
-        loader = threading.Thread(target=load, daemon=True)
-        loader.start()
-        loader.join()
+    # Only once: each pause also hides the program's young garbage from the collector.
+    with _lock:
+        if name not in sys.modules:
+            with collector_paused(), suppress(RuntimeError):  # no thread can start while Python exits
+                loader = threading.Thread(target=load, daemon=True)
+                loader.start()
+                loader.join()

@@ -35,7 +35,10 @@ class Python(BaseAction):
         try:
             import pydantic_monty as monty
         except ImportError:
-            raise ConfigError("The Python action needs an extra: pip install 'zteam[python]'") from None
+            missing = ConfigError('The Python action needs an extra: pip install "zteam[python]"')
+            if running := current_scope():  # or the model would be told, and go on to guess
+                running.run.failure = missing
+            raise missing from None
         if code.lstrip().startswith("```") and (blocks := find_blocks(code)):
             code = blocks[0].code
         scope = current_scope()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Usage
-from zteam.importing import collector_paused, preload
+from zteam.importing import preload
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
 from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel
 from zteam.llm.profile import OLLAMA_WINDOW, Profile
@@ -140,11 +140,11 @@ class LLM:
         with self._lock:
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
-                with collector_paused():
-                    preload("openai")
-                    from zteam.llm.transport import Transport
+                preload("openai")
+                preload("httpcore2")
+                from zteam.llm.transport import Transport
 
-                    self._transport = Transport(url, self.api_key, self._max_concurrency)
+                self._transport = Transport(url, self.api_key, self._max_concurrency)
             return self._transport
 
     def _probe(self) -> None:
