@@ -1,10 +1,11 @@
 """The default prompt's own words. Cassettes do not depend on them, but small models do: measure any change."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Wording(NamedTuple):
+@dataclass(frozen=True)
+class Wording:
     team: str
     member_task: str
     actions: str
