@@ -3,17 +3,19 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import openai
 import public_sets
-from public_sets import Problem
+from public_sets import TUNING_ROWS, Problem
+from scores import add_score, read_scores, table
 from systems import MAX_CALLS, PEERS, zteam_agent
 
 from zteam import LLM, ABCAgent, Budget, LLMError, TaskPackage, Usage
-from zteam.evaluation import Report, evaluate
+from zteam.evaluation import evaluate
+from zteam.evaluation.reports import Outcome
 from zteam.runtime.effects import effect
 from zteam.runtime.scope import this_scope
 
@@ -74,44 +76,38 @@ class Entrant(ABCAgent):
         return {"answer": answer.strip() or NO_ANSWER, "crash": crash, "replies": replies}
 
 
-def problems_of(name: str, count: int, options: argparse.Namespace) -> Iterator[Problem]:
+def problems_of(name: str, options: argparse.Namespace) -> Iterator[Problem]:
+    count = options.count or FULL_SIZES[name]
     if name == "hotpotqa":
-        return public_sets.hotpotqa(options.data, count, options.out / "paragraphs")
-    return {"bfcl": public_sets.bfcl, "gsm8k": public_sets.gsm8k}[name](options.data, count)
+        return public_sets.hotpotqa(options.data, count, options.out / "paragraphs", options.skip)
+    return {"bfcl": public_sets.bfcl, "gsm8k": public_sets.gsm8k}[name](options.data, count, options.skip)
 
 
-def score(system: str, name: str, options: argparse.Namespace) -> Report:
-    problems = {each.task.id: each for each in problems_of(name, options.count or FULL_SIZES[name], options)}
-    llm = LLM(timeout=3600)
-    return evaluate(
-        lambda task: Entrant(system, problems[task.id], llm),
-        [each.task for each in problems.values()],
-        options.out / name / system,
-        scorer=lambda result, task: problems[task.id].score(result.answer or ""),
-    )
+def attempt(system: str, problem: Problem, llm: LLM, out: Path) -> Outcome:
+    entrant = Entrant(system, problem, llm)
+    report = evaluate(entrant, [problem.task], out, scorer=lambda result, _: problem.score(result.answer or ""))
+    return report.outcomes[0]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--out", type=Path, required=True, help="it will quote the data, so keep it out of the project")
+    parser.add_argument("--scores", type=Path, help="a task that is in this file is not run (default: OUT/scores.csv)")
     parser.add_argument("--sets", default=",".join(FULL_SIZES))
     parser.add_argument(
         "--systems", default="zteam,native,zigent", help="smolagents too, if you accept that it runs code"
     )
     parser.add_argument("--count", type=int, help="tasks of each set, or of each BFCL category (default: 30, and 20)")
+    parser.add_argument("--skip", type=int, default=TUNING_ROWS, help="rows of each file; tune on unscored ones")
     options = parser.parse_args()
-    print(
-        "| Set | System | Right | 95% interval | Mean score | Tokens a task | Crashes |\n|---|---|--:|--:|--:|--:|--:|"
-    )
-    for name in options.sets.split(","):
-        for system in options.systems.split(","):
-            report = score(system, name, options)
-            (low, high), tokens = report.interval, fmean(each.tokens for each in report.outcomes)
-            crashes = report.failures.get("crash", 0)
-            right = f"{report.successes} of {len(report.outcomes)}"
-            cells = (name, system, right, f"{low:.0%}–{high:.0%}", f"{report.score:.2f}", f"{tokens:,.0f}", crashes)
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    path, llm = options.scores or options.out / "scores.csv", LLM(timeout=3600)
+    scores = read_scores(path)
+    for name, system in product(options.sets.split(","), options.systems.split(",")):
+        for problem in problems_of(name, options):
+            if problem.task.id not in scores.get((name, system), ()):
+                add_score(path, name, system, attempt(system, problem, llm, options.out / name / system))
+    print(*table(read_scores(path)), sep="\n")
 
 
 if __name__ == "__main__":

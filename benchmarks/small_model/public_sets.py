@@ -35,19 +35,19 @@ class Problem:
     score: Callable[[str], float]  # of the answer, which is empty when there is none
 
 
-def gsm8k(data: Path, count: int) -> Iterator[Problem]:
+def gsm8k(data: Path, count: int, skip: int) -> Iterator[Problem]:
     tool = _one_text_tool("Calculator", "Work out an arithmetic expression.", "expression", Calculator())
     role = "You solve word problems with the Calculator. Your final answer is only the number."
-    for index, row in enumerate(_rows(data / "gsm8k/train_first200.jsonl")[:count], TUNING_ROWS):
+    for index, row in enumerate(_rows(data / "gsm8k/train_first200.jsonl")[skip:][:count], skip):
         expected = row["answer"].rpartition("####")[2].strip()
         yield Problem(
             Task(f"gsm8k-{index}", row["question"], expected), role, [tool], partial(number, expected=expected)
         )
 
 
-def hotpotqa(data: Path, count: int, scratch: Path) -> Iterator[Problem]:
+def hotpotqa(data: Path, count: int, scratch: Path, skip: int) -> Iterator[Problem]:
     """Easy and medium questions in turn, over the pooled paragraphs of all 200."""
-    levels = [_rows(data / f"hotpotqa/{level}_100.jsonl", skip=0) for level in ("easy", "medium")]
+    levels = [_rows(data / f"hotpotqa/{level}_100.jsonl") for level in ("easy", "medium")]
     rows = [row for pair in zip(*levels, strict=True) for row in pair]
     scratch.mkdir(parents=True, exist_ok=True)
     paragraphs = {title: "".join(sentences) for row in rows for title, sentences in row["context"]}
@@ -55,15 +55,15 @@ def hotpotqa(data: Path, count: int, scratch: Path) -> Iterator[Problem]:
         (scratch / f"{index}.md").write_text(f"# {title}\n\n{text}\n", encoding="utf-8")
     tool = _one_text_tool("Search", "Search an encyclopedia.", "query", DocumentSearch(scratch))
     role = "You answer questions from search results. Your final answer is only a few words."
-    for row in rows[2 * TUNING_ROWS :][:count]:
+    for row in rows[2 * skip :][:count]:
         yield Problem(
             Task(row["_id"], row["question"], row["answer"]), role, [tool], partial(f1, expected=row["answer"])
         )
 
 
-def bfcl(data: Path, count: int) -> Iterator[Problem]:
+def bfcl(data: Path, count: int, skip: int) -> Iterator[Problem]:
     """`count` of each category, in turn. A task is right when exactly the wanted calls were made, in any order."""
-    for index in range(count):
+    for index in range(skip, skip + count):
         for category in BFCL_CATEGORIES:
             row = _rows(data / f"bfcl/BFCL_v4_{category}.json")[index]
             answers = data / f"bfcl/possible_answer/BFCL_v4_{category}.json"
@@ -133,5 +133,5 @@ def _one_text_tool(name: str, description: str, parameter: str, work: Callable[.
     return Tool(name, description, {"type": "object", "properties": properties, "required": [parameter]}, work)
 
 
-def _rows(path: Path, skip: int = TUNING_ROWS) -> list[Any]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()][skip:]
+def _rows(path: Path) -> list[Any]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]

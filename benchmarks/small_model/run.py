@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from questions import EASY, HARD, NO_ANSWER, invents_a_figure, is_right, make_task
+from record_worlds import RecordWorld
 from teams import build
 from worlds import World
 
@@ -16,8 +17,9 @@ SETS = {"tune": "port:en:1,museum:zh:1,school:zh:1,farm:en:1", "report": "school
 
 
 def run_world(spec: str, kinds: list[str], llm: LLM, options: argparse.Namespace) -> Report:
-    theme, language, seed = spec.split(":")
-    worlds = {kind: World(theme, language, int(seed)) for kind in kinds}  # a fresh state for each task
+    theme, language, seed, *records = spec.split(":")
+    style = RecordWorld if records else World
+    worlds = {kind: style(theme, language, int(seed)) for kind in kinds}  # a fresh state for each task
 
     def agent_for(task: Task) -> BaseAgent:
         agent = build(worlds[task.extra["kind"]], task.extra["kind"], llm, options.examples == "written")
@@ -35,7 +37,7 @@ def run_world(spec: str, kinds: list[str], llm: LLM, options: argparse.Namespace
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--worlds", default="report", help="tune, report, or theme:language:seed,...")
+    parser.add_argument("--worlds", default="report", help="tune, report, or theme:language:seed[:records],...")
     parser.add_argument("--kinds", default=",".join(EASY + HARD))
     parser.add_argument("--examples", default="written", help="none, written, or a file from zteam learn")
     parser.add_argument("--unguided", action="store_true", help="no grammar, and nothing sent back")

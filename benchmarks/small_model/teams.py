@@ -9,6 +9,8 @@ from worlds import LENGTH, World
 from zteam import LLM, AgentAct, BaseAgent, ManagerAgent
 from zteam.actions import Calculator
 
+Step = tuple[AgentAct, str]
+
 _TEXT = {
     "role": ("You answer questions about the {0} registry.", "你回答关于{0}登记册的问题。"),
     "member": ("You look up {0} records.", "你负责查询{0}的记录。"),
@@ -21,7 +23,7 @@ _TEXT = {
 
 
 def build(world: World, kind: str, llm: LLM, examples: bool) -> BaseAgent:
-    other = World(world.theme, world.language, -1)  # where the examples come from
+    other = type(world)(world.theme, world.language, -1)  # where the examples come from
     if not kind.startswith("manager"):
         tools: list[Callable[..., str]] = [*world.chain_tools(), *world.other_tools(), Calculator()]
         agent = BaseAgent("clerk", _say(world, "role", world.labels[0]), llm, tools)
@@ -34,8 +36,8 @@ def build(world: World, kind: str, llm: LLM, examples: bool) -> BaseAgent:
     members = {at: _member(world, other, at, llm, examples) for at in links}
     manager = ManagerAgent(llm, "manager", _say(world, "manager"), TeamAgents=members.values())
 
-    def delegate(at: int, value: str) -> AgentAct:
-        return AgentAct(name=members[at].name, params={"Task": _ask(other, value, at, at)})
+    def delegate(at: int, value: str) -> Step:
+        return AgentAct(name=members[at].name, params={"Task": _ask(other, value, at, at)}), other.chains[0][at]
 
     if examples:
         _teach(manager, other, links[0], links[1], delegate)
@@ -43,21 +45,20 @@ def build(world: World, kind: str, llm: LLM, examples: bool) -> BaseAgent:
 
 
 def _member(world: World, other: World, at: int, llm: LLM, examples: bool) -> BaseAgent:
-    member = BaseAgent(
-        f"{world.keys[at]}_desk", _say(world, "member", world.labels[at]), llm, [world.chain_tools()[at]]
-    )
+    name, subject = world.desk(at)
+    member = BaseAgent(name, _say(world, "member", subject), llm, [world.chain_tools()[at]])
     if examples:
         _teach(member, other, at, at, lambda at, value: _tool_call(other, at, value))
     return member
 
 
-def _teach(agent: BaseAgent, world: World, first: int, last: int, call: Callable[[int, str], AgentAct]) -> None:
+def _teach(agent: BaseAgent, world: World, first: int, last: int, call: Callable[[int, str], Step]) -> None:
     """One example, which uses the links from `first` to `last`."""
     values = [world.names[0], *world.chains[0]]
     chain = []
     for at in range(first, last + 1):
         thought = _say(world, "need", world.labels[at], values[at]) if at else _say(world, "need_id", values[0])
-        chain += [(AgentAct(name="Think", params={"response": thought}), "OK"), (call(at, values[at]), values[at + 1])]
+        chain += [(AgentAct(name="Think", params={"response": thought}), "OK"), call(at, values[at])]
     chain += [(AgentAct(name="Think", params={"response": _say(world, "have")}), "OK")]
     chain += [(AgentAct(name="Finish", params={"response": values[last + 1]}), "Task Completed.")]
     agent.add_example(_ask(world, values[first], first, last), chain)
@@ -67,9 +68,10 @@ def _ask(world: World, value: str, first: int, last: int) -> str:
     return question(world, value, max(first - 1, 0), last) if last else _say(world, "id", world.labels[0], value)
 
 
-def _tool_call(world: World, at: int, value: str) -> AgentAct:
+def _tool_call(world: World, at: int, value: str) -> Step:
     tool = world.chain_tools()[at]
-    return AgentAct(name=tool.__name__, params=dict.fromkeys(inspect.signature(tool).parameters, value))
+    params = dict.fromkeys(inspect.signature(tool).parameters, value)
+    return AgentAct(name=tool.__name__, params=params), tool(**params)
 
 
 def _say(world: World, key: str, *values: str) -> str:

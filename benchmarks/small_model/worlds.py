@@ -29,30 +29,14 @@ THEMES = {
     ),
 }
 _SYLLABLES = {
-    "en": [
-        "bar",
-        "cor",
-        "del",
-        "fen",
-        "gol",
-        "har",
-        "kel",
-        "lun",
-        "mor",
-        "nev",
-        "pra",
-        "quin",
-        "ros",
-        "tav",
-        "vel",
-        "wex",
-    ],
+    "en": "bar cor del fen gol har kel lun mor nev pra quin ros tav vel wex".split(),  # noqa: SIM905
     "zh": "林江白宁安远青石云海松兰秋原星川",
 }
 _HOMES = {"en": ("Northvale", "Southmoor"), "zh": ("北川", "南坪")}
 _TEXT = {
     "find": ("Find the id of a {0} by name.", "按名字查{0}的编号。"),
     "get": ("Get the {1} of a {0}.", "查{0}的{1}。"),
+    "record": ("Get the record of a {0}, which has its {1}.", "查{0}的记录，其中有它的{1}。"),
     "list": ("List the {1} ids of a {0}.", "列出{0}的所有{1}的编号。"),
     "move": ("Move a {0} to another {1}.", "把{0}调到另一个{1}。"),
     "unknown": ("There is no {0} {1}.", "没有{0} {1}。"),
@@ -97,19 +81,25 @@ class World:
     def chain_tools(self) -> list[Callable[..., str]]:
         """The first finds a name; each of the others takes the id that the one before gives."""
         keys, labels = self.keys, self.labels
-        find = _tool(f"find_{keys[0]}", ["name"], self.say("find", labels[0]), self._find)
+        find = make_tool(f"find_{keys[0]}", ["name"], self.say("find", labels[0]), self._find)
         return [find] + [
-            _tool(f"get_{keys[at + 1]}", [f"{keys[at]}_id"], self.say("get", *labels[at : at + 2]), self._getter(at))
+            make_tool(
+                f"get_{keys[at + 1]}", [f"{keys[at]}_id"], self.say("get", *labels[at : at + 2]), self._getter(at)
+            )
             for at in range(LENGTH)
         ]
 
     def other_tools(self) -> list[Callable[..., str]]:
         keys, labels = self.keys, self.labels
         return [
-            _tool(f"list_{keys[6]}s", [f"{keys[0]}_id"], self.say("list", labels[0], labels[6]), self._list),
-            _tool(f"get_{keys[7]}", [f"{keys[6]}_id"], self.say("get", labels[6], labels[7]), self._measure),
-            _tool(f"move_{keys[0]}", [f"{keys[0]}_id", f"{keys[1]}_id"], self.say("move", *labels[:2]), self._move),
+            make_tool(f"list_{keys[6]}s", [f"{keys[0]}_id"], self.say("list", labels[0], labels[6]), self._list),
+            make_tool(f"get_{keys[7]}", [f"{keys[6]}_id"], self.say("get", labels[6], labels[7]), self._measure),
+            make_tool(f"move_{keys[0]}", [f"{keys[0]}_id", f"{keys[1]}_id"], self.say("move", *labels[:2]), self._move),
         ]
+
+    def desk(self, at: int) -> tuple[str, str]:
+        """The name and subject of the member who has this one of the chain's tools."""
+        return f"{self.keys[at]}_desk", self.labels[at]
 
     def _row(self, at: int, code: str) -> int:
         for row, chain in enumerate(self.chains):
@@ -143,7 +133,7 @@ class World:
         return self.say("moved")
 
 
-def _tool(name: str, parameters: list[str], description: str, work: Callable[..., str]) -> Callable[..., str]:
+def make_tool(name: str, parameters: list[str], description: str, work: Callable[..., str]) -> Callable[..., str]:
     def tool(**arguments: Any) -> str:
         return work(*(str(arguments[each]).strip() for each in parameters))
 
