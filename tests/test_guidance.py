@@ -302,3 +302,13 @@ def test_a_total_is_not_given_halfway_through_a_list(server, task, answer):
         action(lambda item_id: {"I11": 5, "I22": 7}[item_id], name="get_price"),
     ]
     assert worker(f"What is the {task}?") == answer
+
+
+@pytest.mark.parametrize(
+    ("written", "result", "told"),
+    [("Qinlun", "not found", True), ("Qinlun", [], True), ("Qinlun", "S11", False), ("quinlun", "not found", False)],
+)
+def test_a_misspelt_name_is_pointed_out_only_when_it_finds_nothing(written, result, told):
+    worker = agent(call("find", name=written), finish("ok"), actions=[action(lambda name: result, name="find")])
+    worker("Where is the ship Quinlun?")
+    assert ('The task says "Quinlun"' in worker.llm.prompts[1]) is told

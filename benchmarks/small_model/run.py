@@ -4,34 +4,17 @@ import argparse
 from pathlib import Path
 from statistics import median
 
-from questions import EASY, HARD, NO_ANSWER, invents_a_figure, is_right, make_task
-from record_worlds import RecordWorld
-from teams import build
-from worlds import World
+from questions import EASY, HARD, NO_ANSWER, invents_a_figure
+from suite import Suite
 
-from zteam import LLM, BaseAgent, Budget, Result
-from zteam.evaluation import Report, Task, evaluate
+from zteam import LLM
+from zteam.evaluation import Report
 
 # Prompts are tuned on the first set. Figures come from the second, a third of which is in Chinese.
-SETS = {"tune": "port:en:1,museum:zh:1,school:zh:1,farm:en:1", "report": "school:en:1,farm:zh:2,museum:en:2"}
-
-
-def run_world(spec: str, kinds: list[str], llm: LLM, options: argparse.Namespace) -> Report:
-    theme, language, seed, *records = spec.split(":")
-    style = RecordWorld if records else World
-    worlds = {kind: style(theme, language, int(seed)) for kind in kinds}  # a fresh state for each task
-
-    def agent_for(task: Task) -> BaseAgent:
-        agent = build(worlds[task.extra["kind"]], task.extra["kind"], llm, options.examples == "written")
-        if options.examples.endswith(".json"):
-            agent.load_examples(options.examples)
-        return agent
-
-    def score(result: Result, task: Task) -> bool:
-        return is_right(worlds[task.extra["kind"]], task, result)
-
-    tasks = [make_task(world, kind) for kind, world in worlds.items()]
-    return evaluate(agent_for, tasks, options.out / spec.replace(":", "-"), scorer=score, budget=Budget(model_calls=40))
+SETS = {
+    "tune": "port:en:1,museum:zh:1,school:zh:1,farm:en:1,port:en:3:records,port:zh:3:records",
+    "report": "school:en:2,farm:zh:2,museum:en:2:records",
+}
 
 
 def main() -> None:
@@ -43,7 +26,8 @@ def main() -> None:
     parser.add_argument("--unguided", action="store_true", help="no grammar, and nothing sent back")
     options = parser.parse_args()
     llm, specs = LLM(guide=not options.unguided), SETS.get(options.worlds, options.worlds).split(",")
-    outcomes = [each for spec in specs for each in run_world(spec, options.kinds.split(","), llm, options).outcomes]
+    suites = {spec.replace(":", "-"): Suite(spec, options.kinds.split(","), llm, options.examples) for spec in specs}
+    outcomes = [each for name, suite in suites.items() for each in suite.run(options.out / name).outcomes]
 
     for title, kinds in (("Easy", EASY), ("Hard", HARD)):
         if tier := [each for each in outcomes if each.id.endswith(kinds)]:

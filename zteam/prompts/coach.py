@@ -9,7 +9,7 @@ from zteam.actions.inner import INNER_NAMES, FinishAct, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.prompts.chains import Example
-from zteam.prompts.grounding import REPEAT_WARNING, is_dead_end, is_stuck
+from zteam.prompts.grounding import REPEAT_WARNING, is_dead_end, is_stuck, misspelt
 from zteam.prompts.leads import Leads
 from zteam.prompts.polls import Poll
 from zteam.prompts.signatures import Equipped
@@ -49,7 +49,9 @@ class Coach:
             return self._poll.lead()
         self._steps.append((act, seen))
         self._stuck = (seen.endswith(REPEAT_WARNING) or is_dead_end(seen)) and is_stuck(self._steps, self._briefing)
-        return self.leads.after(act, seen) + self._reminder + f"\n{self._words.stuck}" * self._stuck
+        word = is_dead_end(seen) and misspelt(act.params, self._briefing.task)
+        spelling = f"{self._words.spelling.format(word=word)}\n" if word else ""
+        return spelling + self.leads.after(act, seen) + self._reminder + f"\n{self._words.stuck}" * self._stuck
 
     def shape(self) -> ActionShape:
         chinese = is_chinese(self._briefing.task)

@@ -23,7 +23,7 @@ _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)、](?!\d)", re.MULTILINE)
 _DEAD_END = re.compile(
     r"^\W*(error|unknown|invalid|missing|错误)|\b(unable|cannot|can't|could not|couldn't|did not finish|unavailable"
     r"|not (be )?(found|available|exist)|no (such|results?|match\w*|data))\b|^(there is )?no\b.{0,60}$"
-    r"|未找到|找不到|没有找到|不存在|无法|查无|^没有",
+    r"|未找到|找不到|没有找到|不存在|无法|查无|^没有|^\[\]$",
     re.IGNORECASE,
 )
 _MOST_OPERANDS = 16
@@ -65,6 +65,16 @@ def invented_code(params: dict[str, Any], known: str, example_text: str) -> str 
             if suspect and not _stands_in(value, known):
                 return name
     return None
+
+
+def misspelt(params: dict[str, Any], task: str) -> str | None:
+    """The task's own word for an argument that is a letter or so away from it."""
+    from difflib import get_close_matches
+
+    words = {word.casefold(): word for word in re.findall("[A-Za-z]{4,30}", task[:1000])}
+    written = [word for value in params.values() if isinstance(value, str) for word in value[:60].casefold().split()]
+    near = (get_close_matches(word, words, 1, cutoff=0.8) for word in written if word not in task.casefold())
+    return next((words[found[0]] for found in near if found and words[found[0]].istitle()), None)
 
 
 def codes_in(text: str) -> list[str]:
