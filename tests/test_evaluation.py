@@ -202,8 +202,19 @@ def test_learning_refuses_what_it_cannot_check_or_fit():
             learn(target, "out", check, "examples.json", tokens=tokens)
 
 
-def test_a_run_with_a_mistake_in_it_is_not_learned_from():
-    target = agent(call("add", a="x"), call("add", a=1, b=1), finish("2"), actions=[add])
+def test_a_mistake_and_the_thoughts_about_it_are_not_learned():
+    slip, mend = f"Thought: Try x.\n{call('add', a='x')}", f"Thought: x failed.\n{call('add', a=1, b=1)}"
+    for _ in ("run", "resumed"):
+        (outcome,) = evaluate(agent(slip, mend, finish("2"), actions=[add]), SUMS[:1], "out").outcomes
+        assert [each["params"] for each in outcome.chains["worker"][0]["steps"]] == [
+            {"response": "The next step is add."},
+            {"a": 1, "b": 1},
+            {"response": "2"},
+        ]
+
+
+def test_an_answer_straight_after_a_mistake_is_not_learned():
+    target = agent(call("add", a="x"), finish("2"), actions=[add])
     assert evaluate(target, SUMS[:1], "out").outcomes[0].chains == {}
 
 

@@ -74,7 +74,9 @@ def _bfcl_problem(row: dict[str, Any], wanted: list[dict[str, Any]]) -> Problem:
     made: list[tuple[str, dict[str, Any]]] = []
 
     def note(name: str, /, **arguments: Any) -> str:
-        made.append((name, {key: value for key, value in arguments.items() if value is not None}))
+        call = name, {key: value for key, value in arguments.items() if value is not None}
+        if call not in made:  # these tools give no result, which invites a repeat
+            made.append(call)
         return "Done. The user has the result."
 
     def score(answer: str) -> float:

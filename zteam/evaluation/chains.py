@@ -2,20 +2,22 @@
 
 from typing import Any
 
-from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_NAMES, TASK_COMPLETED
+from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, TASK_COMPLETED, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.events import ActionTaken, AgentFinished, AgentStarted, Event, Observed
 from zteam.commons.results import COMPLETED
-from zteam.commons.tasks import AgentAct
+from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import Worded, clip
 from zteam.prompts.chains import Example
 from zteam.prompts.example_files import to_data
+from zteam.prompts.wording import wording_for
 
 _LONGEST_OBSERVATION = 400
+_MISTAKE = object()  # in place of the observation
 
 
 class ChainCollector:
-    """Keeps the tasks that an agent solved with no mistake on the way: a model copies mistakes too."""
+    """Keeps the tasks that an agent solved, without its mistakes: a model copies mistakes too."""
 
     def __init__(self) -> None:
         self.chains: dict[str, list[Any]] = {}
@@ -31,15 +33,35 @@ class ChainCollector:
         if isinstance(event, ActionTaken):
             running.append(AgentAct(name=event.name, params=event.params))
         elif isinstance(event, Observed):
-            example.chain.append((running.pop(0), clip(event.observation, _LONGEST_OBSERVATION)))
-            if _is_complaint(event):
-                del self._open[event.address]
+            seen: Any = _MISTAKE if _is_complaint(event) else clip(event.observation, _LONGEST_OBSERVATION)
+            example.chain.append((running.pop(0), seen))
         elif isinstance(event, AgentFinished):
             del self._open[event.address]
-            if example.chain and event.message.stop_reason == COMPLETED:
-                self.chains.setdefault(event.source, []).append(to_data(example))
+            if event.message.stop_reason == COMPLETED and (chain := _mended(example)):
+                self.chains.setdefault(event.source, []).append(to_data(Example(example.task, chain)))
 
 
 def _is_complaint(event: Observed) -> bool:
     routine = event.name in INNER_NAMES and event.observation in (DEF_INNER_ACT_OBS, TASK_COMPLETED)
     return isinstance(event.observation, Worded) and not routine
+
+
+def _mended(example: Example) -> ActObsChainType:
+    """Without each mistake and the thoughts around it. Empty if the answer came of a mistake, and not of a call."""
+    chain: ActObsChainType = []
+    astray = had_thought = False
+    for act, seen in example.chain:
+        if seen is _MISTAKE:
+            while chain and chain[-1][0].name == ThinkAct.action_name:
+                chain.pop()
+            astray = True
+        elif not astray:
+            chain.append((act, seen))
+        elif act.name in INNER_NAMES:
+            had_thought = True
+        else:
+            thought = {INNER_ACT_KEY: wording_for(example.task).next_call.format(name=act.name)}
+            chain += [(AgentAct(name=ThinkAct.action_name, params=thought), DEF_INNER_ACT_OBS)] * had_thought
+            chain.append((act, seen))
+            astray = had_thought = False
+    return [] if astray else chain

@@ -48,9 +48,7 @@ def learn(
     learners = learners_in(build_target(target, held_out[0]))
     chosen = {name: own for name, agents in learners.items() if (own := _choose(report, agents, tokens))}
     if not chosen:
-        raise ConfigError(
-            f"{results} has no successful, faultless run that fits the current actions and {tokens} tokens."
-        )
+        raise ConfigError(f"{results} has no successful run that fits the current actions and {tokens} tokens.")
 
     before = evaluate(target, held_out, folder / "check-before", scorer=scorer, budget=budget)
     with _teaching(target, chosen) as taught:

@@ -104,10 +104,13 @@ class _Trial:
                 f"{self.path.parent.parent} holds a run of {stored.model}, not {model}. Use another folder."
             )
         with suppress(CassetteError), cassette(self.path), open(os.devnull, "w") as sink, redirect_stdout(sink):  # noqa: PTH123
-            result = run_member(agent, as_task(self.task.text), self.budget)
+            task, collector = as_task(self.task.text), ChainCollector()
+            scope = member_scope(agent, task)
+            scope.run.listeners = (collector,)
+            result = run_member(agent, task, self.budget, scope)
             if (result.answer, result.stop_reason) != (stored.answer, stored.stop_reason):
                 return None
-            expected = as_data(self.task.expected)
+            stored, expected = replace(stored, chains=collector.chains), as_data(self.task.expected)
             # A scorer may look at what the tools did, which a replay does not do again.
             if (self.scorer_name, expected) == (stored.scorer, stored.expected):
                 return stored

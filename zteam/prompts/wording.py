@@ -29,6 +29,7 @@ class Wording:
     next_lead: str
     not_an_id: str
     spelling: str
+    next_call: str
     first_lead: str
     astray: str
     nobody_asked: str
@@ -79,6 +80,7 @@ ENGLISH = Wording(
         "If you lack it, get it with an action. If none gives it, Finish and say that it is not available."
     ),
     spelling='Check the spelling. The task says "{word}".',
+    next_call="The next step is {name}.",
     first_lead="You already have the id {code}, so you can start with: {calls}",
     astray="That was the wrong action for {code}. Use: {calls}",
     label="{code} is the {thing}.",
@@ -129,6 +131,7 @@ CHINESE = Wording(
         "不要猜数字或编号，只能用任务或 Observation 里的。还没有就用动作去查；查不到就用 Finish 说明无法查到。"
     ),
     spelling="请检查拼写，任务里写的是“{word}”。",
+    next_call="下一步用 {name}。",
     first_lead="你已经有编号 {code}，可以直接用：{calls}",
     astray="{code} 不该交给这个动作。请用：{calls}",
     label="{code} 是{thing}。",
