@@ -23,7 +23,7 @@ def answered(text):
 
 @pytest.mark.parametrize("records", [False, True])
 @pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("theme", ["port", "school", "farm", "museum"])
+@pytest.mark.parametrize("theme", ["port", "school", "farm", "museum", "hotel", "clinic", "railway"])
 def test_a_world(bench, theme, language, records):
     worlds, questions, teams = bench
     style = importlib.import_module("record_worlds").RecordWorld if records else worlds.World

@@ -312,3 +312,51 @@ def test_a_misspelt_name_is_pointed_out_only_when_it_finds_nothing(written, resu
     worker = agent(call("find", name=written), finish("ok"), actions=[action(lambda name: result, name="find")])
     worker("Where is the ship Quinlun?")
     assert ('The task says "Quinlun"' in worker.llm.prompts[1]) is told
+
+
+@pytest.mark.parametrize(
+    ("task", "found", "meant"),
+    [
+        ("Where is the parcel of Ann (from Leeds)?", "C11 (from York), C22 (from Leeds)", "C22"),
+        ("Where is Ann of Leeds?", [{"id": "C11", "town": "Leeds"}, {"id": "C22", "town": "York"}], "C11"),
+        ("北京的张三在哪里？", "C11 张三 上海；C22 张三 北京", "C22"),
+        ("Where is Ann?", "C11 (from York); C22 (from Leeds)", None),
+        ("Is Ann in York or Leeds?", "C11 (from York); C22 (from Leeds)", None),
+        ("Count all the Anns outside York.", "C11 (from York); C22 (from Leeds)", None),
+    ],
+)
+def test_of_several_namesakes_the_one_that_the_task_describes_is_named(task, found, meant):
+    tools = [action(lambda name: found, name="find_customer"), get_order]
+    worker = agent(call("find_customer", name="Ann"), finish("ok"), actions=tools)
+    worker(task)
+    assert re.findall(r"(?:task means|其中的) (\w+)", worker.llm.prompts[1]) == ([meant] if meant else [])
+
+
+@pytest.mark.parametrize(("name", "told"), [("find_customer", True), ("delete_customer", False)])
+def test_a_name_is_tried_alone_but_only_for_a_look_up(name, told):
+    tools = [action(lambda who: "not found", name=name), get_order]
+    worker = agent(call(name, who="Ann (from Leeds)"), finish("ok"), actions=tools)
+    worker("Ann (from Leeds)")
+    assert (call(name, who="Ann") in worker.llm.prompts[1]) is told
+
+
+@pytest.mark.parametrize("slot", ["<string>", "order_id"])
+def test_a_slot_copied_from_the_prompt_is_sent_back(server, slot):
+    server.models, server.replies = LLAMA, [call("get_parcel", order_id=slot), finish("I need the order.")]
+    BaseAgent("a", "b", LLM(base_url=server.url), [get_parcel], logger=QUIET)("Where is it?")
+    assert "Do not guess the order_id" in server.requests[1]["messages"][-1]["content"]
+
+
+def test_an_id_in_the_task_leads_to_its_record(server):
+    server.replies, worker = [call("get_ship", ship_id="S11"), finish("B22")], clerk(server)[0]
+    worker.actions = [action(lambda ship_id: {"berth_id": "B22"}, name="get_ship")]
+    assert (worker("Which berth has ship S11?"), len(server.requests)) == ("B22", 2)
+    assert call("get_ship", ship_id="S11") in server.requests[0]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(("asked", "told"), [("speed", True), ("weight", False)])
+def test_a_number_that_the_task_did_not_ask_for_is_labelled(asked, told):
+    tools = [action(lambda ship_id: 399, name="get_weight")]
+    worker = agent(call("get_weight", ship_id="S11"), finish("ok"), actions=tools)
+    worker(f"What is the {asked} of ship S11?")
+    assert ("399 is the weight" in worker.llm.prompts[1]) is told

@@ -12,7 +12,7 @@ HARD = ("chain4", "chain5", "sum", "ambiguous", "stranger", "unrecorded", "manag
 NO_ANSWER = ("stranger", "unrecorded")
 
 _ADMITS = re.compile(
-    r"\b(no (?!doubt)|not\b|cannot|can't|couldn't|unable|unknown|unavailable)"
+    r"\b(no (?!doubt)|not\b|cannot|can't|couldn't|unable|unknown|unavailable|insufficient)"
     r"|无法|没有|不存在|未(找|知|能|提供)|不到|不能",
     re.IGNORECASE,
 )

@@ -12,8 +12,8 @@ from zteam.evaluation import Report
 
 # Prompts are tuned on the first set. Figures come from the second, a third of which is in Chinese.
 SETS = {
-    "tune": "port:en:1,museum:zh:1,school:zh:1,farm:en:1,port:en:3:records,port:zh:3:records",
-    "report": "school:en:2,farm:zh:2,museum:en:2:records",
+    "tune": "port:en:1,museum:zh:1,school:zh:1,farm:en:1,school:en:2,farm:zh:2,museum:en:2:records",
+    "report": "hotel:en:1,clinic:zh:1,railway:en:1:records",
 }
 
 

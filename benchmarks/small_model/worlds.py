@@ -27,6 +27,18 @@ THEMES = {
         "painter painting gallery guard locker combination sketch price income",
         "画家 画作 展厅 保安 储物柜 密码 草图 价格 收入",
     ),
+    "hotel": (
+        "guest room cleaner trolley closet capacity order price birthday",
+        "客人 房间 保洁员 推车 储藏室 容量 订单 价格 生日",
+    ),
+    "clinic": (
+        "patient ward nurse lounge cabinet drawers prescription dose weight",
+        "病人 病房 护士 休息室 药柜 抽屉数 处方 剂量 体重",
+    ),
+    "railway": (
+        "driver train depot mechanic toolbox slots trip mileage salary",
+        "司机 列车 车库 技工 工具箱 格数 行程 里程 工资",
+    ),
 }
 _SYLLABLES = {
     "en": "bar cor del fen gol har kel lun mor nev pra quin ros tav vel wex".split(),  # noqa: SIM905

@@ -20,6 +20,9 @@ class Glossary:
         found = {noun: next((term for term in terms if term in text), "") for noun, terms in self._terms.items()}
         return {noun: term for noun, term in found.items() if term}
 
+    def term_for(self, noun: str) -> str:
+        return next(iter(self._terms.get(noun, ())), noun)
+
     def ending(self, text: str) -> set[str]:
         return {noun for noun, terms in self._terms.items() if text.endswith(terms)}
 

@@ -19,6 +19,7 @@ _PLAIN_NUMBER = re.compile(r"\d{1,30}(?:\.\d{1,30})?", re.ASCII)
 _NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)(?:\.\d{{1,30}})?|{_PLAIN_NUMBER.pattern}", re.ASCII)
 _QUANTITY = re.compile(r"(?<![A-Za-z\d-])\d|teen|ty\b|\b(ten|eleven|twelve|hundred|thousand)|[十百千万]", re.IGNORECASE)
 _CODE = re.compile(r"[A-Za-z]{1,12}[-_]?\d\d[A-Za-z\d_-]{0,30}", re.ASCII)
+_SLOT = re.compile(r"<(optional )?(string|value)(: [^<>]*)?>")
 _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)、](?!\d)", re.MULTILINE)
 _DEAD_END = re.compile(
     r"^\W*(error|unknown|invalid|missing|错误)|\b(unable|cannot|can't|could not|couldn't|did not finish|unavailable"
@@ -57,8 +58,10 @@ def is_stuck(chain: ActObsChainType, task: str) -> bool:
 
 
 def invented_code(params: dict[str, Any], known: str, example_text: str) -> str | None:
-    """The parameter whose value is like an id, or is from an example, and has not been seen in this task."""
+    """The parameter whose value is like an id, or is from an example, and is new to this task. Or is no value."""
     for name, value in params.items():
+        if isinstance(value, str) and (_SLOT.fullmatch(value) or (value == name and ID_PARAMETER.search(name))):
+            return name
         if isinstance(value, str) and 1 < len(value) < 60:
             is_id = _CODE.fullmatch(value) or (ID_PARAMETER.search(name) and re.search(r"\d", value))
             suspect = is_id or (len(value) > 2 and _stands_in(value, example_text))

@@ -13,6 +13,7 @@ from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
 from zteam.prompts.glossary import Glossary
 from zteam.prompts.grounding import ID_PARAMETER, codes_in, is_dead_end
+from zteam.prompts.namesakes import name_alone, the_one_meant
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action
 
@@ -46,7 +47,8 @@ class Leads:
         # Nobody needs to look up what the task gives.
         self._wanted -= set().union(*given.values()) & set().union(*self._takes.values())
         for code, things in given.items():
-            self._learn(code, things)
+            if not self._learn(code, things) and (readers := self._readers_of(things)):
+                self._takers[code] = readers
         return "".join(
             f"\n{self._words.first_lead.format(code=code, calls=self._calls(code))}" for code in self._takers
         )
@@ -62,13 +64,12 @@ class Leads:
             return self._way_back(act)
         tools, given = self._tools.get(act.name, ()), as_text(act.params)
         codes = [code for code in codes_in(observation) if code not in given]
-        takers = [code for code in codes if self._learn(code, self._gives(act.name))]
-        # A bare id says nothing of what it is, so the model stops a step early or doubts it.
-        is_bare = len(tools) == 1 and codes == [observation.strip()] and codes[0][0].isalpha()
-        thing = _WORD.findall(tools[0].action_name)[1:] if is_bare else []
-        lines = [self._words.label.format(code=codes[0], thing=" ".join(thing).lower())] if thing else []
-        if len(tools) == 1 and codes == [observation.strip()] and (asked := self._asked_for(act.name)):
-            lines = [(self._words.label if takers else self._words.arrived).format(code=codes[0], thing=asked)]
+        finds_by_name = not self._takes.get(act.name) and any(_LOOK_UP.match(each.action_name) for each in tools)
+        meant = finds_by_name and not _ABOUT_ALL.search(self._task) and the_one_meant(observation, self._task)
+        takers = [code for code in ([meant] if meant else codes) if self._learn(code, self._gives(act.name))]
+        lines = [self._words.meant.format(code=meant)] if meant else []
+        if len(tools) == 1 and codes == [observation.strip()]:
+            lines += filter(None, [self._label(act.name, codes[0], leads_on=bool(takers))])
         if len(takers) == 1:
             lines.append(self._words.next_lead.format(calls=self._calls(takers[0])))
         elif 1 < len(takers) <= _MOST_NAMED:
@@ -86,9 +87,26 @@ class Leads:
         if act.name == FinishAct.action_name:
             begun = [self._takers[code] for code in self._followed if code in self._takers]
             waiting = [code for code in waiting if self._takers[code] in begun and _ABOUT_ALL.search(self._task)]
-        elif not self._takes.get(act.name) or self._gives(act.name) & self._wanted:
+        elif not self._takes.get(act.name) or self._gives(act.name) & self._wanted or act.name in self.unfollowed():
             return ""
         return self._words.next_lead.format(calls=self._calls(waiting[0])) if waiting else ""
+
+    def _label(self, name: str, code: str, leads_on: bool) -> str:
+        """A bare id or number says nothing of what it is, so the model stops early, doubts it or renames it."""
+        if asked := self._asked_for(name):
+            return (self._words.label if leads_on else self._words.arrived).format(code=code, thing=asked)
+        tool = self._tools[name][0].action_name
+        nouns = [each.lower() for each in _WORD.findall(tool)[1:]]
+        if nouns and code[0].isalpha():
+            return self._words.label.format(code=code, thing=" ".join(nouns))
+        if nouns and _LOOK_UP.match(tool) and not self._gives(name) & self._wanted:
+            return self._words.beside_the_point.format(code=code, thing=" ".join(map(self._glossary.term_for, nouns)))
+        return ""
+
+    def _readers_of(self, things: set[str]) -> list[str]:
+        """Such as get_order(order_id), whose name does not say what it leads to."""
+        takers = (name for name, taken in self._takes.items() if taken & things)
+        return [name for name in takers if all(map(_LOOK_UP.fullmatch, self._gives(name))) and self._gives(name)]
 
     def _waiting(self) -> list[str]:
         return [code for code in self._takers if code not in self._followed]
@@ -103,6 +121,8 @@ class Leads:
                 things = _nouns([ID_PARAMETER.sub("", parameter)])
                 if finders := [name for name in self._tools if self._gives(name) & things and not self._takes[name]]:
                     return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) + "\n"
+        if _LOOK_UP.match(act.name) and (shorter := name_alone(act)):
+            return self._words.name_alone.format(call=format_action(shorter)) + "\n"
         waiting = self._waiting()
         return self._words.first_lead.format(code=waiting[-1], calls=self._calls(waiting[-1])) + "\n" if waiting else ""
 

@@ -29,6 +29,9 @@ class Wording:
     next_lead: str
     not_an_id: str
     spelling: str
+    name_alone: str
+    meant: str
+    beside_the_point: str
     next_call: str
     first_lead: str
     astray: str
@@ -80,6 +83,9 @@ ENGLISH = Wording(
         "If you lack it, get it with an action. If none gives it, Finish and say that it is not available."
     ),
     spelling='Check the spelling. The task says "{word}".',
+    name_alone="Try the name alone: {call}",
+    meant="Of these, the task means {code}.",
+    beside_the_point="{code} is the {thing}. Never give it as anything else.",
     next_call="The next step is {name}.",
     first_lead="You already have the id {code}, so you can start with: {calls}",
     astray="That was the wrong action for {code}. Use: {calls}",
@@ -131,6 +137,9 @@ CHINESE = Wording(
         "不要猜数字或编号，只能用任务或 Observation 里的。还没有就用动作去查；查不到就用 Finish 说明无法查到。"
     ),
     spelling="请检查拼写，任务里写的是“{word}”。",
+    name_alone="只用名字再查一次：{call}",
+    meant="任务说的是其中的 {code}。",
+    beside_the_point="{code} 是{thing}，不能当作别的东西来回答。",
     next_call="下一步用 {name}。",
     first_lead="你已经有编号 {code}，可以直接用：{calls}",
     astray="{code} 不该交给这个动作。请用：{calls}",
