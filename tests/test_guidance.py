@@ -322,11 +322,14 @@ def test_a_misspelt_name_is_pointed_out_only_when_it_finds_nothing(written, resu
         ("北京的张三在哪里？", "C11 张三 上海；C22 张三 北京", "C22"),
         ("Where is Ann?", "C11 (from York); C22 (from Leeds)", None),
         ("Is Ann in York or Leeds?", "C11 (from York); C22 (from Leeds)", None),
-        ("Count all the Anns outside York.", "C11 (from York); C22 (from Leeds)", None),
+        ("Where is Ann of Leeds?", "born 1990 in York: C11; born 1985 in Leeds: C22", "C22"),
+        ("Where is the Ann who is not from York?", "C11 (from York); C22 (from Leeds)", None),
+        ("Move Ann to York.", "C11 (from York); C22 (from Leeds)", None),
+        ("Count all the Anns in York.", "C11 (from York); C22 (from Leeds)", None),
     ],
 )
 def test_of_several_namesakes_the_one_that_the_task_describes_is_named(task, found, meant):
-    tools = [action(lambda name: found, name="find_customer"), get_order]
+    tools = [action(lambda name: found, name="find_customer"), action(get_order, name="move_customer")]
     worker = agent(call("find_customer", name="Ann"), finish("ok"), actions=tools)
     worker(task)
     assert re.findall(r"(?:task means|其中的) (\w+)", worker.llm.prompts[1]) == ([meant] if meant else [])

@@ -64,8 +64,7 @@ class Leads:
             return self._way_back(act)
         tools, given = self._tools.get(act.name, ()), as_text(act.params)
         codes = [code for code in codes_in(observation) if code not in given]
-        finds_by_name = not self._takes.get(act.name) and any(_LOOK_UP.match(each.action_name) for each in tools)
-        meant = finds_by_name and not _ABOUT_ALL.search(self._task) and the_one_meant(observation, self._task)
+        meant = self._namesake_meant(act.name, observation)
         takers = [code for code in ([meant] if meant else codes) if self._learn(code, self._gives(act.name))]
         lines = [self._words.meant.format(code=meant)] if meant else []
         if len(tools) == 1 and codes == [observation.strip()]:
@@ -78,8 +77,7 @@ class Leads:
 
     def unfollowed(self) -> list[str]:
         """The look-ups that a known id still waits for. Never an action that may change something."""
-        names = (name for code in self._waiting() for name in self._takers[code])
-        return [name for name in names if all(_LOOK_UP.match(each.action_name) for each in self._tools[name])]
+        return [name for code in self._waiting() for name in self._takers[code] if self._only_reads(name)]
 
     def instead_of(self, act: AgentAct) -> str:
         """The lead that this action passes over, for something that the task does not name or for an early Finish."""
@@ -90,6 +88,18 @@ class Leads:
         elif not self._takes.get(act.name) or self._gives(act.name) & self._wanted or act.name in self.unfollowed():
             return ""
         return self._words.next_lead.format(calls=self._calls(waiting[0])) if waiting else ""
+
+    def _only_reads(self, name: str) -> bool:
+        return all(_LOOK_UP.match(each.action_name) for each in self._tools.get(name, ()))
+
+    def _namesake_meant(self, name: str, observation: str) -> str | None:
+        """Never for a change: in "move Ann to Leeds", Leeds does not say which Ann."""
+        if self._takes.get(name) or not self._only_reads(name) or _ABOUT_ALL.search(self._task):
+            return None
+        changes = (each for each, taken in self._takes.items() if taken and not self._only_reads(each))
+        if any(self._gives(each) & self._wanted for each in changes):
+            return None
+        return the_one_meant(observation, self._task)
 
     def _label(self, name: str, code: str, leads_on: bool) -> str:
         """A bare id or number says nothing of what it is, so the model stops early, doubts it or renames it."""
