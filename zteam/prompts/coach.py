@@ -1,5 +1,6 @@
 """What a small model is told after each step, and what it may do next."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,12 +10,15 @@ from zteam.actions.inner import INNER_NAMES, FinishAct, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.prompts.chains import Example
-from zteam.prompts.grounding import REPEAT_WARNING, is_dead_end, is_stuck, misspelt
+from zteam.prompts.grounding import REPEAT_WARNING, has_quantity, is_dead_end, is_stuck, misspelt
 from zteam.prompts.leads import Leads
+from zteam.prompts.left_out import LeftOut
 from zteam.prompts.polls import Poll
 from zteam.prompts.signatures import Equipped
 from zteam.prompts.wording import is_chinese, wording_for
 from zteam.protocol.shapes import ActionShape
+
+_CALCULATOR = re.compile("calculator|^calc(ulate)?$|计算器", re.IGNORECASE)
 
 
 class Coach:
@@ -28,20 +32,29 @@ class Coach:
         members: dict[str, str],
         examples: Sequence[Example],
         window: int,
+        answer_rule: str = "",
     ) -> None:
         self._briefing, self._actions, self._members = briefing, actions, members
         self._words = words = wording_for(briefing.task)
         # After a few observations a small model has lost the question, so each one repeats it.
         self._reminder = words.reminder.format(task=restated)
+        if answer_rule:
+            self._reminder += f"\n{words.in_finish.format(rule=answer_rule)}"
         is_poll = bool(examples) and all(each.polls(members) for each in examples)
         self._poll = Poll(members, restated, words, window) if is_poll else None
         tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
         self.leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
+        self._left_out = LeftOut(briefing.task, words)
+        self.calculator = _calculator_for(briefing.task, actions)
         self._steps: ActObsChainType = []
         self._stuck = False
 
     def opening(self) -> str:
-        return f"\n\n{self._poll.lead()}" if self._poll else self.leads.in_task()
+        if self._poll:
+            return f"\n\n{self._poll.lead()}"
+        if self.calculator:
+            return f"\n{self._words.work_it_out.format(name=self.calculator)}"
+        return self.leads.in_task()
 
     def after(self, act: AgentAct, seen: str) -> str:
         if self._poll:
@@ -51,7 +64,9 @@ class Coach:
         self._stuck = (seen.endswith(REPEAT_WARNING) or is_dead_end(seen)) and is_stuck(self._steps, self._briefing)
         word = is_dead_end(seen) and misspelt(act.params, self._briefing.task)
         spelling = f"{self._words.spelling.format(word=word)}\n" if word else ""
-        return spelling + self.leads.after(act, seen) + self._reminder + f"\n{self._words.stuck}" * self._stuck
+        left_out = self._left_out.after(act, seen)
+        hint = self.leads.after(act, seen) or left_out
+        return spelling + hint + self._reminder + f"\n{self._words.stuck}" * self._stuck
 
     def shape(self) -> ActionShape:
         chinese = is_chinese(self._briefing.task)
@@ -62,7 +77,7 @@ class Coach:
             allowed += [each for each in self._actions if each is not FinishAct]
         else:
             allowed = [*map(call_shape, self._members), *self._actions]
-        shape = ActionShape(allowed, chinese)
+        shape = ActionShape(allowed, chinese, long_thought=bool(self.calculator) and not self._steps)
         is_lost = self._steps and not self._stuck and is_dead_end(self._steps[-1][1])
         return (self.back_on_track(shape) or shape) if is_lost else shape
 
@@ -72,3 +87,10 @@ class Coach:
         if not any(each.action_name in names for each in shape.actions):
             return None
         return replace(shape, actions=[each for each in shape.actions if each.action_name in names | INNER_NAMES])
+
+
+def _calculator_for(task: str, actions: Sequence[BaseAction]) -> str:
+    """Its name, if the task is a word problem: it has figures, and the agent can look nothing up."""
+    tools = [each for each in actions if each.action_name not in INNER_NAMES]
+    is_calculator = len(tools) == 1 and _CALCULATOR.search(tools[0].action_name)
+    return tools[0].action_name if is_calculator and ThinkAct in actions and has_quantity([task]) else ""

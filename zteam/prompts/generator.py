@@ -12,11 +12,12 @@ from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
 from zteam.commons.text import clip
 from zteam.llm.prompt import Prompt
 from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens
+from zteam.prompts.answer_rule import answer_rule
 from zteam.prompts.chains import Example, chain_basis
 from zteam.prompts.chat import conversation_basis
 from zteam.prompts.coach import Coach
 from zteam.prompts.second_thoughts import SecondThoughts
-from zteam.prompts.signatures import action_basis, show_action
+from zteam.prompts.signatures import action_basis, has_optional_parameter, show_action
 from zteam.prompts.transcript import Transcript, continued, is_copy
 from zteam.prompts.wording import Wording, wording_for
 
@@ -68,7 +69,8 @@ class BasePromptGen:
             restated = clip(briefing.task, _LONGEST_REMINDER)
             if briefing is task.instruction and self.agent_role:  # a whole team's task tempts a member to do all of it
                 restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
-            return Transcript(system, opening, Coach(briefing, restated, actions, members, examples, window), window)
+            coach = Coach(briefing, restated, actions, members, examples, window, answer_rule(self._settings()))
+            return Transcript(system, opening, coach, window)
 
         transcript = continued((system, opening, window), chain, start)
         transcript.extend(chain, answers, words.copied)
@@ -90,14 +92,17 @@ class BasePromptGen:
         if _has_tools(actions, members):
             given, on_track = [system.replace(quoted, ""), briefing], transcript.coach.back_on_track(prompt.shape)
             prompt.review = SecondThoughts(
-                given, chain, examples, prompt.shape, words, bool(members), on_track, transcript.coach.leads
+                given, chain, examples, prompt.shape, words, bool(members), on_track, transcript.coach
             )
         return prompt
+
+    def _settings(self) -> str:
+        return "\n".join(filter(None, (self.agent_role, self.instruction, self.constraint)))
 
     def _system_message(
         self, actions: Sequence[BaseAction], members: dict[str, str], examples: str, words: Wording
     ) -> str:
-        parts = ["\n".join(filter(None, (self.agent_role, self.instruction, self.constraint)))]
+        parts = [self._settings()]
         if members:
             call = f'[{{"{AGENT_CALL_ARG_KEY}": <{words.member_task}>}}]'
             parts.append("\n".join([words.team, *(f"- {name}{call} {about}" for name, about in members.items())]))
@@ -110,6 +115,7 @@ class BasePromptGen:
             f"{words.two_lines}\nThought: <{words.thought}>" if ThinkAct in actions else words.one_line,
             f"Action: {finish}" if only_finish else f"Action: <{words.any_action}>",
             words.plan_first if PlanAct in actions else "",
+            words.optional if any(map(has_optional_parameter, actions)) else "",
             words.with_tools if _has_tools(actions, members) else words.without_tools,
         ]
         parts.append("\n".join(filter(None, rules)))

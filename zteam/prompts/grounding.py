@@ -90,6 +90,11 @@ def has_one_like(code: str, text: str) -> bool:
     return bool(re.search(rf"(?<![A-Za-z\d]){letters}[-_]?\d", text, re.IGNORECASE))
 
 
+def figures_in(text: str) -> set[str]:
+    """At any scale, since 5% is passed on as 0.05."""
+    return {_digits(each) for pattern in (_NUMBER, _PLAIN_NUMBER) for each in pattern.findall(text)}
+
+
 def has_quantity(texts: Iterable[str]) -> bool:
     return any(_QUANTITY.search(text) for text in texts)
 

@@ -11,6 +11,7 @@ from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import as_text, clip
 from zteam.llm.prompt import Objection
 from zteam.prompts.chains import Example
+from zteam.prompts.coach import Coach
 from zteam.prompts.grounding import (
     ID_PARAMETER,
     calls,
@@ -22,7 +23,6 @@ from zteam.prompts.grounding import (
     invented_figure,
     is_dead_end,
 )
-from zteam.prompts.leads import Leads
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action, read_reply
 from zteam.protocol.shapes import ActionShape
@@ -39,7 +39,7 @@ class SecondThoughts:
     words: Wording
     leads_a_team: bool
     on_track: ActionShape | None  # the look-ups that known ids wait for
-    leads: Leads
+    coach: Coach
 
     def __call__(self, reply: str) -> Objection | None:
         acts = read_reply(reply, self.shape.actions).acts
@@ -59,11 +59,13 @@ class SecondThoughts:
             return Objection(self.words.nobody_asked, self.shape)
         if not found and any(_SEARCH.search(each.action_name) for each in self.shape.actions):
             return Objection(self.words.not_searched, self.shape)
-        if self.on_track and (lead := self.leads.instead_of(finish)):
+        if self.on_track and (lead := self.coach.leads.instead_of(finish)):
             return Objection(lead, _without(self.on_track, FinishAct.action_name))
         return None
 
     def _invented_answer(self, answer: str, found: list[str]) -> Objection | None:
+        if self.coach.calculator:  # there was nothing to look up, and its thought may hold several steps
+            return None
         sources = [*self.given, *found]
         if any(map(codes_in, found)) and _has_invented_id(answer, "\n".join(sources)):
             # It is in the middle of a chain of ids, and has guessed the next.
@@ -109,7 +111,7 @@ class SecondThoughts:
         return Objection(self.words.invented_code.format(name=name, action=act.name), shape)
 
     def _detour(self, act: AgentAct) -> Objection | None:
-        lead = self.leads.instead_of(act)
+        lead = self.coach.leads.instead_of(act)
         return Objection(lead, self.on_track or self.shape) if lead else None
 
 

@@ -21,6 +21,11 @@ class Wording:
     example_end: str
     history: str
     reminder: str
+    in_finish: str
+    optional: str
+    left_out: str
+    none_left_out: str
+    work_it_out: str
     stuck: str
     copied: str
     lead: str
@@ -69,6 +74,13 @@ ENGLISH = Wording(
     example_end="End of the example.",
     history="The conversation so far:",
     reminder="The task: {task}\nFinish if you have its answer. If not, take the next step.",
+    in_finish="In Finish, keep to this rule, and add nothing: {rule}",
+    optional="Leave out an optional parameter unless the task gives its value.",
+    left_out="That was only for {done}. No call has been made for {others} yet.",
+    none_left_out="Each of them has now had its call.",
+    work_it_out=(
+        "In your first Thought, solve the whole problem step by step, in one paragraph. Then check it with {name}."
+    ),
     nobody_asked="You have not asked your team yet. If a member can help, ask that member now.",
     not_searched="You have not searched yet. If the task asks for facts, search for them now.",
     already_done="{call} is already done, so do not repeat it. If nothing else is left to do, Finish now.",
@@ -124,6 +136,11 @@ CHINESE = Wording(
     example_end="示例结束。",
     history="此前的对话：",
     reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
+    in_finish="Finish 里的回答要遵守：{rule}",
+    optional="任务没有给出的可选参数不要填。",
+    left_out="这次只处理了 {done}，还没有处理 {others}。",
+    none_left_out="现在每一个都处理过了。",
+    work_it_out="在第一个 Thought 里用一段话一步一步解完整道题，再用 {name} 验算。",
     nobody_asked="你还没有问过团队。如果有成员能帮忙，现在就问。",
     not_searched="你还没有搜索过。如果任务问的是事实，现在就搜索。",
     already_done="{call} 已经做过了，不要重复。没有别的事要做就用 Finish。",

@@ -24,16 +24,20 @@ boolean ::= "true" | "false"
 array ::= "[" (value (comma value)*)? "]"
 object ::= "{" (string ": " value (comma string ": " value)*)? "}"
 value ::= string | number | boolean | "null" | array | object
+sum ::= [0-9(] [0-9 +*/().^%-]{0,200}
 comma ::= "," " "?"""
 _LONGEST_THOUGHT = 400
 
 
-def reply_grammar(actions: Sequence[BaseAction], *, chinese: bool = False, figures: bool = True) -> str:
+def reply_grammar(
+    actions: Sequence[BaseAction], *, chinese: bool = False, figures: bool = True, long_thought: bool = False
+) -> str:
     """One action, after a thought if the agent has Think. A thought that starts in Chinese keeps the reply Chinese."""
     # Held to a string where it wants a bare number, a model writes ">72".
     calls = [_call(each, "(text | number)" if figures else "words") for each in actions if each is not ThinkAct]
     start = r"[\u4e00-\u9fff]" if chinese else r"[^\n\[ ]"
-    thought = rf'"Thought: " {start} [^\n\[]{{0,{_LONGEST_THOUGHT}}} "\n" ' if ThinkAct in actions else ""
+    longest = _LONGEST_THOUGHT * (3 if long_thought else 1)
+    thought = rf'"Thought: " {start} [^\n\[]{{0,{longest}}} "\n" ' if ThinkAct in actions else ""
     return f'root ::= {thought}"Action: " ({" | ".join(calls)}){_JSON}'
 
 
@@ -59,7 +63,10 @@ def _pairs(signature: Signature) -> str:
     required: list[str] = []
     optional: list[str] = []
     for each in signature.parameters.values():
-        pair = f"{_literal(json.dumps(each.name, ensure_ascii=False) + ': ')} {_value(each.schema)}"
+        value = _value(each.schema)
+        if value in ("string", "value"):  # a model that is about to write a bare 2 * 3 would be left with ">2 * 3"
+            value = f"({value} | sum)"
+        pair = f"{_literal(json.dumps(each.name, ensure_ascii=False) + ': ')} {value}"
         (required if each.required and not signature.guessed else optional).append(pair)
     if required:
         return ' ", " '.join(required) + "".join(f' (", " {pair})?' for pair in optional)

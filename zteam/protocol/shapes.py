@@ -17,11 +17,12 @@ class ActionShape:
     actions: Sequence[BaseAction]
     chinese: bool = False
     figures: bool = True  # whether an answer may hold digits
+    long_thought: bool = False
 
     json_form = 'Write each reply as one JSON object: {"thought": ..., "action": its name, "arguments": {...}}'
 
     def grammar(self) -> str:
-        return reply_grammar(self.actions, chinese=self.chinese, figures=self.figures)
+        return reply_grammar(self.actions, chinese=self.chinese, figures=self.figures, long_thought=self.long_thought)
 
     def schema(self) -> dict[str, Any]:
         return reply_schema(self.actions)

@@ -1,0 +1,93 @@
+"""What a model is told about the parts of a task, word problems and the form of its answer."""
+
+import re
+
+import pytest
+from support import QUIET, add, agent, call, finish
+
+from zteam import LLM, BaseAgent
+from zteam.actions import Calculator
+
+
+def look(thing, count: int = 1):
+    return "not found" if thing == "Atlantis" else "fine"
+
+
+def named_after(task, *things):
+    worker = agent(*(call("look", thing=each) for each in things), finish("ok"), actions=[look])
+    worker(task)
+    return re.findall(r"(?:No call has been made for|还没有处理) (.+?)(?: yet|。)", worker.llm.prompts[-1]), worker
+
+
+@pytest.mark.parametrize(
+    ("task", "things", "named"),
+    [
+        ("Weather in Oslo and New York?", ["Oslo"], ["New York"]),
+        ("Weather in Oslo, Bergen and Rome?", ["Oslo", "Bergen"], ["Bergen, Rome", "Rome"]),
+        ("Sales in 2018, and also in 2019.", [2018], ["2019"]),
+        ("Show order A17 and order B22.", ["A17"], ["B22"]),
+        ("Prices of tea, rice and salt?", ["tea"], ["rice, salt"]),
+        ("北京、上海和广州的天气怎么样？", ["北京"], ["上海, 广州"]),
+        ("Weather in Oslo and Rome?", [["Oslo", "Rome"]], []),
+        ("Weather in Oslo and Rome?", ["Oslo", "Oslo"], ["Rome"]),
+        ("Weather in Atlantis and Rome?", ["Atlantis"], []),
+        ("Weather in Oslo on Monday?", ["Oslo"], []),
+        ("Cancel A17 and keep B22.", ["A17"], []),
+        ("Grow 200 for a year and use 5%.", [[200, 0.05]], []),
+    ],
+)
+def test_what_the_task_lists_and_no_call_has_covered_is_named_once(task, things, named):
+    assert named_after(task, *things)[0] == named
+
+
+def test_the_model_is_told_when_the_list_is_done():
+    prompts = named_after("Weather in Oslo and Rome?", "Oslo", "Rome")[1].llm.prompts
+    assert ["Each of them has now" in each for each in prompts] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("role", "rule"),
+    [
+        ("You add. Your answer is only a number. Be kind.", "Your answer is only a number."),
+        ("You add.\nReply in French", "Reply in French"),
+        ("你会加法。请用一句话回答。", "请用一句话回答。"),
+        ("You answer questions.", None),
+    ],
+)
+def test_a_rule_about_the_answer_is_repeated_after_each_observation(server, role, rule):
+    server.replies = [call("add", a=1, b=2), finish("3")]
+    BaseAgent("a", role, LLM(base_url=server.url), [add], logger=QUIET)("go")
+    last_line = server.requests[1]["messages"][-1]["content"].splitlines()[-1]
+    assert last_line.endswith(rule or "take the next step.")
+
+
+@pytest.mark.parametrize(("tool", "told"), [(look, True), (add, False)])
+def test_optional_parameters_are_explained_only_where_there_are_any(tool, told):
+    worker = agent(finish("ok"), actions=[tool])
+    worker("go")
+    assert ("Leave out an optional" in worker.llm.prompts[0]) is told
+
+
+def solver(server, *tools):
+    server.models = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}]
+    return BaseAgent("a", "b", LLM(base_url=server.url), [Calculator(), *tools], logger=QUIET)
+
+
+def test_a_word_problem_gets_one_long_thought_and_its_answer_survives_a_failed_check(server):
+    server.replies = [call("Calculator", expression="x + 1"), finish("96")]
+    assert solver(server)("4 trips of 12, for 2 days?") == "96"
+    assert "step by step" in server.requests[0]["messages"][-1]["content"]
+    assert ["{0,1200}" in each["grammar"] for each in server.requests] == [True, False]
+
+
+def test_an_agent_that_can_look_things_up_is_not_told_to_work_them_out(server):
+    server.replies = [finish("2")]
+    solver(server, look)("Stock of 2 shops?")
+    assert "step by step" not in str(server.requests)
+
+
+def test_arithmetic_may_be_written_without_quotes(server):
+    server.replies = ['Action: Calculator[{"expression": (1 + 2) * 40}]', finish("120")]
+    solver(server)("go")
+    assert "(string | sum)" in server.requests[0]["grammar"]
+    assert server.requests[1]["messages"][-1]["content"].startswith("Observation: 120")
