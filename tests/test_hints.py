@@ -5,7 +5,7 @@ import re
 import pytest
 from support import QUIET, add, agent, call, finish
 
-from zteam import LLM, BaseAgent
+from zteam import LLM, BaseAgent, action
 from zteam.actions import Calculator
 
 
@@ -31,6 +31,10 @@ def named_after(task, *things):
         ("Weather in Oslo and Rome?", [["Oslo", "Rome"]], []),
         ("Weather in Oslo and Rome?", ["Oslo", "Oslo"], ["Rome"]),
         ("Weather in Atlantis and Rome?", ["Atlantis"], []),
+        ("北京与上海今天天气怎么样？", ["北京"], ["上海"]),
+        ("给张三和李四查余额。", [["张三", "李四"]], []),
+        ("Compare AAPL and MSFT.", ["AAPL"], ["MSFT"]),
+        ("Weather in Oslo and São Paulo?", ["Oslo"], ["São Paulo"]),
         ("Weather in Oslo on Monday?", ["Oslo"], []),
         ("Cancel A17 and keep B22.", ["A17"], []),
         ("Grow 200 for a year and use 5%.", [[200, 0.05]], []),
@@ -38,6 +42,28 @@ def named_after(task, *things):
 )
 def test_what_the_task_lists_and_no_call_has_covered_is_named_once(task, things, named):
     assert named_after(task, *things)[0] == named
+
+
+@pytest.mark.parametrize(("name", "told"), [("drop_db", False), ("sendEmail", False), ("get_refund", True)])
+def test_a_change_is_never_urged_for_the_rest_of_a_list(name, told):
+    worker = agent(call(name, thing="staging"), finish("ok"), actions=[action(look, name=name)])
+    worker("Handle 'staging' and back up 'production'.")
+    assert ("No call has been made" in worker.llm.prompts[1]) is told
+
+
+@pytest.mark.parametrize(
+    ("task", "told"),
+    [
+        ("Cancel order A17.", True),
+        ("Could you cancel order A17?", True),
+        ("Can I still cancel order A17?", False),
+        ("Please do not cancel order A17.", False),
+    ],
+)
+def test_a_change_is_suggested_only_when_the_task_orders_it(task, told):
+    worker = agent(finish("ok"), actions=[action(lambda order_id: "done", name="cancel_order")])
+    worker(task)
+    assert ("you can start with" in worker.llm.prompts[0]) is told
 
 
 def test_the_model_is_told_when_the_list_is_done():
@@ -51,7 +77,12 @@ def test_the_model_is_told_when_the_list_is_done():
         ("You add. Your answer is only a number. Be kind.", "Your answer is only a number."),
         ("You add.\nReply in French", "Reply in French"),
         ("你会加法。请用一句话回答。", "请用一句话回答。"),
+        ("Output only JSON.", "Output only JSON."),
         ("You answer questions.", None),
+        ("If it is missing, do this. Reply with NONE.", None),
+        ("Your answer must look like this:\nName: ...", None),
+        ("Email your reply to the customer.", None),
+        ("你负责处理用户的问题并回复邮件。", None),
     ],
 )
 def test_a_rule_about_the_answer_is_repeated_after_each_observation(server, role, rule):
@@ -59,13 +90,6 @@ def test_a_rule_about_the_answer_is_repeated_after_each_observation(server, role
     BaseAgent("a", role, LLM(base_url=server.url), [add], logger=QUIET)("go")
     last_line = server.requests[1]["messages"][-1]["content"].splitlines()[-1]
     assert last_line.endswith(rule or "take the next step.")
-
-
-@pytest.mark.parametrize(("tool", "told"), [(look, True), (add, False)])
-def test_optional_parameters_are_explained_only_where_there_are_any(tool, told):
-    worker = agent(finish("ok"), actions=[tool])
-    worker("go")
-    assert ("Leave out an optional" in worker.llm.prompts[0]) is told
 
 
 def solver(server, *tools):
@@ -78,6 +102,18 @@ def test_a_word_problem_gets_one_long_thought_and_its_answer_survives_a_failed_c
     assert solver(server)("4 trips of 12, for 2 days?") == "96"
     assert "step by step" in server.requests[0]["messages"][-1]["content"]
     assert ["{0,1200}" in each["grammar"] for each in server.requests] == [True, False]
+
+
+@pytest.mark.parametrize(("expression", "told"), [("4 * 12", True), ("x", False)])
+def test_the_model_is_told_when_its_check_is_done(server, expression, told):
+    server.replies = [call("Calculator", expression=expression), finish("48")]
+    solver(server)("4 trips of 12?")
+    assert ("The check is done" in server.requests[1]["messages"][-1]["content"]) is told
+
+
+def test_a_city_is_no_figure(server):
+    server.replies = [finish("987654"), finish("I cannot look that up.")]
+    assert solver(server)("Population of the capital city of Peru?") == "I cannot look that up."
 
 
 def test_an_agent_that_can_look_things_up_is_not_told_to_work_them_out(server):

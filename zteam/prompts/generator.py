@@ -17,7 +17,7 @@ from zteam.prompts.chains import Example, chain_basis
 from zteam.prompts.chat import conversation_basis
 from zteam.prompts.coach import Coach
 from zteam.prompts.second_thoughts import SecondThoughts
-from zteam.prompts.signatures import action_basis, has_optional_parameter, show_action
+from zteam.prompts.signatures import action_basis, show_action
 from zteam.prompts.transcript import Transcript, continued, is_copy
 from zteam.prompts.wording import Wording, wording_for
 
@@ -115,7 +115,6 @@ class BasePromptGen:
             f"{words.two_lines}\nThought: <{words.thought}>" if ThinkAct in actions else words.one_line,
             f"Action: {finish}" if only_finish else f"Action: <{words.any_action}>",
             words.plan_first if PlanAct in actions else "",
-            words.optional if any(map(has_optional_parameter, actions)) else "",
             words.with_tools if _has_tools(actions, members) else words.without_tools,
         ]
         parts.append("\n".join(filter(None, rules)))

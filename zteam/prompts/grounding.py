@@ -14,10 +14,20 @@ from zteam.prompts.chains import UNREADABLE
 REPEAT_WARNING = "You already made this call, with the same result. Do not repeat it: take the next step, or Finish."
 
 ID_PARAMETER = re.compile(r"(^id|_id|Id|_code|_no)$")
+LOOK_UP = re.compile("get|list|find|look|search|query|fetch|read", re.IGNORECASE)
 
 _PLAIN_NUMBER = re.compile(r"\d{1,30}(?:\.\d{1,30})?", re.ASCII)
 _NUMBER = re.compile(rf"\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)(?:\.\d{{1,30}})?|{_PLAIN_NUMBER.pattern}", re.ASCII)
-_QUANTITY = re.compile(r"(?<![A-Za-z\d-])\d|teen|ty\b|\b(ten|eleven|twelve|hundred|thousand)|[十百千万]", re.IGNORECASE)
+_QUANTITY = re.compile(
+    r"(?<![A-Za-z\d-])\d|\b(twen|thir|fou?r|fif|six|seven|eigh|nine)(teen|ty)"
+    r"|\b(ten|eleven|twelve|hundred|thousand)s?\b|[十百千万]",
+    re.IGNORECASE,
+)
+_CHANGE = re.compile(
+    "(?:^|[_.-])(?i:add|approve|archive|assign|ban|block|book|buy|cancel|charge|close|create|delete|disable|drop|email"
+    "|invite|issue|kill|move|notify|pay|place|post|publish|refund|reject|remove|rename|reserve|reset|restart|revoke"
+    "|sell|send|set|stop|submit|transfer|update|write)(?![a-z])|取消|删除|发送|修改|预订|退款|转账|支付"
+)
 _CODE = re.compile(r"[A-Za-z]{1,12}[-_]?\d\d[A-Za-z\d_-]{0,30}", re.ASCII)
 _SLOT = re.compile(r"<(optional )?(string|value)(: [^<>]*)?>")
 _LIST_MARKER = re.compile(r"^[ \t]*\d{1,2}[.)、](?!\d)", re.MULTILINE)
@@ -38,6 +48,11 @@ def calls(chain: ActObsChainType) -> ActObsChainType:
 
 def findings(chain: ActObsChainType) -> list[str]:
     return [as_text(seen) for _, seen in calls(chain)]
+
+
+def names_a_change(tool: str) -> bool:
+    """Such as cancel_order or order_cancel, but not get_refund. A hint must never be the reason for one."""
+    return not LOOK_UP.match(tool) and bool(_CHANGE.search(tool))
 
 
 def is_dead_end(observation: str) -> bool:

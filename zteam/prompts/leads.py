@@ -12,13 +12,15 @@ from zteam.actions.parameters import signature_of
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
 from zteam.prompts.glossary import Glossary
-from zteam.prompts.grounding import ID_PARAMETER, codes_in, is_dead_end
+from zteam.prompts.grounding import ID_PARAMETER, LOOK_UP, codes_in, is_dead_end, names_a_change
 from zteam.prompts.namesakes import name_alone, the_one_meant
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action
 
 _WORD = re.compile(r"[A-Z]?[a-z]+")
-_LOOK_UP = re.compile("get|list|find|look|search|query|fetch|read", re.IGNORECASE)
+_REQUEST = re.compile(r"\b(please|(can|could|would|will) you)\b|请(?!问)|帮", re.IGNORECASE)
+_QUESTION = re.compile(r"[?？吗]|\b(whether|tell me)\b|是否", re.IGNORECASE)
+_PROHIBITION = re.compile(r"\b(not|never|without|if|unless)\b|n['’]t\b|不要|不用|请勿|(?<!分)别|如果", re.IGNORECASE)
 _ABOUT_ALL = re.compile(
     r"\b(all|each|every|total|sum|average|most|least)\b|所有|全部|一共|总|平均|每|最", re.IGNORECASE
 )
@@ -32,6 +34,15 @@ class Leads:
         self._tools, self._task, self._words = tools, task[:_LONGEST_READ], words
         self._takes = {name: _things_taken(own) for name, own in tools.items()}
         self._has_ids = any(self._takes.values())
+        is_an_order = not _PROHIBITION.search(self._task) and (
+            _REQUEST.search(self._task) or not _QUESTION.search(self._task)
+        )
+        # "Can I still cancel A17?" names cancel_order, and does not ask for it.
+        self._unasked = {
+            name
+            for name, own in tools.items()
+            if not is_an_order and all(names_a_change(each.action_name) for each in own)
+        }
         self._takers: dict[str, list[str]] = {}
         self._kinds: dict[str, set[str]] = {}
         self._followed: set[str] = set()
@@ -90,7 +101,7 @@ class Leads:
         return self._words.next_lead.format(calls=self._calls(waiting[0])) if waiting else ""
 
     def _only_reads(self, name: str) -> bool:
-        return all(_LOOK_UP.match(each.action_name) for each in self._tools.get(name, ()))
+        return all(LOOK_UP.match(each.action_name) for each in self._tools.get(name, ()))
 
     def _namesake_meant(self, name: str, observation: str) -> str | None:
         """Never for a change: in "move Ann to Leeds", Leeds does not say which Ann."""
@@ -109,14 +120,14 @@ class Leads:
         nouns = [each.lower() for each in _WORD.findall(tool)[1:]]
         if nouns and code[0].isalpha():
             return self._words.label.format(code=code, thing=" ".join(nouns))
-        if nouns and _LOOK_UP.match(tool) and not self._gives(name) & self._wanted:
+        if nouns and LOOK_UP.match(tool) and not self._gives(name) & self._wanted:
             return self._words.beside_the_point.format(code=code, thing=" ".join(map(self._glossary.term_for, nouns)))
         return ""
 
     def _readers_of(self, things: set[str]) -> list[str]:
         """Such as get_order(order_id), whose name does not say what it leads to."""
         takers = (name for name, taken in self._takes.items() if taken & things)
-        return [name for name in takers if all(map(_LOOK_UP.fullmatch, self._gives(name))) and self._gives(name)]
+        return [name for name in takers if all(map(LOOK_UP.fullmatch, self._gives(name))) and self._gives(name)]
 
     def _waiting(self) -> list[str]:
         return [code for code in self._takers if code not in self._followed]
@@ -131,7 +142,7 @@ class Leads:
                 things = _nouns([ID_PARAMETER.sub("", parameter)])
                 if finders := [name for name in self._tools if self._gives(name) & things and not self._takes[name]]:
                     return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) + "\n"
-        if _LOOK_UP.match(act.name) and (shorter := name_alone(act)):
+        if LOOK_UP.match(act.name) and (shorter := name_alone(act)):
             return self._words.name_alone.format(call=format_action(shorter)) + "\n"
         waiting = self._waiting()
         return self._words.first_lead.format(code=waiting[-1], calls=self._calls(waiting[-1])) + "\n" if waiting else ""
@@ -148,6 +159,7 @@ class Leads:
         self._kinds[code] = things
         # Only towards what the task names, or the model follows the ids on past its answer.
         takers = [name for name, taken in self._takes.items() if taken & things and self._gives(name) & self._wanted]
+        takers = [name for name in takers if name not in self._unasked]
         if useful := 0 < len(takers) <= _MOST_NAMED:
             self._takers[code] = takers
         return useful
@@ -169,7 +181,7 @@ class Leads:
 
 
 def _subjects(tool: BaseAction) -> frozenset[str]:
-    words = _WORD.findall(tool.action_name)[bool(_LOOK_UP.match(tool.action_name)) :]
+    words = _WORD.findall(tool.action_name)[bool(LOOK_UP.match(tool.action_name)) :]
     return frozenset(_nouns(words) | _things_taken([tool]))
 
 

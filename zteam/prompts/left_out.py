@@ -10,20 +10,23 @@ from typing import Any
 from zteam.actions.inner import INNER_NAMES
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
-from zteam.prompts.grounding import figures_in, is_dead_end
-from zteam.prompts.wording import Wording
+from zteam.prompts.grounding import figures_in, is_dead_end, names_a_change
+from zteam.prompts.wording import Wording, is_chinese
 
-_JOINS = re.compile(r"\b(and|also|as well as|then|another)\b|[和、]|以及|分别", re.IGNORECASE)
-# In "cancel A17 and keep B22", the second is not waiting for the same call.
+_JOINS = re.compile(r"\b(and|also|as well as|then|another|versus|vs)\b|[和与跟、]|以及|分别", re.IGNORECASE)
+# In "ship A17 and keep B22", the second is not waiting for the same call.
 _CONTRASTS = re.compile(
-    r"\b(not|never|but|except|keep|leave|unless|only|if|instead)\b|n['’]t\b|[不除只]|(?<!分)别|保留|如果", re.IGNORECASE
+    r"\b(not|never|but|except|excluding|without|keep|leave|unless|only|if|instead)\b|n['’]t\b|[不除只]|(?<!分)别|保留|如果",
+    re.IGNORECASE,
 )
 _FIGURE = re.compile(r"(?<![A-Za-z\d.])(?<!\d,)[A-Z]{0,6}-?\d(?:[,.]?\d){0,20}", re.ASCII)
 _NAME = re.compile(
-    r"(?<=[^.?!] )[A-Z][a-z]{2,30}+(?:(?: of)? [A-Z][a-z]{1,30}){0,4}+(?! \d)|(?<=[ (]['\"“])\w[\w -]{0,40}(?=['\"”])"
+    r"(?<=[^.?!] )[A-Z][^\W\d_]{2,30}+(?:(?: of)? [A-Z][^\W\d_]{1,30}){0,4}+(?! ?\d)"
+    r"|(?<=[ (]['\"“])\w[\w -]{0,40}(?=['\"”])"
 )
 _PLAIN_LIST = re.compile(r"\b(?:[a-z]+, )*[a-z]+,? and [a-z]+(?=[.?,]|\s*$)")
-_CHINESE_ITEMS = "((?:[和、][^\\W的和]{2,6}?)+)(?=[的，。？]|分别|$)"
+_CHINESE_JOIN = "(?:[和与跟、]|以及)"
+_CHINESE_ITEMS = rf"((?:{_CHINESE_JOIN}[^\W的和与跟]{{2,6}}?)+)(?=[的，。？哪谁各都两有是]|[今明昨][天年]|现在|分别|$)"
 _LONGEST_READ = 600
 _MOST_NAMED = 4
 
@@ -42,7 +45,7 @@ class LeftOut:
         lists = {value: dict.fromkeys(self._beside(value)) for value in _values(act.params)}
         waiting = self._named - self._covered
         self._cover(f"{as_text(act.params)} {observation}", waiting.union(*lists.values()))
-        if is_dead_end(observation):
+        if is_dead_end(observation) or names_a_change(act.name):
             return ""
         has_gone_on = bool(waiting & self._covered)
         for value, items in lists.items():
@@ -56,13 +59,15 @@ class LeftOut:
     def _cover(self, text: str, items: set[str]) -> None:
         figures, folded = figures_in(text), text.casefold()
         for each in items.union(_FIGURE.findall(self._task), _NAME.findall(self._task)):
-            if figures_in(each) <= figures if each[0].isdigit() else each.casefold() in folded:
+            # Nothing marks the end of a Chinese name, so it may have run on into the next word.
+            start = each[:2] if is_chinese(each) else each.casefold()
+            if figures_in(each) <= figures if each[0].isdigit() else start in folded:
                 self._covered.add(each)
 
     def _beside(self, value: str) -> Iterator[str]:
         """What the task lists with this value, and is of its kind."""
         if not value.isascii() and (listed := re.search(re.escape(value) + _CHINESE_ITEMS, self._task)):
-            yield from re.split("[和、]", listed[1])[1:]
+            yield from re.split(_CHINESE_JOIN, listed[1])[1:]
         for plain in _PLAIN_LIST.findall(self._task):
             items = re.split(",? and |, ", plain)
             yield from items if value.casefold() in items else ()

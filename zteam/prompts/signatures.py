@@ -25,11 +25,6 @@ def show_action(action: BaseAction) -> str:
     return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
 
 
-def has_optional_parameter(action: BaseAction) -> bool:
-    parameters = () if action.action_name in INNER_NAMES else signature_of(action).parameters.values()
-    return not all(each.required for each in parameters)
-
-
 def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) -> str:
     """A member's description, with what its tools take: its manager must know what to find out first."""
     own = [each for each in actions if each.action_name not in INNER_NAMES]

@@ -22,7 +22,7 @@ class Wording:
     history: str
     reminder: str
     in_finish: str
-    optional: str
+    checked: str
     left_out: str
     none_left_out: str
     work_it_out: str
@@ -75,7 +75,7 @@ ENGLISH = Wording(
     history="The conversation so far:",
     reminder="The task: {task}\nFinish if you have its answer. If not, take the next step.",
     in_finish="In Finish, keep to this rule, and add nothing: {rule}",
-    optional="Leave out an optional parameter unless the task gives its value.",
+    checked="The check is done. Do not work it out again.",
     left_out="That was only for {done}. No call has been made for {others} yet.",
     none_left_out="Each of them has now had its call.",
     work_it_out=(
@@ -137,7 +137,7 @@ CHINESE = Wording(
     history="此前的对话：",
     reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
     in_finish="Finish 里的回答要遵守：{rule}",
-    optional="任务没有给出的可选参数不要填。",
+    checked="验算已经完成，不要再算一遍。",
     left_out="这次只处理了 {done}，还没有处理 {others}。",
     none_left_out="现在每一个都处理过了。",
     work_it_out="在第一个 Thought 里用一段话一步一步解完整道题，再用 {name} 验算。",
