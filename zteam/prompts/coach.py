@@ -66,8 +66,8 @@ class Coach:
         spelling = f"{self._words.spelling.format(word=word)}\n" if word else ""
         left_out = self._left_out.after(act, seen)
         hint = self.leads.after(act, seen) or left_out
-        if self.calculator and act.name == self.calculator and not is_dead_end(seen):  # or it writes its long thought again
-            hint = f"{self._words.checked}\n"
+        if self.calculator and act.name == self.calculator and not is_dead_end(seen):
+            hint = f"{self._words.checked}\n"  # or it writes its long thought again
         return spelling + hint + self._reminder + f"\n{self._words.stuck}" * self._stuck
 
     def shape(self) -> ActionShape:
