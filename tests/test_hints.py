@@ -1,12 +1,15 @@
-"""What a model is told about the parts of a task, word problems and the form of its answer."""
+"""What a model is told about the parts of a task, its tools and members, and the form of its answer."""
 
 import re
 
 import pytest
 from support import QUIET, add, agent, call, finish
 
-from zteam import LLM, BaseAgent, action
+from zteam import LLM, BaseAgent, ManagerAgent, action
 from zteam.actions import Calculator
+from zteam.testing import ScriptedModel
+
+LLAMA = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}]
 
 
 def look(thing, count: int = 1):
@@ -93,7 +96,7 @@ def test_a_rule_about_the_answer_is_repeated_after_each_observation(server, role
 
 
 def solver(server, *tools):
-    server.models = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}]
+    server.models = LLAMA
     return BaseAgent("a", "b", LLM(base_url=server.url), [Calculator(), *tools], logger=QUIET)
 
 
@@ -127,3 +130,47 @@ def test_arithmetic_may_be_written_without_quotes(server):
     solver(server)("go")
     assert "(string | sum)" in server.requests[0]["grammar"]
     assert server.requests[1]["messages"][-1]["content"].startswith("Observation: 120")
+
+
+@pytest.mark.parametrize(("tools", "told"), [([add], True), ([look], False), ([add, look], False)])
+def test_a_lone_tool_that_needs_numbers_is_put_in_doubt(tools, told):
+    worker = agent(finish("ok"), actions=tools)
+    worker("Who wrote Emma?")
+    assert ("is of use for this task" in worker.llm.prompts[0]) is told
+
+
+def find_guest(name: str):
+    return "G11"
+
+
+def get_room(guest_id: str):
+    return "R22"
+
+
+def get_cleaner(room_id: str):
+    return "C33"
+
+
+@pytest.mark.parametrize(
+    ("replies", "advice", "allowed"),
+    [
+        ([call("rooms", Task="Ann's room?")], "Get the id with: guests", ["guests", "cleaners"]),
+        ([call("guests", Task="Ann?"), call("cleaners", Task="G11?")], "Go on with: rooms", ["rooms"]),
+    ],
+)
+def test_a_question_is_not_put_to_a_member_that_lacks_the_id_for_it(server, replies, advice, allowed):
+    tools = {"guests": find_guest, "rooms": get_room, "cleaners": get_cleaner}
+    members = [BaseAgent(name, "b", ScriptedModel(finish("G11")), [tool], logger=QUIET) for name, tool in tools.items()]
+    server.models, server.replies = LLAMA, [*replies, finish("I gave up.")]
+    ManagerAgent(LLM(base_url=server.url), TeamAgents=members, logger=QUIET)("Who is the cleaner of Ann's room?")
+    second_try = server.requests[-1]
+    assert second_try["messages"][-1]["content"].endswith(advice)
+    assert [name for name in tools if f'"{name}["' in second_try["grammar"]] == allowed
+    assert [len(each.llm.prompts) for each in members[1:]] == [0, 0]
+
+
+def test_a_detour_from_an_ordered_change_is_not_offered_again(server):
+    tools = [action(lambda room_id: "done", name="close_room"), get_cleaner]
+    server.models, server.replies = LLAMA, [call("get_cleaner", room_id="R22"), finish("no")]
+    BaseAgent("a", "b", LLM(base_url=server.url), tools, logger=QUIET)("Close room R22.")
+    assert ["get_cleaner[" in each["grammar"] for each in server.requests] == [True, False]

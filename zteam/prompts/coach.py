@@ -14,7 +14,7 @@ from zteam.prompts.grounding import REPEAT_WARNING, has_quantity, is_dead_end, i
 from zteam.prompts.leads import Leads
 from zteam.prompts.left_out import LeftOut
 from zteam.prompts.polls import Poll
-from zteam.prompts.signatures import Equipped
+from zteam.prompts.signatures import Equipped, needs_a_number
 from zteam.prompts.wording import is_chinese, wording_for
 from zteam.protocol.shapes import ActionShape
 
@@ -45,7 +45,13 @@ class Coach:
         tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
         self.leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
         self._left_out = LeftOut(briefing.task, words)
-        self.calculator = _calculator_for(briefing.task, actions)
+        own = [each for each in actions if each.action_name not in INNER_NAMES]
+        only_tool = own[0].action_name if len(own) == 1 and not members and ThinkAct in actions else ""
+        # With figures in the task and nothing to look up, it is a word problem.
+        self.calculator = only_tool if _CALCULATOR.search(only_tool) and has_quantity([briefing.task]) else ""
+        # A small model calls its one tool whatever the task. Made to doubt a general one, like read_file, it quits.
+        is_in_doubt = only_tool and not examples and needs_a_number(own[0])
+        self._doubt = f"\n{words.does_it_fit.format(name=only_tool)}" if is_in_doubt else ""
         self._steps: ActObsChainType = []
         self._stuck = False
 
@@ -54,7 +60,7 @@ class Coach:
             return f"\n\n{self._poll.lead()}"
         if self.calculator:
             return f"\n{self._words.work_it_out.format(name=self.calculator)}"
-        return self.leads.in_task()
+        return self.leads.in_task() or self._doubt
 
     def after(self, act: AgentAct, seen: str) -> str:
         if self._poll:
@@ -89,10 +95,3 @@ class Coach:
         if not any(each.action_name in names for each in shape.actions):
             return None
         return replace(shape, actions=[each for each in shape.actions if each.action_name in names | INNER_NAMES])
-
-
-def _calculator_for(task: str, actions: Sequence[BaseAction]) -> str:
-    """Its name, if the task is a word problem: it has figures, and the agent can look nothing up."""
-    tools = [each for each in actions if each.action_name not in INNER_NAMES]
-    is_calculator = len(tools) == 1 and _CALCULATOR.search(tools[0].action_name)
-    return tools[0].action_name if is_calculator and ThinkAct in actions and has_quantity([task]) else ""

@@ -96,9 +96,30 @@ class Leads:
         if act.name == FinishAct.action_name:
             begun = [self._takers[code] for code in self._followed if code in self._takers]
             waiting = [code for code in waiting if self._takers[code] in begun and _ABOUT_ALL.search(self._task)]
+        elif misdirected := self._misdirected(act):
+            waiting = misdirected
         elif not self._takes.get(act.name) or self._gives(act.name) & self._wanted or act.name in self.unfollowed():
             return ""
         return self._words.next_lead.format(calls=self._calls(waiting[0])) if waiting else ""
+
+    def needs_first(self, member: str) -> str:
+        """Who can turn a name into the id that each of this member's tools takes."""
+        tools = self._tools.get(member, ())
+        if not all(_things_taken([each]) for each in tools):
+            return ""
+        names = (name for each in tools for name in signature_of(each).parameters if ID_PARAMETER.search(name))
+        return next(filter(None, map(self._how_to_get, names)), "")
+
+    def _misdirected(self, act: AgentAct) -> list[str]:
+        """Its ids, if each waits for another action and is of no kind that this one takes."""
+        codes, taken = codes_in(as_text(act.params)), self._takes.get(act.name)
+        waiting = self._waiting()
+        return codes if taken and all(code in waiting and not self._kinds[code] & taken for code in codes) else []
+
+    def _how_to_get(self, parameter: str) -> str:
+        things = _nouns([ID_PARAMETER.sub("", parameter)])
+        finders = [name for name in self._tools if self._gives(name) & things and not self._takes[name]]
+        return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) if finders else ""
 
     def _only_reads(self, name: str) -> bool:
         return all(LOOK_UP.match(each.action_name) for each in self._tools.get(name, ()))
@@ -138,10 +159,9 @@ class Leads:
             if code in self._takers and act.name not in self._takers[code]:
                 return self._words.astray.format(code=code, calls=self._calls(code)) + "\n"
         for parameter, value in act.params.items():
-            if ID_PARAMETER.search(parameter) and not re.search(r"\d", as_text(value)):
-                things = _nouns([ID_PARAMETER.sub("", parameter)])
-                if finders := [name for name in self._tools if self._gives(name) & things and not self._takes[name]]:
-                    return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) + "\n"
+            is_a_name = ID_PARAMETER.search(parameter) and not re.search(r"\d", as_text(value))
+            if is_a_name and (advice := self._how_to_get(parameter)):
+                return advice + "\n"
         if LOOK_UP.match(act.name) and (shorter := name_alone(act)):
             return self._words.name_alone.format(call=format_action(shorter)) + "\n"
         waiting = self._waiting()

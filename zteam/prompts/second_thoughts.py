@@ -93,6 +93,9 @@ class SecondThoughts:
         elsewhere = "\n".join(text for example in self.examples for text in (example.task, *findings(example.chain)))
         known = "\n".join([*self.given, *found])
         if self.leads_a_team and (task := act.params.get(AGENT_CALL_ARG_KEY)):
+            has_no_id = not found and not re.search(r"\d", f"{as_text(task)} {self.given[-1]}")
+            if has_no_id and (advice := self.coach.leads.needs_first(act.name)):
+                return Objection(advice, _without(self.shape, act.name))
             borrowed = [code for code in codes_in(as_text(task)) if code in elsewhere and code not in known]
             return (
                 Objection(self.words.invented_code.format(name="id", action=act.name), self.shape) if borrowed else None
@@ -112,7 +115,7 @@ class SecondThoughts:
 
     def _detour(self, act: AgentAct) -> Objection | None:
         lead = self.coach.leads.instead_of(act)
-        return Objection(lead, self.on_track or self.shape) if lead else None
+        return Objection(lead, self.on_track or _without(self.shape, act.name)) if lead else None
 
 
 def _without(shape: ActionShape, *names: str) -> ActionShape:

@@ -25,6 +25,11 @@ def show_action(action: BaseAction) -> str:
     return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
 
 
+def needs_a_number(action: BaseAction) -> bool:
+    parameters = signature_of(action).parameters.values()
+    return any(each.required and each.schema.get("type") in ("integer", "number") for each in parameters)
+
+
 def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) -> str:
     """A member's description, with what its tools take: its manager must know what to find out first."""
     own = [each for each in actions if each.action_name not in INNER_NAMES]

@@ -22,6 +22,7 @@ class Wording:
     history: str
     reminder: str
     in_finish: str
+    does_it_fit: str
     checked: str
     left_out: str
     none_left_out: str
@@ -75,6 +76,9 @@ ENGLISH = Wording(
     history="The conversation so far:",
     reminder="The task: {task}\nFinish if you have its answer. If not, take the next step.",
     in_finish="In Finish, keep to this rule, and add nothing: {rule}",
+    does_it_fit=(
+        "First say whether {name} is of use for this task. If it is made for something else, Finish and say so."
+    ),
     checked="The check is done. Do not work it out again.",
     left_out="That was only for {done}. No call has been made for {others} yet.",
     none_left_out="Each of them has now had its call.",
@@ -137,6 +141,7 @@ CHINESE = Wording(
     history="此前的对话：",
     reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
     in_finish="Finish 里的回答要遵守：{rule}",
+    does_it_fit="先判断 {name} 对这个任务有没有用。如果它是做别的事的，就用 Finish 如实说明。",
     checked="验算已经完成，不要再算一遍。",
     left_out="这次只处理了 {done}，还没有处理 {others}。",
     none_left_out="现在每一个都处理过了。",
