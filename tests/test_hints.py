@@ -169,8 +169,7 @@ def test_a_question_is_not_put_to_a_member_that_lacks_the_id_for_it(server, repl
     assert [len(each.llm.prompts) for each in members[1:]] == [0, 0]
 
 
-def test_a_detour_from_an_ordered_change_is_not_offered_again(server):
-    tools = [action(lambda room_id: "done", name="close_room"), get_cleaner]
-    server.models, server.replies = LLAMA, [call("get_cleaner", room_id="R22"), finish("no")]
-    BaseAgent("a", "b", LLM(base_url=server.url), tools, logger=QUIET)("Close room R22.")
-    assert ["get_cleaner[" in each["grammar"] for each in server.requests] == [True, False]
+def test_an_action_may_follow_the_thought_on_its_line(server):
+    server.replies = ['Thought: That is all. Action: Finish[{"response": "yes"}]']
+    assert solver(server)("go") == "yes"
+    assert r'[\n ] "Action: "' in server.requests[0]["grammar"]

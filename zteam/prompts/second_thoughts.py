@@ -115,7 +115,7 @@ class SecondThoughts:
 
     def _detour(self, act: AgentAct) -> Objection | None:
         lead = self.coach.leads.instead_of(act)
-        return Objection(lead, self.on_track or _without(self.shape, act.name)) if lead else None
+        return Objection(lead, self.on_track or self.shape) if lead else None
 
 
 def _without(shape: ActionShape, *names: str) -> ActionShape:

@@ -37,7 +37,8 @@ def reply_grammar(
     calls = [_call(each, "(text | number)" if figures else "words") for each in actions if each is not ThinkAct]
     start = r"[\u4e00-\u9fff]" if chinese else r"[^\n\[ ]"
     longest = _LONGEST_THOUGHT * (3 if long_thought else 1)
-    thought = rf'"Thought: " {start} [^\n\[]{{0,{longest}}} "\n" ' if ThinkAct in actions else ""
+    # Kept from acting on the thought's own line, a model rambles until the thought is cut off.
+    thought = rf'"Thought: " {start} [^\n\[]{{0,{longest}}} [\n ] ' if ThinkAct in actions else ""
     return f'root ::= {thought}"Action: " ({" | ".join(calls)}){_JSON}'
 
 
