@@ -3,11 +3,13 @@
 import importlib
 import re
 
+import openai
 import pytest
 from support import ROOT, ScriptedModel
 
 from zteam import Result, Usage
 from zteam.agents.roster import learners_in, misfit
+from zteam.evaluation import Task
 from zteam.evaluation.reports import Outcome
 
 
@@ -53,3 +55,12 @@ def test_peers_are_compared_on_shared_tasks_only(bench, tmp_path):
         "| sums | peer | 0 of 1 | 0–79% | 0.00 | 400 | won 1, lost 0 (p = 1); 0.25× the tokens |",
     ]
     assert "secret" not in path.read_text()
+
+
+def test_native_tool_calling_keeps_an_answer_that_comes_with_a_repeated_call(bench, server):
+    sets, systems = map(importlib.import_module, ("public_sets", "systems"))
+    written = '{"name": "double", "arguments": {"n": 4}}'
+    server.replies = [written, f"It is 8. {written}"]
+    problem = sets.Problem(Task("a", "Twice 4?"), "b", [sets.Tool("double", "", {}, lambda n: str(2 * n))], float)
+    assert systems.native(problem, openai.OpenAI(base_url=server.url, api_key="unused"), "m") == "It is 8. "
+    assert server.requests[1]["messages"][-1] == {"role": "tool", "content": "8"}

@@ -61,12 +61,16 @@ def native(problem: Problem, client: openai.OpenAI, model: str) -> str:
         for each in problem.tools
     ]
     messages: Any = [{"role": "system", "content": problem.role}, {"role": "user", "content": problem.task.text}]
+    made: list[tuple[str, Any]] = []
     while True:
         message = client.chat.completions.create(model=model, messages=messages, tools=offered).choices[0].message
         text = with_calls_as_text(message)
         calls = calls_in(text)
         if not calls:
             return text
+        if all(each in made for each in calls):  # it tends to give its answer, and then its last call again
+            return text[: text.index("{")].removesuffix("<tool_call>")
+        made += calls
         results = [_result(tools, *each) for each in calls]
         messages += [{"role": "assistant", "content": text}, {"role": "tool", "content": "\n".join(results)}]
 
