@@ -57,9 +57,10 @@ def test_peers_are_compared_on_shared_tasks_only(bench, tmp_path):
     assert "secret" not in path.read_text()
 
 
-def test_native_tool_calling_keeps_an_answer_that_comes_with_a_repeated_call(bench, server):
+@pytest.mark.parametrize("quote", "\"'")
+def test_native_tool_calling_keeps_an_answer_that_comes_with_a_repeated_call(bench, server, quote):
     sets, systems = map(importlib.import_module, ("public_sets", "systems"))
-    written = '{"name": "double", "arguments": {"n": 4}}'
+    written = '{"name": "double", "arguments": {"n": 4}}'.replace('"', quote)
     server.replies = [written, f"It is 8. {written}"]
     problem = sets.Problem(Task("a", "Twice 4?"), "b", [sets.Tool("double", "", {}, lambda n: str(2 * n))], float)
     assert systems.native(problem, openai.OpenAI(base_url=server.url, api_key="unused"), "m") == "It is 8. "

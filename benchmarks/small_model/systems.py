@@ -1,11 +1,13 @@
 """zteam and its peers, each given the same model, temperature, tools and number of model calls."""
 
+import ast
 import inspect
 import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from types import GenericAlias
 from typing import Annotated, Any, Literal
 
@@ -85,12 +87,18 @@ def with_calls_as_text(message: Any) -> str:
 
 def calls_in(text: str) -> list[tuple[str, Any]]:
     calls = []
-    for start in re.finditer(r'\{\s*"name"', text):
-        with suppress(ValueError):
-            call, _ = json.JSONDecoder().raw_decode(text, start.start())
-            if "arguments" in call:
-                calls.append((call["name"], call["arguments"]))
+    for start in re.finditer(r"""\{\s*["']name["']""", text):
+        if "arguments" in (call := _object_at(text[start.start() :])):
+            calls.append((call["name"], call["arguments"]))
     return calls
+
+
+def _object_at(text: str) -> Any:
+    """The model writes JSON, or a Python dict."""
+    for end, read in product(re.finditer("}", text), (json.loads, ast.literal_eval)):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return read(text[: end.end()])
+    return {}
 
 
 def _result(tools: dict[str, Tool], name: str, arguments: Any) -> str:
