@@ -51,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _reply_to(messages: list[dict[str, str]]) -> tuple[str, str]:
     """A reply repeats what the agent observed, so a result that reached the wrong branch spoils the answer."""
-    who, number = messages[0]["content"].split()[0], messages[1]["content"].split()[-1]
+    who, number = messages[0]["content"].split()[0], messages[1]["content"].splitlines()[0].split()[-1]
     seen = [re.split(r"\s", each["content"])[1] for each in messages[3::2]]
     if seen:
         action = f"Finish[{json.dumps({'response': ' '.join(seen)})}]"
