@@ -32,7 +32,7 @@ class Coach:
         members: dict[str, str],
         examples: Sequence[Example],
         window: int,
-        answer_rule: str = "",
+        answer_rule: str,
     ) -> None:
         self._briefing, self._actions, self._members = briefing, actions, members
         self._words = words = wording_for(briefing.task)

@@ -106,7 +106,7 @@ def has_one_like(code: str, text: str) -> bool:
 
 
 def figures_in(text: str) -> set[str]:
-    """At any scale, since 5% is passed on as 0.05."""
+    """At any scale, since 5% is 0.05 and 1.2 million is 1,200,000. And 100,200 may be one number or two."""
     return {_digits(each) for pattern in (_NUMBER, _PLAIN_NUMBER) for each in pattern.findall(text)}
 
 
@@ -120,10 +120,8 @@ def invented_figure(answer: str, sources: list[str]) -> str | None:
     if not figures:
         return None
     texts = [unicodedata.normalize("NFKC", source) for source in sources]
-    written = [_NUMBER.findall(text) for text in texts]
-    # 100,200 may be one number or two, and 1.2 million is 1,200,000.
-    stated = {_digits(each) for found in (*written, *map(_PLAIN_NUMBER.findall, texts)) for each in found}
-    numbers = [list(map(_value, found)) for found in written]
+    stated = figures_in("\n".join(texts))
+    numbers = [list(map(_value, _NUMBER.findall(text))) for text in texts]
     for figure in figures:
         value, tolerance = _value(figure), 0.51 * 10 ** -len(figure.partition(".")[2])
         is_new = value > _SMALL_COUNT and _digits(figure) not in stated

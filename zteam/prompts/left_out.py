@@ -35,6 +35,8 @@ class LeftOut:
     def __init__(self, task: str, words: Wording) -> None:
         is_a_list = len(task) <= _LONGEST_READ and _JOINS.search(task) and not _CONTRASTS.search(task)
         self._task, self._words = task if is_a_list else "", words
+        self._kinds = [list(kind.finditer(self._task)) for kind in (_FIGURE, _NAME)]
+        self._plain_lists = [re.split(",? and |, ", each) for each in _PLAIN_LIST.findall(self._task)]
         self._covered: set[str] = set()
         self._named: set[str] = set()
 
@@ -58,7 +60,7 @@ class LeftOut:
 
     def _cover(self, text: str, items: set[str]) -> None:
         figures, folded = figures_in(text), text.casefold()
-        for each in items.union(_FIGURE.findall(self._task), _NAME.findall(self._task)):
+        for each in items | {match[0] for found in self._kinds for match in found}:
             # Nothing marks the end of a Chinese name, so it may have run on into the next word.
             start = each[:2] if is_chinese(each) else each.casefold()
             if figures_in(each) <= figures if each[0].isdigit() else start in folded:
@@ -68,11 +70,9 @@ class LeftOut:
         """What the task lists with this value, and is of its kind."""
         if not value.isascii() and (listed := re.search(re.escape(value) + _CHINESE_ITEMS, self._task)):
             yield from re.split(_CHINESE_JOIN, listed[1])[1:]
-        for plain in _PLAIN_LIST.findall(self._task):
-            items = re.split(",? and |, ", plain)
+        for items in self._plain_lists:
             yield from items if value.casefold() in items else ()
-        for kind in (_FIGURE, _NAME):
-            found = list(kind.finditer(self._task))
+        for found in self._kinds:
             own = next((each for each in found if _is_written_as(value, each[0])), None)
             yield from (each[0] for each in found if own and self._are_listed(own, each))
 
