@@ -123,7 +123,7 @@ def zigent(problem: Problem, client: openai.OpenAI, model: str) -> str:
 
     def as_action(tool: Tool) -> Any:
         required = tool.parameters.get("required", ())
-        docs = {name: {**each, "required": name in required} for name, each in tool.parameters["properties"].items()}
+        docs = {name: _in_words(each, name in required) for name, each in tool.parameters["properties"].items()}
         kind = type(tool.name, (BaseAction,), {"__call__": lambda self, **arguments: tool.work(**arguments)})
         return kind(tool.name, tool.description, docs)
 
@@ -134,6 +134,15 @@ def zigent(problem: Problem, client: openai.OpenAI, model: str) -> str:
     vars(completions)["create"] = partial(completions.create, stop=["]\n", ".\n"])
     agent = ZigentAgent("agent", problem.role, llm, [as_action(each) for each in problem.tools], logger=Silent())
     return str(agent(TaskPackage(instruction=problem.task.text, task_id=problem.task.id)))
+
+
+def _in_words(schema: dict[str, Any], required: bool = True) -> str:
+    """A parameter as Zigent's users describe one. Shown its JSON Schema, the model passes that as the value."""
+    kind = " or ".join(map(str, schema.get("enum", [schema["type"]])))
+    if "items" in schema:
+        kind += f" of {_in_words(schema['items'])}"
+    fields = [f"{name} {_in_words(each)}" for name, each in schema.get("properties", {}).items()]
+    return " ".join([f"({'' if required else 'optional '}{kind})", schema.get("description", ""), *fields]).strip()
 
 
 def smolagents(problem: Problem, client: openai.OpenAI, model: str) -> str:
