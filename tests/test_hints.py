@@ -132,8 +132,11 @@ def test_arithmetic_may_be_written_without_quotes(server):
     assert server.requests[1]["messages"][-1]["content"].startswith("Observation: 120")
 
 
-@pytest.mark.parametrize(("tools", "told"), [([add], True), ([look], False), ([add, look], False)])
-def test_a_lone_tool_that_needs_numbers_is_put_in_doubt(tools, told):
+def travel(origin: str, destination: str): ...
+
+
+@pytest.mark.parametrize(("tools", "told"), [([add], True), ([travel], True), ([look], False), ([add, look], False)])
+def test_a_lone_specialised_tool_is_put_in_doubt(tools, told):
     worker = agent(finish("ok"), actions=tools)
     worker("Who wrote Emma?")
     assert ("is of use for this task" in worker.llm.prompts[0]) is told
@@ -155,7 +158,7 @@ def get_cleaner(room_id: str):
     ("replies", "advice", "allowed"),
     [
         ([call("rooms", Task="Ann's room?")], "Get the id with: guests", ["guests", "cleaners"]),
-        ([call("guests", Task="Ann?"), call("cleaners", Task="G11?")], "Go on with: rooms", ["rooms"]),
+        ([call("guests", Task="Ann?"), call("cleaners", Task="G11?")], 'of the guest G11?"}]', ["rooms"]),
     ],
 )
 def test_a_question_is_not_put_to_a_member_that_lacks_the_id_for_it(server, replies, advice, allowed):
@@ -173,3 +176,67 @@ def test_an_action_may_follow_the_thought_on_its_line(server):
     server.replies = ['Thought: That is all. Action: Finish[{"response": "yes"}]']
     assert solver(server)("go") == "yes"
     assert r'[\n ] "Action: "' in server.requests[0]["grammar"]
+
+
+def get_guest_room(guest_id: str): ...
+def get_room_by_guest(guest_id: str): ...
+def get_room_on(guest_id: str, day: str): ...
+def book_room(guest_id: str): ...
+
+
+@pytest.mark.parametrize(
+    ("tools", "told"),
+    [
+        ([get_room], 'rooms[{"Task": "What is the room of the guest G11?"}]'),
+        ([get_cleaner, get_guest_room], 'rooms[{"Task": "What is the room of the guest G11?"}]'),
+        ([get_room_by_guest], 'rooms[{"Task": "What is the room of the guest G11?"}]'),
+        ([get_room, get_guest_room], "rooms"),
+        ([get_room_on], "rooms"),
+        ([book_room], "rooms"),
+    ],
+)
+def test_a_members_question_is_written_out_when_one_look_up_is_meant(tools, told):
+    member = BaseAgent("rooms", "b", ScriptedModel(), tools, logger=QUIET)
+    manager = ManagerAgent(ScriptedModel(finish("ok")), TeamAgents=[member], logger=QUIET)
+    manager("Get me the room of guest G11.")
+    assert manager.llm.prompts[0].endswith(f"you can start with: {told}")
+
+
+@pytest.mark.parametrize(("given", "sent_back"), [("D78", True), ("T78", False)])
+def test_an_id_of_another_kind_is_not_handed_back_to_the_action_that_gave_it(server, given, sent_back):
+    tool = action(lambda key: f'{{"next": "{given}"}}', name="trace")
+    server.models, server.replies = LLAMA, [call("trace", key="T69"), call("trace", key=given), finish(given)]
+    result = BaseAgent("a", "b", LLM(base_url=server.url), [tool], logger=QUIET).run("Trace T69.")
+    assert result.answer == given
+    assert ("do not give it back" in server.requests[-1]["messages"][-1]["content"]) is sent_back
+
+
+def test_a_wrong_sum_is_sent_to_the_calculator(server):
+    price = action(lambda thing: "85, 36 and 93", name="prices")
+    server.replies = [
+        call("prices", thing="all"),
+        finish("The total is 224."),
+        call("Calculator", expression="85+36+93"),
+        finish("214"),
+    ]
+    assert solver(server, price)("What do they cost in all?") == "214"
+    assert server.requests[2]["messages"][-1]["content"].endswith("use Calculator.")
+    assert ['"Finish["' in each["grammar"] for each in server.requests] == [True, True, False, True]
+
+
+@pytest.mark.parametrize(("thought", "offered"), [("add is not applicable here.", False), ("That is easy.", True)])
+def test_a_tool_judged_unfit_is_not_offered_for_the_second_try(server, thought, offered):
+    server.models, server.replies = LLAMA, [f"Thought: {thought}\n{finish('8849')}", finish("I cannot tell.")]
+    BaseAgent("a", "b", LLM(base_url=server.url), [add], logger=QUIET)("How high is Everest?")
+    assert ('"add["' in server.requests[1]["grammar"]) is offered
+
+
+@pytest.mark.parametrize(
+    ("task", "urged"), [("Move Ann to room R22.", True), ("Move Ann to room R22 once it is clean.", False)]
+)
+def test_a_change_that_has_all_its_ids_is_put_before_a_detour_unless_it_waits_on_something(server, task, urged):
+    move = action(lambda guest_id, room_id: "done", name="move_guest")
+    server.replies = [call("find_guest", name="Ann"), call("get_cleaner", room_id="R22"), finish("ok")]
+    solver(server, find_guest, get_cleaner, move)(task)
+    advice = server.requests[2]["messages"][-1]["content"].splitlines()[-1]
+    assert advice.endswith('Now do: move_guest[{"guest_id": "G11", "room_id": "R22"}]') is urged

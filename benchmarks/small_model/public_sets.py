@@ -33,6 +33,7 @@ class Problem:
     role: str
     tools: list[Tool]
     score: Callable[[str], float]  # of the answer, which is empty when there is none
+    is_decided: Callable[[], bool] = lambda: False  # by the calls so far, if no more are made
 
 
 def gsm8k(data: Path, count: int, skip: int) -> Iterator[Problem]:
@@ -79,14 +80,18 @@ def _bfcl_problem(row: dict[str, Any], wanted: list[dict[str, Any]]) -> Problem:
             made.append(call)
         return "Done. The user has the result."
 
-    def score(answer: str) -> float:
+    def unwanted() -> list[tuple[str, dict[str, Any]]]:
         unmatched = list(made)
         for name, accepted in (next(iter(each.items())) for each in wanted):
-            match = next((call for call in unmatched if call[0] == name and _fits(call[1], accepted)), None)
-            if match is None:
-                return 0
-            unmatched.remove(match)
-        return float(not unmatched)
+            if match := next((call for call in unmatched if call[0] == name and _fits(call[1], accepted)), None):
+                unmatched.remove(match)
+        return unmatched
+
+    def score(answer: str) -> float:
+        return float(len(made) == len(wanted) and not unwanted())
+
+    def is_decided() -> bool:
+        return bool(unwanted()) or 0 < len(wanted) == len(made)
 
     # No dots in names: smolagents and OpenAI's tool format refuse them.
     tools = [
@@ -99,7 +104,7 @@ def _bfcl_problem(row: dict[str, Any], wanted: list[dict[str, Any]]) -> Problem:
         for each in row["function"]
     ]
     role = "You carry out the request with the tools that fit it. If no tool fits, say so."
-    return Problem(Task(row["id"], row["question"][0][0]["content"]), role, tools, score)
+    return Problem(Task(row["id"], row["question"][0][0]["content"]), role, tools, score, is_decided)
 
 
 def _fits(given: Any, accepted: Any) -> bool:

@@ -1,6 +1,5 @@
 """What a small model is told after each step, and what it may do next."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,11 +13,9 @@ from zteam.prompts.grounding import REPEAT_WARNING, has_quantity, is_dead_end, i
 from zteam.prompts.leads import Leads
 from zteam.prompts.left_out import LeftOut
 from zteam.prompts.polls import Poll
-from zteam.prompts.signatures import Equipped, needs_a_number
+from zteam.prompts.signatures import Equipped, calculator_among, is_specialised
 from zteam.prompts.wording import is_chinese, wording_for
 from zteam.protocol.shapes import ActionShape
-
-_CALCULATOR = re.compile("calculator|^calc(ulate)?$|计算器", re.IGNORECASE)
 
 
 class Coach:
@@ -48,10 +45,9 @@ class Coach:
         own = [each for each in actions if each.action_name not in INNER_NAMES]
         only_tool = own[0].action_name if len(own) == 1 and not members and ThinkAct in actions else ""
         # With figures in the task and nothing to look up, it is a word problem.
-        self.calculator = only_tool if _CALCULATOR.search(only_tool) and has_quantity([briefing.task]) else ""
+        self.calculator = calculator_among(own) if only_tool and has_quantity([briefing.task]) else ""
         # A small model calls its one tool whatever the task. Made to doubt a general one, like read_file, it quits.
-        is_in_doubt = only_tool and not examples and needs_a_number(own[0])
-        self._doubt = f"\n{words.does_it_fit.format(name=only_tool)}" if is_in_doubt else ""
+        self.doubted = only_tool if only_tool and not examples and is_specialised(own[0]) else ""
         self._steps: ActObsChainType = []
         self._stuck = False
 
@@ -60,7 +56,8 @@ class Coach:
             return f"\n\n{self._poll.lead()}"
         if self.calculator:
             return f"\n{self._words.work_it_out.format(name=self.calculator)}"
-        return self.leads.in_task() or self._doubt
+        doubt = f"\n{self._words.does_it_fit.format(name=self.doubted)}" if self.doubted else ""
+        return self.leads.in_task() or doubt
 
     def after(self, act: AgentAct, seen: str) -> str:
         if self._poll:

@@ -7,7 +7,7 @@ from itertools import accumulate, permutations
 from typing import Any
 
 from zteam.actions.inner import INNER_NAMES
-from zteam.commons.tasks import ActObsChainType
+from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import as_text
 from zteam.prompts.chains import UNREADABLE
 
@@ -103,6 +103,16 @@ def has_one_like(code: str, text: str) -> bool:
     """Whether the text has an id that starts with the same letters."""
     letters = re.split(r"[^A-Za-z]", code)[0]
     return bool(re.search(rf"(?<![A-Za-z\d]){letters}[-_]?\d", text, re.IGNORECASE))
+
+
+def handed_back(act: AgentAct, chain: ActObsChainType) -> str | None:
+    """An id that this action gave in return for another kind, and that now stands where the other stood."""
+    for earlier, seen in calls(chain)[-1:]:
+        before, now = as_text(earlier.params), as_text(act.params)
+        match codes_in(before), codes_in(now):
+            case [old], [new] if earlier.name == act.name and before.replace(old, new) == now:
+                return new if new[0].isalpha() and not has_one_like(new, old) and new in as_text(seen) else None
+    return None
 
 
 def figures_in(text: str) -> set[str]:

@@ -5,8 +5,10 @@ Among many tools it picks one by the nouns in the task, and then invents the id 
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 
 from zteam.actions.base import BaseAction
+from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.inner import FinishAct
 from zteam.actions.parameters import signature_of
 from zteam.commons.tasks import AgentAct
@@ -21,9 +23,14 @@ _WORD = re.compile(r"[A-Z]?[a-z]+")
 _REQUEST = re.compile(r"\b(please|(can|could|would|will) you)\b|请(?!问)|帮", re.IGNORECASE)
 _QUESTION = re.compile(r"[?？吗]|\b(whether|tell me)\b|是否", re.IGNORECASE)
 _PROHIBITION = re.compile(r"\b(not|never|without|if|unless)\b|n['’]t\b|不要|不用|请勿|(?<!分)别|如果", re.IGNORECASE)
+_CONDITION = re.compile(
+    r"\b(once|when|after|before|until|provided|long as|first|then|check|sure)\b|[先再若]|[之以]后|的话|确认",
+    re.IGNORECASE,
+)
 _ABOUT_ALL = re.compile(
     r"\b(all|each|every|total|sum|average|most|least)\b|所有|全部|一共|总|平均|每|最", re.IGNORECASE
 )
+_LINKS = frozenset({"by", "for", "from", "of"})
 _LONGEST_READ = 300
 _MOST_NAMED = 4
 
@@ -100,7 +107,12 @@ class Leads:
             waiting = misdirected
         elif not self._takes.get(act.name) or self._gives(act.name) & self._wanted or act.name in self.unfollowed():
             return ""
-        return self._words.next_lead.format(calls=self._calls(waiting[0])) if waiting else ""
+        if not waiting:
+            return ""
+        calls, (taker, *others) = self._calls(waiting[0]), self._takers[waiting[0]]
+        # After an example of look-ups, it goes on looking things up, and never makes the change.
+        is_ready = not others and calls != taker and not self._only_reads(taker) and not _CONDITION.search(self._task)
+        return (self._words.ready if is_ready else self._words.next_lead).format(calls=calls)
 
     def needs_first(self, member: str) -> str:
         """Who can turn a name into the id that each of this member's tools takes."""
@@ -194,10 +206,28 @@ class Leads:
         calls = []
         for name in self._takers[code]:
             tool = self._tools[name][0]
-            parameters = list(signature_of(tool).parameters) if tool.action_name == name else []
-            params = {each: code if len(parameters) == 1 else self._known_as(each) for each in parameters}
+            if tool.action_name == name:
+                parameters = signature_of(tool).parameters
+                params = {each: code if len(parameters) == 1 else self._known_as(each) for each in parameters}
+            else:
+                params = {AGENT_CALL_ARG_KEY: self._question_for(name, code)}
             calls.append(format_action(AgentAct(name=name, params=params)) if params and all(params.values()) else name)
         return ", ".join(calls)
+
+    def _question_for(self, member: str, code: str) -> str:
+        """Empty unless just one of the member's tools can be meant, and it is a look-up of this id alone."""
+        takers = [each for each in self._tools[member] if _things_taken([each]) & self._kinds[code]]
+        useful = [each for each in takers if (_nouns([each.action_name]) - _things_taken([each])) & self._wanted]
+        if len(useful) != 1 or not LOOK_UP.match(useful[0].action_name):
+            return ""
+        parameter, *others = signature_of(useful[0]).parameters
+        thing = [each.lower() for each in _WORD.findall(ID_PARAMETER.sub("", parameter))]
+        named = takewhile(lambda word: word not in _LINKS, map(str.lower, _WORD.findall(useful[0].action_name)[1:]))
+        wanted = [each for each in named if each not in thing]
+        if others or not wanted:
+            return ""
+        thing, wanted = ([self._glossary.term_for(each) for each in nouns] for nouns in (thing, wanted))
+        return self._words.look_up.format(wanted=" ".join(wanted), thing=" ".join(thing), code=code)
 
 
 def _subjects(tool: BaseAction) -> frozenset[str]:

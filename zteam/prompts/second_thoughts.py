@@ -16,18 +16,26 @@ from zteam.prompts.grounding import (
     ID_PARAMETER,
     calls,
     codes_in,
+    figures_in,
     findings,
+    handed_back,
     has_one_like,
     has_quantity,
     invented_code,
     invented_figure,
     is_dead_end,
 )
+from zteam.prompts.signatures import calculator_among
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action, read_reply
 from zteam.protocol.shapes import ActionShape
 
 _SEARCH = re.compile("search|搜索", re.IGNORECASE)
+_ARITHMETIC = re.compile(r"\d ?[+*×] ?\d|\b(total|sum|average)\b|总|一共|合计|平均", re.IGNORECASE)
+_UNFIT = re.compile(
+    r"\bnot (\w+ )?(applicable|suitable|useful|relevant|related|designed|of use)\b|\b(unrelated|irrelevant)\b"
+    r"|不适[用合]|没有?用|无关"
+)
 
 
 @dataclass(frozen=True)
@@ -47,12 +55,11 @@ class SecondThoughts:
             return None
         act, found = acts[-1], findings(self.chain)
         if act.name == FinishAct.action_name:
-            return self._too_early(act, found) or self._invented_answer(
-                as_text(act.params.get(INNER_ACT_KEY, "")), found
-            )
+            answer = as_text(act.params.get(INNER_ACT_KEY, ""))
+            return self._too_early(act, found) or self._invented_answer(answer, reply, found)
         if act.name in INNER_NAMES:
             return None
-        return self._repeated(act) or self._invented_argument(act, found) or self._detour(act)
+        return self._repeated(act) or self._invented_argument(act, found) or self._detour(act) or self._circling(act)
 
     def _too_early(self, finish: AgentAct, found: list[str]) -> Objection | None:
         if self.leads_a_team and not found:
@@ -63,7 +70,7 @@ class SecondThoughts:
             return Objection(lead, _without(self.on_track, FinishAct.action_name))
         return None
 
-    def _invented_answer(self, answer: str, found: list[str]) -> Objection | None:
+    def _invented_answer(self, answer: str, reply: str, found: list[str]) -> Objection | None:
         if self.coach.calculator:  # there was nothing to look up, and its thought may hold several steps
             return None
         sources = [*self.given, *found]
@@ -78,8 +85,22 @@ class SecondThoughts:
         baseless = found and (is_dead_end(found[-1]) or not has_quantity(found))
         if baseless and not is_dead_end(found[-1]) and has_quantity(self.given[-1:]):
             return None  # worked out from the task. Sent back, the model would repeat its last call
-        shape = replace(self.shape, figures=not baseless)
-        return Objection(self.words.invented_figure, shape) if invented_figure(answer, sources) else None
+        if not invented_figure(answer, sources):
+            return None
+        if self.coach.doubted and not found and _UNFIT.search(reply):  # told to use an action, it would use that one
+            return Objection(self.words.invented_figure, _without(self.shape, self.coach.doubted))
+        if not baseless and (objection := self._wrong_sum(reply, found)):
+            return objection
+        return Objection(self.words.invented_figure, replace(self.shape, figures=not baseless))
+
+    def _wrong_sum(self, reply: str, found: list[str]) -> Objection | None:
+        """Left the choice, it gives the same sum again."""
+        calculator = calculator_among(self.shape.actions)
+        operands = figures_in("\n".join(each for each in found if has_quantity([each])))
+        is_a_sum = len(operands) > 1 and _ARITHMETIC.search(reply)
+        if not (calculator and is_a_sum) or any(act.name == calculator for act, _ in self.chain):
+            return None
+        return Objection(self.words.use_calculator.format(name=calculator), _without(self.shape, FinishAct.action_name))
 
     def _repeated(self, act: AgentAct) -> Objection | None:
         results = [seen for each, seen in calls(self.chain) if (each.name, each.params) == (act.name, act.params)]
@@ -116,6 +137,10 @@ class SecondThoughts:
     def _detour(self, act: AgentAct) -> Objection | None:
         lead = self.coach.leads.instead_of(act)
         return Objection(lead, self.on_track or self.shape) if lead else None
+
+    def _circling(self, act: AgentAct) -> Objection | None:
+        code = handed_back(act, self.chain)
+        return Objection(self.words.handed_back.format(code=code, name=act.name), self.shape) if code else None
 
 
 def _without(shape: ActionShape, *names: str) -> ActionShape:

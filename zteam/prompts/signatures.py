@@ -1,6 +1,7 @@
 """Showing an action to a model as the call that it should write."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ from zteam.actions.parameters import Parameter, signature_of
 from zteam.commons.text import Worded
 from zteam.prompts.wording import Wording
 
+_CALCULATOR = re.compile("calculator|^calc(ulate)?$|计算器", re.IGNORECASE)
 _DEEPEST_TYPE = 4
 _MOST_TOOLS_SHOWN = 8
 
@@ -25,9 +27,14 @@ def show_action(action: BaseAction) -> str:
     return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
 
 
-def needs_a_number(action: BaseAction) -> bool:
-    parameters = signature_of(action).parameters.values()
-    return any(each.required and each.schema.get("type") in ("integer", "number") for each in parameters)
+def calculator_among(actions: Iterable[BaseAction]) -> str:
+    return next((each.action_name for each in actions if _CALCULATOR.search(each.action_name)), "")
+
+
+def is_specialised(action: BaseAction) -> bool:
+    """A general tool, such as read_file or a search, needs only one text."""
+    needed = [each for each in signature_of(action).parameters.values() if each.required]
+    return len(needed) > 1 or any(each.schema.get("type") in ("integer", "number") for each in needed)
 
 
 def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) -> str:

@@ -33,6 +33,10 @@ class Wording:
     label: str
     arrived: str
     next_lead: str
+    ready: str
+    look_up: str
+    handed_back: str
+    use_calculator: str
     not_an_id: str
     spelling: str
     name_alone: str
@@ -108,6 +112,10 @@ ENGLISH = Wording(
     label="{code} is the {thing}.",
     arrived="{code} is the {thing} that the task names.",
     next_lead="The task asks for more than that. Go on with: {calls}",
+    ready="You have every id that you need, so look up nothing more. Now do: {calls}",
+    look_up="What is the {wanted} of the {thing} {code}?",
+    handed_back="{code} is what {name} gave you, so do not give it back. If it answers the task, Finish with it.",
+    use_calculator="Never work out a figure in your head: use {name}.",
     not_an_id="{name} must be an id, not a name. Get the id with: {finders}",
     lead="{codes} can be given to: {takers}.",
     member_tools=" It can only use: {tools}.",
@@ -168,6 +176,10 @@ CHINESE = Wording(
     label="{code} 是{thing}。",
     arrived="任务里的{thing}已经查到，是 {code}。",
     next_lead="任务还没完成。继续用：{calls}",
+    ready="需要的编号都有了，不用再查。现在执行：{calls}",
+    look_up="{thing}{code}的{wanted}是什么？",
+    handed_back="{code} 是 {name} 查出的结果，不要再交给它。如果这就是答案，就用 Finish。",
+    use_calculator="不要心算，要用 {name}。",
     not_an_id="{name} 必须是编号，不是名字。先用 {finders} 查编号。",
     lead="{codes} 可以交给：{takers}。",
     member_tools=" 它只会使用：{tools}。",
