@@ -181,7 +181,6 @@ def test_an_action_may_follow_the_thought_on_its_line(server):
 def get_guest_room(guest_id: str): ...
 def get_room_by_guest(guest_id: str): ...
 def get_room_on(guest_id: str, day: str): ...
-def book_room(guest_id: str): ...
 
 
 @pytest.mark.parametrize(
@@ -192,7 +191,6 @@ def book_room(guest_id: str): ...
         ([get_room_by_guest], 'rooms[{"Task": "What is the room of the guest G11?"}]'),
         ([get_room, get_guest_room], "rooms"),
         ([get_room_on], "rooms"),
-        ([book_room], "rooms"),
     ],
 )
 def test_a_members_question_is_written_out_when_one_look_up_is_meant(tools, told):
@@ -204,7 +202,7 @@ def test_a_members_question_is_written_out_when_one_look_up_is_meant(tools, told
 
 @pytest.mark.parametrize(("given", "sent_back"), [("D78", True), ("T78", False)])
 def test_an_id_of_another_kind_is_not_handed_back_to_the_action_that_gave_it(server, given, sent_back):
-    tool = action(lambda key: f'{{"next": "{given}"}}', name="trace")
+    tool = action(lambda key: f'{{"next_id": "{given}"}}', name="trace")
     server.models, server.replies = LLAMA, [call("trace", key="T69"), call("trace", key=given), finish(given)]
     result = BaseAgent("a", "b", LLM(base_url=server.url), [tool], logger=QUIET).run("Trace T69.")
     assert result.answer == given
@@ -215,7 +213,7 @@ def test_a_wrong_sum_is_sent_to_the_calculator(server):
     price = action(lambda thing: "85, 36 and 93", name="prices")
     server.replies = [
         call("prices", thing="all"),
-        finish("The total is 224."),
+        finish("85 + 36 + 93 = 224"),
         call("Calculator", expression="85+36+93"),
         finish("214"),
     ]
@@ -224,7 +222,10 @@ def test_a_wrong_sum_is_sent_to_the_calculator(server):
     assert ['"Finish["' in each["grammar"] for each in server.requests] == [True, True, False, True]
 
 
-@pytest.mark.parametrize(("thought", "offered"), [("add is not applicable here.", False), ("That is easy.", True)])
+@pytest.mark.parametrize(
+    ("thought", "offered"),
+    [("add is not applicable here.", False), ("That is easy.", True), ("add 有没有用：有用。", True)],
+)
 def test_a_tool_judged_unfit_is_not_offered_for_the_second_try(server, thought, offered):
     server.models, server.replies = LLAMA, [f"Thought: {thought}\n{finish('8849')}", finish("I cannot tell.")]
     BaseAgent("a", "b", LLM(base_url=server.url), [add], logger=QUIET)("How high is Everest?")
@@ -239,4 +240,84 @@ def test_a_change_that_has_all_its_ids_is_put_before_a_detour_unless_it_waits_on
     server.replies = [call("find_guest", name="Ann"), call("get_cleaner", room_id="R22"), finish("ok")]
     solver(server, find_guest, get_cleaner, move)(task)
     advice = server.requests[2]["messages"][-1]["content"].splitlines()[-1]
+    assert server.requests[2]["messages"][-1]["content"].startswith("Observation: G11" if urged else "Observation: C33")
     assert advice.endswith('Now do: move_guest[{"guest_id": "G11", "room_id": "R22"}]') is urged
+
+
+def get_status(order_id: str):
+    return "shipped"
+
+
+@pytest.mark.parametrize(
+    ("tool", "role", "task"),
+    [
+        ("cancel_order", "b", "Cancel order A17 as soon as the refund arrives."),
+        ("cancel_order", "b", "Show order A17. Cancel order B22."),
+        ("cancel_order", "b", "Please explain how to cancel order A17."),
+        ("cancel_order", "b", f"Cancel order A17. {'A note. ' * 40}But only if it has not shipped."),
+        ("cancel_order", "Always check the status before you cancel.", "Cancel order A17."),
+        ("cancel_order", "b", "核实后取消订单A17"),
+        ("OrderCancel", "b", "Do not cancel order A17."),
+        ("delete_invoice", "b", "Send the invoice for order A17."),
+        ("terminate_order", "b", "Is it safe to terminate order A17?"),
+    ],
+)
+def test_a_check_is_not_sent_back_for_a_change_that_was_not_plainly_ordered(server, tool, role, task):
+    change = action(lambda order_id: "done", name=tool, description="取消订单")
+    server.models, server.replies = LLAMA, [call("get_status", order_id="A17"), finish("ok")]
+    BaseAgent("a", role, LLM(base_url=server.url), [change, get_status], logger=QUIET)(task)
+    assert server.requests[1]["messages"][-1]["content"].startswith("Observation: shipped")
+
+
+def test_one_id_is_not_suggested_for_both_ends_of_a_transfer():
+    worker = agent(finish("ok"), actions=[action(lambda from_account_id, to_account_id: "", name="transfer")])
+    worker("Transfer from account A11.")
+    assert worker.llm.prompts[0].endswith("start with: transfer")
+
+
+def first_hint(task, **descriptions):
+    tools = [action(lambda order_id: "", name=name, description=text) for name, text in descriptions.items()]
+    member = BaseAgent("desk", "b", ScriptedModel(), tools, logger=QUIET)
+    manager = ManagerAgent(ScriptedModel(finish("ok")), TeamAgents=[member], logger=QUIET)
+    manager(task)
+    return manager.llm.prompts[0].rpartition("desk")[2]
+
+
+@pytest.mark.parametrize(
+    ("task", "question"),
+    [
+        ("帮我查订单A17的状态", "订单A17的状态是什么？"),
+        ("Cost of shipping for order A17?", "What is the cost of shipping of the order A17?"),
+        ("Status of order A17 for José?", "What is the status of the order A17?"),
+        ("Status of order A17 in March 2023?", None),
+        ("Status and age of order A17?", None),
+    ],
+)
+def test_a_written_question_is_in_the_tasks_language_and_loses_none_of_it(task, question):
+    hint = first_hint(task, get_status="查订单的状态", get_cost_of_shipping="查订单的运费")
+    assert hint == (f'[{{"Task": "{question}"}}]' if question else "")
+
+
+def test_what_a_member_read_from_a_record_is_not_named_after_the_record():
+    member = BaseAgent(
+        "desk", "b", ScriptedModel(finish("T69")), [action(lambda driver_id: "", name="get_driver")], logger=QUIET
+    )
+    manager = ManagerAgent(
+        ScriptedModel(call("desk", Task="Train of D57?"), finish("T69")), TeamAgents=[member], logger=QUIET
+    )
+    manager("Train of driver D57?")
+    assert "Observation: T69\n\nThe task" in manager.llm.prompts[1]
+
+
+def test_a_member_that_deletes_is_not_offered_as_a_way_to_an_id(server):
+    tools = {"admin": action(lambda name: "", name="delete_guest"), "rooms": get_room}
+    members = [BaseAgent(name, "b", ScriptedModel(finish("R1")), [tool], logger=QUIET) for name, tool in tools.items()]
+    server.models, server.replies = LLAMA, [call("rooms", Task="Ann's room?"), finish("R1")]
+    ManagerAgent(LLM(base_url=server.url), TeamAgents=members, logger=QUIET)("Ann's room?")
+    assert "Get the id with" not in str(server.requests)
+
+
+def test_a_special_calculator_is_not_taken_for_arithmetic():
+    worker = agent(finish("ok"), actions=[action(add, name="mortgage_calculator")])
+    worker("What do I pay on 200000 over 30 years?")
+    assert "step by step" not in worker.llm.prompts[0]

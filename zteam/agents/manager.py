@@ -89,15 +89,15 @@ class ManagerAgent(BaseAgent):
 
     def _prompt(self, task: TaskPackage, chain: ActObsChainType) -> str:
         words = wording_for(briefing_of(task).task)
-        members = {
-            each.name: with_tools(
-                description_of(each), each._own_actions() if isinstance(each, BaseAgent) else (), words
-            )
-            for each in self.team
-        }
+        members = {each.name: with_tools(description_of(each), _all_tools_of(each), words) for each in self.team}
         return self.prompt_gen.action_prompt(
             task=task, actions=self._own_actions(), action_chain=chain, labor_agents_doc=members
         )
 
     def _callable_actions(self) -> list[BaseAction]:
         return [*map(CallAct, self.team), *self._own_actions()]
+
+
+def _all_tools_of(member: Member) -> list[BaseAction]:
+    """Empty where they are not known. One with a team can do more than its own tools say."""
+    return member._own_actions() if isinstance(member, BaseAgent) and not isinstance(member, ManagerAgent) else []

@@ -8,6 +8,7 @@ from zteam.actions.call import call_shape
 from zteam.actions.inner import INNER_NAMES, FinishAct, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.tasks import ActObsChainType, AgentAct
+from zteam.prompts.answer_rule import answer_rule
 from zteam.prompts.chains import Example
 from zteam.prompts.grounding import REPEAT_WARNING, has_quantity, is_dead_end, is_stuck, misspelt
 from zteam.prompts.leads import Leads
@@ -29,18 +30,18 @@ class Coach:
         members: dict[str, str],
         examples: Sequence[Example],
         window: int,
-        answer_rule: str,
+        settings: str,
     ) -> None:
         self._briefing, self._actions, self._members = briefing, actions, members
         self._words = words = wording_for(briefing.task)
         # After a few observations a small model has lost the question, so each one repeats it.
         self._reminder = words.reminder.format(task=restated)
-        if answer_rule:
-            self._reminder += f"\n{words.in_finish.format(rule=answer_rule)}"
+        if rule := answer_rule(settings):
+            self._reminder += f"\n{words.in_finish.format(rule=rule)}"
         is_poll = bool(examples) and all(each.polls(members) for each in examples)
         self._poll = Poll(members, restated, words, window) if is_poll else None
         tools = {name: about.tools for name, about in members.items() if isinstance(about, Equipped)}
-        self.leads = Leads(tools | {each.action_name: [each] for each in actions}, briefing.task, words)
+        self.leads = Leads(actions, tools, briefing.task, settings)
         self._left_out = LeftOut(briefing.task, words)
         own = [each for each in actions if each.action_name not in INNER_NAMES]
         only_tool = own[0].action_name if len(own) == 1 and not members and ThinkAct in actions else ""

@@ -12,7 +12,6 @@ from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
 from zteam.commons.text import clip
 from zteam.llm.prompt import Prompt
 from zteam.llm.window import DEFAULT_WINDOW, clip_to_tokens
-from zteam.prompts.answer_rule import answer_rule
 from zteam.prompts.chains import Example, chain_basis
 from zteam.prompts.chat import conversation_basis
 from zteam.prompts.coach import Coach
@@ -69,7 +68,7 @@ class BasePromptGen:
             restated = clip(briefing.task, _LONGEST_REMINDER)
             if briefing is task.instruction and self.agent_role:  # a whole team's task tempts a member to do all of it
                 restated += f"\n{words.own_part}{clip(self.agent_role, _LONGEST_REMINDER)}"
-            coach = Coach(briefing, restated, actions, members, examples, window, answer_rule(self._settings()))
+            coach = Coach(briefing, restated, actions, members, examples, window, self._settings())
             return Transcript(system, opening, coach, window)
 
         transcript = continued((system, opening, window), chain, start)

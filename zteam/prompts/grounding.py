@@ -24,9 +24,9 @@ _QUANTITY = re.compile(
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
-    "(?:^|[_.-])(?i:add|approve|archive|assign|ban|block|book|buy|cancel|charge|close|create|delete|disable|drop|email"
+    r"\b(add|approve|archive|assign|ban|block|book|buy|cancel|charge|close|create|delete|disable|drop|email"
     "|invite|issue|kill|move|notify|pay|place|post|publish|refund|reject|remove|rename|reserve|reset|restart|revoke"
-    "|sell|send|set|stop|submit|transfer|update|write)(?![a-z])|取消|删除|发送|修改|预订|退款|转账|支付"
+    r"|sell|send|set|stop|submit|transfer|update|write)\b|取消|删除|发送|修改|预订|退款|转账|支付"
 )
 _CODE = re.compile(r"[A-Za-z]{1,12}[-_]?\d\d[A-Za-z\d_-]{0,30}", re.ASCII)
 _SLOT = re.compile(r"<(optional )?(string|value)(: [^<>]*)?>")
@@ -50,9 +50,15 @@ def findings(chain: ActObsChainType) -> list[str]:
     return [as_text(seen) for _, seen in calls(chain)]
 
 
+def change_verb(tool: str) -> str:
+    """The "cancel" of cancel_order or OrderCancel. There is none in get_refund."""
+    words = re.sub(r"[_.-]|(?<=[a-z])(?=[A-Z])", " ", tool).lower()
+    is_look_up = LOOK_UP.fullmatch(words.partition(" ")[0].removesuffix("up"))
+    return "" if is_look_up or not (found := _CHANGE.search(words)) else found[0]
+
+
 def names_a_change(tool: str) -> bool:
-    """Such as cancel_order or order_cancel, but not get_refund. A hint must never be the reason for one."""
-    return not LOOK_UP.match(tool) and bool(_CHANGE.search(tool))
+    return bool(change_verb(tool))
 
 
 def is_dead_end(observation: str) -> bool:
@@ -105,13 +111,15 @@ def has_one_like(code: str, text: str) -> bool:
     return bool(re.search(rf"(?<![A-Za-z\d]){letters}[-_]?\d", text, re.IGNORECASE))
 
 
-def handed_back(act: AgentAct, chain: ActObsChainType) -> str | None:
+def handed_back(act: AgentAct, chain: ActObsChainType, task: str) -> str | None:
     """An id that this action gave in return for another kind, and that now stands where the other stood."""
     for earlier, seen in calls(chain)[-1:]:
         before, now = as_text(earlier.params), as_text(act.params)
         match codes_in(before), codes_in(now):
             case [old], [new] if earlier.name == act.name and before.replace(old, new) == now:
-                return new if new[0].isalpha() and not has_one_like(new, old) and new in as_text(seen) else None
+                is_result = as_text(seen).strip() == new or f'_id": "{new}"' in as_text(seen)
+                is_new_kind = new[0].isalpha() and not has_one_like(new, old) and new not in task
+                return new if is_result and is_new_kind else None
     return None
 
 

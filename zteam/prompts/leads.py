@@ -4,8 +4,7 @@ Among many tools it picks one by the nouns in the task, and then invents the id 
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY
@@ -15,58 +14,61 @@ from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
 from zteam.prompts.glossary import Glossary
 from zteam.prompts.grounding import ID_PARAMETER, LOOK_UP, codes_in, is_dead_end, names_a_change
+from zteam.prompts.member_questions import question_for
 from zteam.prompts.namesakes import name_alone, the_one_meant
-from zteam.prompts.wording import Wording
+from zteam.prompts.orders import Orders
+from zteam.prompts.tool_names import (
+    id_parameters,
+    is_look_up,
+    kind_of,
+    nouns_in,
+    stem,
+    subjects,
+    things_given,
+    things_taken,
+    words_in,
+)
+from zteam.prompts.wording import wording_for
 from zteam.protocol import format_action
 
-_WORD = re.compile(r"[A-Z]?[a-z]+")
-_REQUEST = re.compile(r"\b(please|(can|could|would|will) you)\b|请(?!问)|帮", re.IGNORECASE)
-_QUESTION = re.compile(r"[?？吗]|\b(whether|tell me)\b|是否", re.IGNORECASE)
-_PROHIBITION = re.compile(r"\b(not|never|without|if|unless)\b|n['’]t\b|不要|不用|请勿|(?<!分)别|如果", re.IGNORECASE)
-_CONDITION = re.compile(
-    r"\b(once|when|after|before|until|provided|long as|first|then|check|sure)\b|[先再若]|[之以]后|的话|确认",
-    re.IGNORECASE,
-)
 _ABOUT_ALL = re.compile(
     r"\b(all|each|every|total|sum|average|most|least)\b|所有|全部|一共|总|平均|每|最", re.IGNORECASE
 )
-_LINKS = frozenset({"by", "for", "from", "of"})
 _LONGEST_READ = 300
 _MOST_NAMED = 4
 
 
 class Leads:
-    def __init__(self, tools: Mapping[str, Sequence[BaseAction]], task: str, words: Wording) -> None:
-        """`tools` has, for each action or member, the tools that stand behind it."""
-        self._tools, self._task, self._words = tools, task[:_LONGEST_READ], words
-        self._takes = {name: _things_taken(own) for name, own in tools.items()}
+    def __init__(
+        self, actions: Sequence[BaseAction], members: Mapping[str, Sequence[BaseAction]], task: str, settings: str
+    ) -> None:
+        """`members` has the tools that stand behind each member."""
+        tools = {**members, **{each.action_name: [each] for each in actions}}
+        self._tools, self._members, self._task, self._words = tools, members, task[:_LONGEST_READ], wording_for(task)
+        self._takes = {name: things_taken(own) for name, own in tools.items()}
         self._has_ids = any(self._takes.values())
-        is_an_order = not _PROHIBITION.search(self._task) and (
-            _REQUEST.search(self._task) or not _QUESTION.search(self._task)
-        )
-        # "Can I still cancel A17?" names cancel_order, and does not ask for it.
-        self._unasked = {
-            name
-            for name, own in tools.items()
-            if not is_an_order and all(names_a_change(each.action_name) for each in own)
-        }
         self._takers: dict[str, list[str]] = {}
         self._kinds: dict[str, set[str]] = {}
         self._followed: set[str] = set()
         in_chinese = [each for own in tools.values() for each in own] if self._has_ids and not task.isascii() else []
-        self._glossary = Glossary((_subjects(each), each.action_desc) for each in in_chinese)
+        self._glossary = Glossary((subjects(each), each.action_desc) for each in in_chinese)
         self._translated = self._glossary.found_in(self._task)
-        self._wanted = _nouns([self._task]) | self._translated.keys()
+        self._wanted = nouns_in([self._task]) | self._translated.keys()
+        self._orders = Orders(task, settings, set(self._wanted))
+        self._arguments: list[str] = []
 
     def in_task(self) -> str:
         """For "order A17", whatever takes an order_id."""
         leading = {code: self._task.partition(code)[0].strip() for code in codes_in(self._task) if self._has_ids}
-        given = {code: _nouns(text.split()[-1:]) | self._glossary.ending(text) for code, text in leading.items()}
+        given = {code: nouns_in(text.split()[-1:]) | self._glossary.ending(text) for code, text in leading.items()}
         # Nobody needs to look up what the task gives.
         self._wanted -= set().union(*given.values()) & set().union(*self._takes.values())
         for code, things in given.items():
             if not self._learn(code, things) and (readers := self._readers_of(things)):
                 self._takers[code] = readers
+            if [*given.values()].count(things) > 1:  # "Show order A17. Cancel order B22."
+                self._takers[code] = [*filter(self._only_reads, self._takers.get(code, ()))]
+        self._takers = {code: takers for code, takers in self._takers.items() if takers}
         return "".join(
             f"\n{self._words.first_lead.format(code=code, calls=self._calls(code))}" for code in self._takers
         )
@@ -76,6 +78,7 @@ class Leads:
         if not self._has_ids:
             return ""
         self._followed.update(code for code in codes_in(as_text(act.params)) if act.name in self._takers.get(code, ()))
+        self._arguments += [as_text(each)[:_LONGEST_READ] for each in act.params.values()]
         if len(observation) > _LONGEST_READ:
             return ""
         if is_dead_end(observation):
@@ -109,32 +112,32 @@ class Leads:
             return ""
         if not waiting:
             return ""
-        calls, (taker, *others) = self._calls(waiting[0]), self._takers[waiting[0]]
-        # After an example of look-ups, it goes on looking things up, and never makes the change.
-        is_ready = not others and calls != taker and not self._only_reads(taker) and not _CONDITION.search(self._task)
-        return (self._words.ready if is_ready else self._words.next_lead).format(calls=calls)
+        calls, takers = self._calls(waiting[0]), self._takers[waiting[0]]
+        changes = [name for name in takers if name not in self._members and names_a_change(name)]
+        if changes == takers and calls != ", ".join(takers):  # after an example of look-ups, it never gets to this
+            return self._words.ready.format(calls=calls)
+        may_be_a_check = self._only_reads(act.name) and not all(map(self._only_reads, takers))
+        return "" if changes or may_be_a_check else self._words.next_lead.format(calls=calls)
 
     def needs_first(self, member: str) -> str:
         """Who can turn a name into the id that each of this member's tools takes."""
-        tools = self._tools.get(member, ())
-        if not all(_things_taken([each]) for each in tools):
-            return ""
-        names = (name for each in tools for name in signature_of(each).parameters if ID_PARAMETER.search(name))
+        needed = [id_parameters(each, required=True) for each in self._tools.get(member, ())]
+        names = (name for each in needed for name in each) if all(needed) else ()
         return next(filter(None, map(self._how_to_get, names)), "")
 
     def _misdirected(self, act: AgentAct) -> list[str]:
         """Its ids, if each waits for another action and is of no kind that this one takes."""
         codes, taken = codes_in(as_text(act.params)), self._takes.get(act.name)
-        waiting = self._waiting()
+        waiting = self._waiting() if all(map(id_parameters, self._tools.get(act.name, ()))) else []
         return codes if taken and all(code in waiting and not self._kinds[code] & taken for code in codes) else []
 
     def _how_to_get(self, parameter: str) -> str:
-        things = _nouns([ID_PARAMETER.sub("", parameter)])
-        finders = [name for name in self._tools if self._gives(name) & things and not self._takes[name]]
+        givers = (name for name in self._tools if self._gives(name) & kind_of(parameter) and not self._takes[name])
+        finders = [name for name in givers if not any(names_a_change(each.action_name) for each in self._tools[name])]
         return self._words.not_an_id.format(name=parameter, finders=", ".join(finders[:_MOST_NAMED])) if finders else ""
 
     def _only_reads(self, name: str) -> bool:
-        return all(LOOK_UP.match(each.action_name) for each in self._tools.get(name, ()))
+        return all(map(is_look_up, self._tools.get(name, ())))
 
     def _namesake_meant(self, name: str, observation: str) -> str | None:
         """Never for a change: in "move Ann to Leeds", Leeds does not say which Ann."""
@@ -150,7 +153,7 @@ class Leads:
         if asked := self._asked_for(name):
             return (self._words.label if leads_on else self._words.arrived).format(code=code, thing=asked)
         tool = self._tools[name][0].action_name
-        nouns = [each.lower() for each in _WORD.findall(tool)[1:]]
+        nouns = [each for each in words_in(tool)[1:] if stem(each) not in self._takes[name]]
         if nouns and code[0].isalpha():
             return self._words.label.format(code=code, thing=" ".join(nouns))
         if nouns and LOOK_UP.match(tool) and not self._gives(name) & self._wanted:
@@ -185,60 +188,40 @@ class Leads:
 
     def _gives(self, name: str) -> set[str]:
         tools = self._tools.get(name, ())
-        return {noun for each in tools for noun in _nouns([each.action_name]) - _things_taken([each])}
+        return {noun for each in tools for noun in things_given(each)}
 
     def _learn(self, code: str, things: set[str]) -> bool:
         self._kinds[code] = things
         # Only towards what the task names, or the model follows the ids on past its answer.
         takers = [name for name, taken in self._takes.items() if taken & things and self._gives(name) & self._wanted]
-        takers = [name for name in takers if name not in self._unasked]
+        takers = [name for name in takers if any(map(self._orders.may_suggest, self._tools[name]))]
         if useful := 0 < len(takers) <= _MOST_NAMED:
             self._takers[code] = takers
         return useful
 
     def _known_as(self, parameter: str) -> str:
         """The one id that is known of this kind."""
-        codes = [code for code, things in self._kinds.items() if things & _nouns([ID_PARAMETER.sub("", parameter)])]
+        codes = [code for code, things in self._kinds.items() if things & kind_of(parameter)]
         return codes[0] if len(codes) == 1 else ""
 
     def _calls(self, code: str) -> str:
         """Written out where that is possible, since a small model follows a call sooner than a name."""
         calls = []
         for name in self._takers[code]:
-            tool = self._tools[name][0]
-            if tool.action_name == name:
-                parameters = signature_of(tool).parameters
-                params = {each: code if len(parameters) == 1 else self._known_as(each) for each in parameters}
-            else:
-                params = {AGENT_CALL_ARG_KEY: self._question_for(name, code)}
+            params = self._question(name, code) if name in self._members else self._arguments_for(name, code)
             calls.append(format_action(AgentAct(name=name, params=params)) if params and all(params.values()) else name)
         return ", ".join(calls)
 
-    def _question_for(self, member: str, code: str) -> str:
-        """Empty unless just one of the member's tools can be meant, and it is a look-up of this id alone."""
-        takers = [each for each in self._tools[member] if _things_taken([each]) & self._kinds[code]]
-        useful = [each for each in takers if (_nouns([each.action_name]) - _things_taken([each])) & self._wanted]
-        if len(useful) != 1 or not LOOK_UP.match(useful[0].action_name):
-            return ""
-        parameter, *others = signature_of(useful[0]).parameters
-        thing = [each.lower() for each in _WORD.findall(ID_PARAMETER.sub("", parameter))]
-        named = takewhile(lambda word: word not in _LINKS, map(str.lower, _WORD.findall(useful[0].action_name)[1:]))
-        wanted = [each for each in named if each not in thing]
-        if others or not wanted:
-            return ""
-        thing, wanted = ([self._glossary.term_for(each) for each in nouns] for nouns in (thing, wanted))
-        return self._words.look_up.format(wanted=" ".join(wanted), thing=" ".join(thing), code=code)
+    def _arguments_for(self, name: str, code: str) -> dict[str, str]:
+        tool = self._tools[name][0]
+        parameters = signature_of(tool).parameters
+        params = {each: code if len(parameters) == 1 else self._known_as(each) for each in parameters}
+        is_unsure = names_a_change(name) and not self._orders.is_just(tool, [*params.values(), *self._arguments])
+        return {} if is_unsure or len(set(params.values())) < len(params) else params
 
-
-def _subjects(tool: BaseAction) -> frozenset[str]:
-    words = _WORD.findall(tool.action_name)[bool(LOOK_UP.match(tool.action_name)) :]
-    return frozenset(_nouns(words) | _things_taken([tool]))
-
-
-def _things_taken(tools: Iterable[BaseAction]) -> set[str]:
-    names = (name for each in tools for name in signature_of(each).parameters if ID_PARAMETER.search(name))
-    return _nouns(ID_PARAMETER.sub("", name) for name in names)
-
-
-def _nouns(names: Iterable[str]) -> set[str]:
-    return {word.lower().removesuffix("s") for name in names for word in _WORD.findall(name)}
+    def _question(self, member: str, code: str) -> dict[str, str]:
+        takers = [each for each in self._tools[member] if things_taken([each]) & self._kinds[code]]
+        useful = [each for each in takers if things_given(each) & self._wanted]
+        if len(useful) != 1:
+            return {}
+        return {AGENT_CALL_ARG_KEY: question_for(useful[0], code, self._task, self._translated)}

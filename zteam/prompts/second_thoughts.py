@@ -3,10 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
-from zteam.actions.parameters import signature_of
 from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import as_text, clip
 from zteam.llm.prompt import Objection
@@ -26,15 +24,17 @@ from zteam.prompts.grounding import (
     is_dead_end,
 )
 from zteam.prompts.signatures import calculator_among
+from zteam.prompts.tool_names import id_parameters
 from zteam.prompts.wording import Wording
 from zteam.protocol import format_action, read_reply
 from zteam.protocol.shapes import ActionShape
 
 _SEARCH = re.compile("search|搜索", re.IGNORECASE)
-_ARITHMETIC = re.compile(r"\d ?[+*×] ?\d|\b(total|sum|average)\b|总|一共|合计|平均", re.IGNORECASE)
-_UNFIT = re.compile(
-    r"\bnot (\w+ )?(applicable|suitable|useful|relevant|related|designed|of use)\b|\b(unrelated|irrelevant)\b"
-    r"|不适[用合]|没有?用|无关"
+_TOTAL = re.compile(r"\b(total|sum|average)\b|总[共计和数]|一共|合计|平均", re.IGNORECASE)
+_UNFIT = (
+    r"(?:{name}|\b(?:tool|function|action)\b|工具)[^.,。，：]{{0,30}}?"
+    r"(?:(?:not|n['’]t) (?:\w+ )?(?:applicable|suitable|useful|relevant|related|designed|of use)\b"
+    r"|\b(?:unrelated|irrelevant)\b|不适[用合]|无关|(?<![有还])没有?用(?!户))"
 )
 
 
@@ -56,15 +56,16 @@ class SecondThoughts:
         act, found = acts[-1], findings(self.chain)
         if act.name == FinishAct.action_name:
             answer = as_text(act.params.get(INNER_ACT_KEY, ""))
-            return self._too_early(act, found) or self._invented_answer(answer, reply, found)
+            return self._too_early(act, reply, found) or self._invented_answer(answer, reply, found)
         if act.name in INNER_NAMES:
             return None
         return self._repeated(act) or self._invented_argument(act, found) or self._detour(act) or self._circling(act)
 
-    def _too_early(self, finish: AgentAct, found: list[str]) -> Objection | None:
+    def _too_early(self, finish: AgentAct, reply: str, found: list[str]) -> Objection | None:
         if self.leads_a_team and not found:
             return Objection(self.words.nobody_asked, self.shape)
-        if not found and any(_SEARCH.search(each.action_name) for each in self.shape.actions):
+        can_search = any(_SEARCH.search(each.action_name) for each in self.shape.actions)
+        if not found and can_search and not self._rules_out_its_tool(reply):
             return Objection(self.words.not_searched, self.shape)
         if self.on_track and (lead := self.coach.leads.instead_of(finish)):
             return Objection(lead, _without(self.on_track, FinishAct.action_name))
@@ -87,17 +88,21 @@ class SecondThoughts:
             return None  # worked out from the task. Sent back, the model would repeat its last call
         if not invented_figure(answer, sources):
             return None
-        if self.coach.doubted and not found and _UNFIT.search(reply):  # told to use an action, it would use that one
+        if not found and self._rules_out_its_tool(reply):  # told to use an action, it would use that one
             return Objection(self.words.invented_figure, _without(self.shape, self.coach.doubted))
         if not baseless and (objection := self._wrong_sum(reply, found)):
             return objection
         return Objection(self.words.invented_figure, replace(self.shape, figures=not baseless))
 
+    def _rules_out_its_tool(self, reply: str) -> bool:
+        return bool(self.coach.doubted and re.search(_UNFIT.format(name=re.escape(self.coach.doubted)), reply))
+
     def _wrong_sum(self, reply: str, found: list[str]) -> Objection | None:
         """Left the choice, it gives the same sum again."""
         calculator = calculator_among(self.shape.actions)
-        operands = figures_in("\n".join(each for each in found if has_quantity([each])))
-        is_a_sum = len(operands) > 1 and _ARITHMETIC.search(reply)
+        amounts = [each for each in found if has_quantity([each])]
+        operands = figures_in("\n".join(amounts)) & figures_in(reply)
+        is_a_sum = len(operands) > 1 or (len(amounts) > 1 and _TOTAL.search(reply))
         if not (calculator and is_a_sum) or any(act.name == calculator for act, _ in self.chain):
             return None
         return Objection(self.words.use_calculator.format(name=calculator), _without(self.shape, FinishAct.action_name))
@@ -114,7 +119,7 @@ class SecondThoughts:
         elsewhere = "\n".join(text for example in self.examples for text in (example.task, *findings(example.chain)))
         known = "\n".join([*self.given, *found])
         if self.leads_a_team and (task := act.params.get(AGENT_CALL_ARG_KEY)):
-            has_no_id = not found and not re.search(r"\d", f"{as_text(task)} {self.given[-1]}")
+            has_no_id = not found and not re.search(r"\d|\b[A-Z]{3}", f"{as_text(task)} {self.given[-1]}")
             if has_no_id and (advice := self.coach.leads.needs_first(act.name)):
                 return Objection(advice, _without(self.shape, act.name))
             borrowed = [code for code in codes_in(as_text(task)) if code in elsewhere and code not in known]
@@ -130,8 +135,8 @@ class SecondThoughts:
             shape = self.on_track
         elif ID_PARAMETER.search(name) and not has_one_like(act.params[name], seen):
             # With no id at all, it would only invent one for another action.
-            out_of_reach = [] if re.search(r"\d", seen) else filter(_needs_an_id, shape.actions)
-            shape = _without(shape, act.name, *(each.action_name for each in out_of_reach))
+            need_one = [each.action_name for each in shape.actions if id_parameters(each, required=True)]
+            shape = _without(shape, act.name, *([] if re.search(r"\d", seen) else need_one))
         return Objection(self.words.invented_code.format(name=name, action=act.name), shape)
 
     def _detour(self, act: AgentAct) -> Objection | None:
@@ -139,17 +144,12 @@ class SecondThoughts:
         return Objection(lead, self.on_track or self.shape) if lead else None
 
     def _circling(self, act: AgentAct) -> Objection | None:
-        code = handed_back(act, self.chain)
+        code = handed_back(act, self.chain, self.given[-1])
         return Objection(self.words.handed_back.format(code=code, name=act.name), self.shape) if code else None
 
 
 def _without(shape: ActionShape, *names: str) -> ActionShape:
     return replace(shape, actions=[each for each in shape.actions if each.action_name not in names])
-
-
-def _needs_an_id(action: BaseAction) -> bool:
-    parameters = signature_of(action).parameters.values()
-    return any(each.required and ID_PARAMETER.search(each.name) for each in parameters)
 
 
 def _has_invented_id(answer: str, known: str) -> bool:

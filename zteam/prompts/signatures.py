@@ -11,7 +11,7 @@ from zteam.actions.parameters import Parameter, signature_of
 from zteam.commons.text import Worded
 from zteam.prompts.wording import Wording
 
-_CALCULATOR = re.compile("calculator|^calc(ulate)?$|计算器", re.IGNORECASE)
+_CALCULATOR = re.compile("((simple|math)_?)?calc(ulate|ulator)?(_?(tool|action))?|计算器", re.IGNORECASE)
 _DEEPEST_TYPE = 4
 _MOST_TOOLS_SHOWN = 8
 
@@ -28,12 +28,13 @@ def show_action(action: BaseAction) -> str:
 
 
 def calculator_among(actions: Iterable[BaseAction]) -> str:
-    return next((each.action_name for each in actions if _CALCULATOR.search(each.action_name)), "")
+    return next((each.action_name for each in actions if _CALCULATOR.fullmatch(each.action_name)), "")
 
 
 def is_specialised(action: BaseAction) -> bool:
     """A general tool, such as read_file or a search, needs only one text."""
-    needed = [each for each in signature_of(action).parameters.values() if each.required]
+    signature = signature_of(action)
+    needed = [each for each in signature.parameters.values() if each.required and not signature.guessed]
     return len(needed) > 1 or any(each.schema.get("type") in ("integer", "number") for each in needed)
 
 
