@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from zteam.actions.base import BaseAction
 from zteam.actions.parameters import signature_of
 from zteam.prompts.grounding import ID_PARAMETER, codes_in
-from zteam.prompts.tool_names import is_look_up, stem, words_in
+from zteam.prompts.tool_names import LINKS, is_look_up, stem, words_in
 from zteam.prompts.wording import is_chinese, wording_for
 
-_LINKS = ("by", "for", "from", "in", "of", "on")
 # A member sees only the question, which would leave out "in 2023" or "and its total".
 _MORE = re.compile(r"\d|[,，、和]|\band\b")
 
@@ -22,13 +21,12 @@ def question_for(tool: BaseAction, code: str, task: str, chinese_terms: Mapping[
         return ""
     thing = words_in(ID_PARAMETER.sub("", parameter))
     wanted = [each for each in words_in(tool.action_name)[1:] if each not in (*thing, "up", "id")]
-    if wanted and wanted[-1] in _LINKS:  # as in get_room_by_guest
+    if wanted and wanted[-1] in LINKS:  # as in get_room_by_guest
         wanted.pop()
     if is_chinese(task):
         thing, wanted = ([chinese_terms.get(stem(each), "") for each in words] for words in (thing, wanted))
     if not wanted or not all([*thing, *wanted]) or thing == wanted:
         return ""
     space = "" if is_chinese(task) else " "
-    return wording_for(task).look_up.format(
-        wanted=space.join(dict.fromkeys(wanted)), thing=space.join(thing), code=code
-    )
+    asked = space.join(dict.fromkeys(wanted))  # two English nouns may share one Chinese word
+    return wording_for(task).look_up.format(wanted=asked, thing=space.join(thing), code=code)

@@ -7,6 +7,8 @@ from zteam.actions.base import BaseAction
 from zteam.actions.parameters import signature_of
 from zteam.prompts.grounding import ID_PARAMETER, LOOK_UP
 
+LINKS = frozenset({"by", "for", "from", "in", "of", "on"})
+
 _WORD = re.compile(r"[A-Z]?[a-z]+")
 _WORD_OR_ACRONYM = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -37,7 +39,7 @@ def things_taken(tools: Iterable[BaseAction]) -> set[str]:
 
 
 def things_given(tool: BaseAction) -> set[str]:
-    return nouns_in([tool.action_name]) - things_taken([tool])
+    return nouns_in([tool.action_name]) - things_taken([tool]) - LINKS
 
 
 def subjects(tool: BaseAction) -> frozenset[str]:
