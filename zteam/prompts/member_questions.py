@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 from zteam.actions.base import BaseAction
 from zteam.actions.parameters import signature_of
-from zteam.prompts.grounding import ID_PARAMETER, codes_in
+from zteam.prompts.grounding import ID_PARAMETER
 from zteam.prompts.tool_names import LINKS, is_look_up, stem, words_in
 from zteam.prompts.wording import is_chinese, wording_for
 
+_LETTERED_ID = re.compile(r"[A-Za-z][-_]?\d+")
 # A member sees only the question, which would leave out "in 2023" or "and its total".
 _MORE = re.compile(r"\d|[,，、和]|\band\b")
 
@@ -16,7 +17,7 @@ _MORE = re.compile(r"\d|[,，、和]|\band\b")
 def question_for(tool: BaseAction, code: str, task: str, chinese_terms: Mapping[str, str]) -> str:
     """Empty unless the tool is a look-up of this id alone, and the task has the words for it."""
     parameter, *others = signature_of(tool).parameters
-    prose = " ".join(re.split("|".join(map(re.escape, codes_in(task))) or "$", task))
+    prose = _LETTERED_ID.sub("", task.replace(code, ""))
     if others or not is_look_up(tool) or _MORE.search(prose):
         return ""
     thing = words_in(ID_PARAMETER.sub("", parameter))
