@@ -223,13 +223,27 @@ def test_a_wrong_sum_is_sent_to_the_calculator(server):
 
 
 @pytest.mark.parametrize(
-    ("thought", "offered"),
-    [("add is not applicable here.", False), ("That is easy.", True), ("add 有没有用：有用。", True)],
+    ("thought", "answer", "second_opinion", "advice", "offered"),
+    [
+        ("add is not applicable here.", "I cannot.", ["Yes."], "add does suit this task", True),
+        ("add is not applicable here.", "8849", ["No"], "Do not guess a figure", False),
+        ("That is easy.", "8849", [], "Do not guess a figure", True),
+        ("add 有没有用：有用。", "8849", [], "Do not guess a figure", True),
+    ],
 )
-def test_a_tool_judged_unfit_is_not_offered_for_the_second_try(server, thought, offered):
-    server.models, server.replies = LLAMA, [f"Thought: {thought}\n{finish('8849')}", finish("I cannot tell.")]
-    BaseAgent("a", "b", LLM(base_url=server.url), [add], logger=QUIET)("How high is Everest?")
-    assert ('"add["' in server.requests[1]["grammar"]) is offered
+def test_a_refusal_of_the_only_tool_gets_a_second_opinion(server, thought, answer, second_opinion, advice, offered):
+    server.models, server.replies = LLAMA, [f"Thought: {thought}\n{finish(answer)}", *second_opinion, finish("Well.")]
+    result = BaseAgent("a", "b", LLM(base_url=server.url), [add], logger=QUIET).run("How high is Everest?")
+    assert (result.answer, result.usage.model_calls) == ("Well.", 2 + len(second_opinion))
+    assert server.requests[-1]["messages"][-1]["content"].splitlines()[-1].startswith(advice)
+    assert ('"add["' in server.requests[-1]["grammar"]) is offered
+
+
+def test_a_refusal_that_is_upheld_stands_and_the_second_opinion_is_not_streamed(server):
+    server.models, server.replies = LLAMA, [f"Thought: add isn't suitable.\n{finish('I cannot.')}", "no"]
+    events = list(BaseAgent("a", "b", LLM(base_url=server.url), [add], logger=QUIET).stream("Who wrote Emma?"))
+    assert events[-1].answer == "I cannot."
+    assert [each.get("stream", False) for each in server.requests] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from zteam.llm.profile import OLLAMA_WINDOW, Profile
 from zteam.llm.prompt import ChatMessage, Prompt, as_prompt, call_model
 from zteam.llm.replies import Reply, read_completion
 from zteam.llm.window import DEFAULT_WINDOW, estimate_tokens, fit, reply_room
+from zteam.protocol.shapes import ChoiceShape
 from zteam.runtime.scope import this_scope
 
 if TYPE_CHECKING:
@@ -99,15 +100,29 @@ class LLM:
         scope.notes.update(model=self.model_name, server=self._profile.server)
         reply = self._send(prompt)
         objection = prompt.review(reply) if prompt.review and self.guide and self._profile.is_self_hosted else None
-        if objection is None or scope.notes.get("cut_off"):
+        if scope.notes.get("cut_off"):
             return reply
         # Inside the one effect, so that these checks can improve without making cassettes stale.
+        if objection and objection.only_if and not self._agrees(objection.only_if, prompt.hints):
+            objection = objection.otherwise
+        if objection is None:
+            return reply
         scope.admit(f"{scope.address}/again", Usage(model_calls=1))
         scope.notes["sent_back"] = {"reply": reply, "why": objection.text}
         *earlier, last = prompt.messages  # shown its own reply, the model would copy the invented value
         again = Prompt([*earlier, {**last, "content": f"{last['content']}\n{objection.text}"}], None, prompt.window)
         again.hints, again.shape = prompt.hints, objection.shape
         return self._send(again)
+
+    def _agrees(self, question: Prompt, hints: dict[str, Any]) -> bool:
+        scope = this_scope()
+        scope.admit(f"{scope.address}/aside", Usage(model_calls=1))
+        question.hints, question.shape, question.is_aside = hints, ChoiceShape(["yes", "no"]), True
+        notes = dict(scope.notes)
+        answer = self._send(question)
+        scope.notes.clear()  # they describe the reply, not this
+        scope.notes.update(notes)
+        return answer.strip().lower().startswith("yes")
 
     def _send(self, prompt: Prompt) -> str:
         scope, transport = this_scope(), self._connect()
@@ -169,7 +184,7 @@ class LLM:
             room = max(self.context_window - _size(prompt.messages), reply_room(self.context_window))
             hints = hints | {"max_tokens": min(hints["max_tokens"], room)}
         settings = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
-        if this_scope().run.streaming and "stream" not in self._profile.refused_fields:
+        if this_scope().run.streaming and not prompt.is_aside and "stream" not in self._profile.refused_fields:
             settings |= {"stream": True, "stream_options": {"include_usage": True}}
         fields = hints | {name: value for name, value in settings.items() if value is not None}
         fields, messages = self._profile.without_refused(fields), prompt.messages

@@ -25,6 +25,8 @@ class Objection:
 
     text: str
     shape: Shape
+    only_if: "Prompt | None" = None  # a question for the model, which must answer yes
+    otherwise: "Objection | None" = None
 
 
 class Prompt(Worded):
@@ -35,6 +37,7 @@ class Prompt(Worded):
     # These two are for small models, and apply on the servers that people run them on.
     shape: Shape | None = None
     review: Callable[[str], Objection | None] | None = None
+    is_aside = False  # so its reply is not streamed to the user
     window: int | None  # the context window that the messages were fitted to
 
     def __new__(cls, messages: list[ChatMessage], basis: Any, window: int | None = None) -> Self:

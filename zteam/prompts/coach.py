@@ -13,8 +13,9 @@ from zteam.prompts.chains import Example
 from zteam.prompts.grounding import REPEAT_WARNING, has_quantity, is_dead_end, is_stuck, misspelt
 from zteam.prompts.leads import Leads
 from zteam.prompts.left_out import LeftOut
+from zteam.prompts.lone_tool import LoneTool, is_specialised
 from zteam.prompts.polls import Poll
-from zteam.prompts.signatures import Equipped, calculator_among, is_specialised
+from zteam.prompts.signatures import Equipped, calculator_among
 from zteam.prompts.wording import is_chinese, wording_for
 from zteam.protocol.shapes import ActionShape
 
@@ -47,8 +48,8 @@ class Coach:
         only_tool = own[0].action_name if len(own) == 1 and not members and ThinkAct in actions else ""
         # With figures in the task and nothing to look up, it is a word problem.
         self.calculator = calculator_among(own) if only_tool and has_quantity([briefing.task]) else ""
-        # A small model calls its one tool whatever the task. Made to doubt a general one, like read_file, it quits.
-        self.doubted = only_tool if only_tool and not examples and is_specialised(own[0]) else ""
+        is_in_doubt = only_tool and not examples and is_specialised(own[0])
+        self.doubted = LoneTool(own[0], briefing.task) if is_in_doubt else None
         self._steps: ActObsChainType = []
         self._stuck = False
 
@@ -57,7 +58,7 @@ class Coach:
             return f"\n\n{self._poll.lead()}"
         if self.calculator:
             return f"\n{self._words.work_it_out.format(name=self.calculator)}"
-        doubt = f"\n{self._words.does_it_fit.format(name=self.doubted)}" if self.doubted else ""
+        doubt = f"\n{self._words.does_it_fit.format(name=self.doubted.name)}" if self.doubted else ""
         return self.leads.in_task() or doubt
 
     def after(self, act: AgentAct, seen: str) -> str:

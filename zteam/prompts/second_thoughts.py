@@ -23,6 +23,7 @@ from zteam.prompts.grounding import (
     invented_figure,
     is_dead_end,
 )
+from zteam.prompts.lone_tool import LoneTool
 from zteam.prompts.signatures import calculator_among
 from zteam.prompts.tool_names import id_parameters
 from zteam.prompts.wording import Wording
@@ -31,11 +32,6 @@ from zteam.protocol.shapes import ActionShape
 
 _SEARCH = re.compile("search|搜索", re.IGNORECASE)
 _TOTAL = re.compile(r"\b(total|sum|average)\b|总[共计和数]|一共|合计|平均", re.IGNORECASE)
-_UNFIT = (
-    r"(?:{name}|\b(?:tool|function|action)\b|工具)[^.,。，：]{{0,30}}?"
-    r"(?:(?:not|n['’]t) (?:\w+ )?(?:applicable|suitable|useful|relevant|related|designed|of use)\b"
-    r"|\b(?:unrelated|irrelevant)\b|不适[用合]|无关|(?<![有还])没有?用(?!户))"
-)
 
 
 @dataclass(frozen=True)
@@ -56,16 +52,27 @@ class SecondThoughts:
         act, found = acts[-1], findings(self.chain)
         if act.name == FinishAct.action_name:
             answer = as_text(act.params.get(INNER_ACT_KEY, ""))
-            return self._too_early(act, reply, found) or self._invented_answer(answer, reply, found)
+            if not found and (tool := self.coach.doubted) and tool.is_ruled_out_in(reply):
+                return self._refusal(tool, answer)
+            return self._too_early(act, found) or self._invented_answer(answer, reply, found)
         if act.name in INNER_NAMES:
             return None
         return self._repeated(act) or self._invented_argument(act, found) or self._detour(act) or self._circling(act)
 
-    def _too_early(self, finish: AgentAct, reply: str, found: list[str]) -> Objection | None:
+    def _refusal(self, tool: LoneTool, answer: str) -> Objection:
+        # Just told to use an action, it would use the one that it has ruled out.
+        guess = Objection(self.words.invented_figure, _without(self.shape, tool.name))
+        return Objection(
+            self.words.it_fits.format(name=tool.name),
+            self.shape,
+            only_if=tool.does_it_fit(),
+            otherwise=guess if invented_figure(answer, self.given) else None,
+        )
+
+    def _too_early(self, finish: AgentAct, found: list[str]) -> Objection | None:
         if self.leads_a_team and not found:
             return Objection(self.words.nobody_asked, self.shape)
-        can_search = any(_SEARCH.search(each.action_name) for each in self.shape.actions)
-        if not found and can_search and not self._rules_out_its_tool(reply):
+        if not found and any(_SEARCH.search(each.action_name) for each in self.shape.actions):
             return Objection(self.words.not_searched, self.shape)
         if self.on_track and (lead := self.coach.leads.instead_of(finish)):
             return Objection(lead, _without(self.on_track, FinishAct.action_name))
@@ -88,14 +95,9 @@ class SecondThoughts:
             return None  # worked out from the task. Sent back, the model would repeat its last call
         if not invented_figure(answer, sources):
             return None
-        if not found and self._rules_out_its_tool(reply):  # told to use an action, it would use that one
-            return Objection(self.words.invented_figure, _without(self.shape, self.coach.doubted))
         if not baseless and (objection := self._wrong_sum(reply, found)):
             return objection
         return Objection(self.words.invented_figure, replace(self.shape, figures=not baseless))
-
-    def _rules_out_its_tool(self, reply: str) -> bool:
-        return bool(self.coach.doubted and re.search(_UNFIT.format(name=re.escape(self.coach.doubted)), reply))
 
     def _wrong_sum(self, reply: str, found: list[str]) -> Objection | None:
         """Left the choice, it gives the same sum again."""

@@ -31,13 +31,6 @@ def calculator_among(actions: Iterable[BaseAction]) -> str:
     return next((each.action_name for each in actions if _CALCULATOR.fullmatch(each.action_name)), "")
 
 
-def is_specialised(action: BaseAction) -> bool:
-    """A general tool, such as read_file or a search, needs only one text."""
-    signature = signature_of(action)
-    needed = [each for each in signature.parameters.values() if each.required and not signature.guessed]
-    return len(needed) > 1 or any(each.schema.get("type") in ("integer", "number") for each in needed)
-
-
 def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) -> str:
     """A member's description, with what its tools take: its manager must know what to find out first."""
     own = [each for each in actions if each.action_name not in INNER_NAMES]

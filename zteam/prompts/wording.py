@@ -23,6 +23,7 @@ class Wording:
     reminder: str
     in_finish: str
     does_it_fit: str
+    it_fits: str
     checked: str
     left_out: str
     none_left_out: str
@@ -83,6 +84,7 @@ ENGLISH = Wording(
     does_it_fit=(
         "First say whether {name} is of use for this task. If it is made for something else, Finish and say so."
     ),
+    it_fits="{name} does suit this task. Call it now. If the task has several cases, start with the first.",
     checked="The check is done. Do not work it out again.",
     left_out="That was only for {done}. No call has been made for {others} yet.",
     none_left_out="Each of them has now had its call.",
@@ -150,6 +152,7 @@ CHINESE = Wording(
     reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
     in_finish="Finish 里的回答要遵守：{rule}",
     does_it_fit="先判断 {name} 对这个任务有没有用。如果它是做别的事的，就用 Finish 如实说明。",
+    it_fits="{name} 适合这个任务，现在就调用它。任务有多种情况的话，先做第一种。",
     checked="验算已经完成，不要再算一遍。",
     left_out="这次只处理了 {done}，还没有处理 {others}。",
     none_left_out="现在每一个都处理过了。",
