@@ -312,15 +312,24 @@ def test_a_written_question_is_in_the_tasks_language_and_loses_none_of_it(task, 
     assert hint == (f'[{{"Task": "{question}"}}]' if question else "")
 
 
-def test_what_a_member_read_from_a_record_is_not_named_after_the_record():
-    member = BaseAgent(
-        "desk", "b", ScriptedModel(finish("T69")), [action(lambda driver_id: "", name="get_driver")], logger=QUIET
-    )
-    manager = ManagerAgent(
-        ScriptedModel(call("desk", Task="Train of D57?"), finish("T69")), TeamAgents=[member], logger=QUIET
-    )
-    manager("Train of driver D57?")
-    assert "Observation: T69\n\nThe task" in manager.llm.prompts[1]
+@pytest.mark.parametrize(
+    ("task", "lead"),
+    [
+        ("What is the home depot of the train of driver D57?", "What is the home depot of the train T69?"),
+        ("What is the train's depot for driver D57?", "What is the depot of the train T69?"),
+        ("What is the train of driver D57?", None),
+    ],
+)
+def test_an_id_that_a_member_read_from_a_record_is_named_after_the_question(task, lead):
+    tools = {
+        "drivers": action(lambda driver_id: "", name="get_driver"),
+        "trains": action(lambda train_id: "", name="get_train"),
+    }
+    members = [BaseAgent(name, "b", ScriptedModel(finish("T69")), [tool], logger=QUIET) for name, tool in tools.items()]
+    model = ScriptedModel(call("drivers", Task="Train of driver D57?"), finish("ok"))
+    ManagerAgent(model, TeamAgents=members, logger=QUIET)(task)
+    advice = f'The task asks for more than that. Go on with: trains[{{"Task": "{lead}"}}]\n' if lead else ""
+    assert f"Observation: T69\n\nT69 is the train.\n{advice}The task:" in model.prompts[1]
 
 
 def test_a_member_that_deletes_is_not_offered_as_a_way_to_an_id(server):

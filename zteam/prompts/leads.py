@@ -14,7 +14,7 @@ from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
 from zteam.prompts.glossary import Glossary
 from zteam.prompts.grounding import ID_PARAMETER, LOOK_UP, codes_in, is_dead_end, names_a_change
-from zteam.prompts.member_questions import question_for
+from zteam.prompts.member_questions import question_about, question_for
 from zteam.prompts.namesakes import name_alone, the_one_meant
 from zteam.prompts.orders import Orders
 from zteam.prompts.tool_names import (
@@ -85,6 +85,8 @@ class Leads:
             return self._way_back(act)
         tools, given = self._tools.get(act.name, ()), as_text(act.params)
         codes = [code for code in codes_in(observation) if code not in given]
+        if codes == [observation.strip()] and (thing := self._read_by_member(act)):
+            return self._from_a_record(codes[0], thing)
         meant = self._namesake_meant(act.name, observation)
         takers = [code for code in ([meant] if meant else codes) if self._learn(code, self._gives(act.name))]
         lines = [self._words.meant.format(code=meant)] if meant else []
@@ -160,6 +162,24 @@ class Leads:
             return self._words.beside_the_point.format(code=code, thing=" ".join(map(self._glossary.term_for, nouns)))
         return ""
 
+    def _read_by_member(self, act: AgentAct) -> str:
+        """The kind of thing that a reader of records was asked for. Its tools' names do not say."""
+        taken = self._takes.get(act.name, set())
+        if act.name not in self._members or act.name not in self._readers_of(taken):
+            return ""
+        others = set().union(*self._takes.values()) - taken
+        question = as_text(act.params.get(AGENT_CALL_ARG_KEY, ""))[:_LONGEST_READ]
+        asked = others & {stem(word) for word in words_in(question)}
+        return asked.pop() if len(asked) == 1 else ""
+
+    def _from_a_record(self, code: str, thing: str) -> str:
+        self._kinds[code] = {thing}
+        lines = [self._words.label.format(code=code, thing=thing)]
+        if question_about(thing, code, self._task) and (readers := self._readers_of({thing})):
+            self._takers[code] = readers
+            lines.append(self._words.next_lead.format(calls=self._calls(code)))
+        return "".join(f"{line}\n" for line in lines)
+
     def _readers_of(self, things: set[str]) -> list[str]:
         """Such as get_order(order_id), whose name does not say what it leads to."""
         takers = (name for name, taken in self._takes.items() if taken & things)
@@ -220,6 +240,8 @@ class Leads:
         return {} if is_unsure or len(set(params.values())) < len(params) else params
 
     def _question(self, member: str, code: str) -> dict[str, str]:
+        if member in self._readers_of(self._kinds[code]):
+            return {AGENT_CALL_ARG_KEY: question_about(min(self._kinds[code] & self._takes[member]), code, self._task)}
         takers = [each for each in self._tools[member] if things_taken([each]) & self._kinds[code]]
         useful = [each for each in takers if things_given(each) & self._wanted]
         if len(useful) != 1:

@@ -31,3 +31,11 @@ def question_for(tool: BaseAction, code: str, task: str, chinese_terms: Mapping[
     space = "" if is_chinese(task) else " "
     asked = space.join(dict.fromkeys(wanted))  # two English nouns may share one Chinese word
     return wording_for(task).look_up.format(wanted=asked, thing=space.join(thing), code=code)
+
+
+def question_about(thing: str, code: str, task: str) -> str:
+    """For a member that reads whole records: what an English task asks of this thing, if it asks anything."""
+    asked = re.search(rf"\bthe ((?:(?!of )[a-z]+ ){{1,3}})of the {thing}\b|\b{thing}['’]s ([a-z]+)", task.lower())
+    if not asked or _MORE.search(_LETTERED_ID.sub("", task)):
+        return ""
+    return wording_for(task).look_up.format(wanted=(asked[1] or asked[2]).strip(), thing=thing, code=code)
