@@ -227,8 +227,9 @@ def test_a_wrong_sum_is_sent_to_the_calculator(server):
     [
         ("add is not applicable here.", "I cannot.", ["Yes."], "add does suit this task", True),
         ("add is not applicable here.", "8849", ["No"], "Do not guess a figure", False),
-        ("That is easy.", "8849", [], "Do not guess a figure", True),
-        ("add 有没有用：有用。", "8849", [], "Do not guess a figure", True),
+        ("It lacks a setting.", "I cannot.", ["yes"], "add does suit this task", True),
+        ("That is easy.", "8849", ["no"], "Do not guess a figure", True),
+        ("add 有没有用：有用。", "8849", ["no"], "Do not guess a figure", True),
     ],
 )
 def test_a_refusal_of_the_only_tool_gets_a_second_opinion(server, thought, answer, second_opinion, advice, offered):

@@ -52,22 +52,18 @@ class SecondThoughts:
         act, found = acts[-1], findings(self.chain)
         if act.name == FinishAct.action_name:
             answer = as_text(act.params.get(INNER_ACT_KEY, ""))
-            if not found and (tool := self.coach.doubted) and tool.is_ruled_out_in(reply):
-                return self._refusal(tool, answer)
-            return self._too_early(act, found) or self._invented_answer(answer, reply, found)
+            objection = self._too_early(act, found) or self._invented_answer(answer, reply, found)
+            tool = self.coach.doubted
+            return self._refusal(tool, answer, reply, objection) if tool and not found else objection
         if act.name in INNER_NAMES:
             return None
         return self._repeated(act) or self._invented_argument(act, found) or self._detour(act) or self._circling(act)
 
-    def _refusal(self, tool: LoneTool, answer: str) -> Objection:
-        # Just told to use an action, it would use the one that it has ruled out.
-        guess = Objection(self.words.invented_figure, _without(self.shape, tool.name))
-        return Objection(
-            self.words.it_fits.format(name=tool.name),
-            self.shape,
-            only_if=tool.does_it_fit(),
-            otherwise=guess if invented_figure(answer, self.given) else None,
-        )
+    def _refusal(self, tool: LoneTool, answer: str, reply: str, otherwise: Objection | None) -> Objection:
+        if tool.is_ruled_out_in(reply):  # told to search or to use an action, it would use that one
+            guess = invented_figure(answer, self.given)
+            otherwise = Objection(self.words.invented_figure, _without(self.shape, tool.name)) if guess else None
+        return Objection(self.words.it_fits.format(name=tool.name), self.shape, tool.does_it_fit(), otherwise)
 
     def _too_early(self, finish: AgentAct, found: list[str]) -> Objection | None:
         if self.leads_a_team and not found:
