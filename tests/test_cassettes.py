@@ -305,3 +305,15 @@ def test_a_key_that_is_a_number_or_needs_escaping_is_hidden_too(monkeypatch, key
     worker = agent(call("look"), finish("done"), actions=[action(lambda: result, name="look")])
     record(worker)
     assert "[hidden key]" in worker.llm.prompts[-1] and key[-6:] not in FILE.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("raises", [True, False])
+def test_a_key_that_stands_only_in_dotenv_is_hidden(raises):
+    key = f"wk-live-556677-{raises}"
+    Path(".env").write_text(f"WEATHER_API_KEY={key}\n", encoding="utf-8-sig")
+
+    def weather():
+        return int(key) if raises else f"/forecast?key={key}"
+
+    record(agent(call("weather"), finish("done"), actions=[weather]))
+    assert "[hidden key]" in FILE.read_text(encoding="utf-8") and key not in FILE.read_text(encoding="utf-8")

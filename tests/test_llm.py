@@ -60,7 +60,22 @@ def test_a_dotenv_in_another_encoding_is_named():
         LLM()
 
 
-@pytest.mark.parametrize("line", ["OPENAI_BASE_URL: http://a.test/v1", "OPENAI_BASE_URL＝http://a.test/v1"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "OPENAI_BASE_URL: http://a.test/v1",
+        "OPENAI_BASE_URL＝http://a.test/v1",
+        '$env:OPENAI_BASE_URL="http://a.test/v1"',
+        "set OPENAI_BASE_URL=http://a.test/v1",
+        '"OPENAI_BASE_URL"=http://a.test/v1',
+        "OPENAI-BASE-URL=http://a.test/v1",
+        "OPENAI_BASEURL=http://a.test/v1",
+        "OPENAI_API_URL=a.test:8080",
+        "OPENAI_BASE_URL=${NOT_SET_ANYWHERE}",
+        "OPENAI_MODEL=m OPENAI_BASE_URL=http://a.test/v1",
+        "http://a.test/v1",
+    ],
+)
 def test_a_mistyped_address_is_not_skipped(line):
     Path(".env").write_text(f"OPENAI_API_KEY=k\n\n{line}\n", encoding="utf-8")
     with pytest.raises(ConfigError, match="line 3"):
@@ -74,6 +89,7 @@ A, B, OPENAI = "http://a.test/v1", "http://b.test/v1", "https://api.openai.com/v
     ("environment", "dotenv", "arguments", "expected"),
     [
         ({"OPENAI_API_KEY": "k"}, "", {}, ("k", OPENAI)),
+        ({}, f"# OPENAI_BASE_URL={A}\nOPENAI_BASE_URL=\nSHOP_BASE_URL={B}\nOPENAI_API_KEY=k", {}, ("k", OPENAI)),
         ({"OPENAI_API_KEY": "k"}, "", {"base_url": A}, (None, A)),
         ({"OPENAI_API_KEY": "k"}, f"OPENAI_BASE_URL={A}", {}, (None, A)),
         ({"OPENAI_BASE_URL": B}, f"OPENAI_BASE_URL={A}\nOPENAI_API_KEY=k", {}, (None, B)),

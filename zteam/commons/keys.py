@@ -4,6 +4,8 @@ import json
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -25,8 +27,13 @@ def remember_key(key: str | None) -> None:
 
 
 def remember_environment_keys() -> None:
-    """Users' own tools read keys from the environment, and quote them in errors."""
+    """Users' own tools read keys from the environment and from `.env`, and quote them in errors."""
+    from dotenv import find_dotenv
+    from dotenv.parser import parse_stream
+
     remember_keys_in(dict(os.environ))
+    with suppress(OSError), Path(find_dotenv(usecwd=True)).open(encoding="utf-8-sig", errors="replace") as file:
+        remember_keys_in({each.key: each.value.strip() for each in parse_stream(file) if each.key and each.value})
 
 
 def remember_keys_in(variables_or_headers: Mapping[str, str]) -> None:

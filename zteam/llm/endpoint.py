@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_key
-from zteam.commons.settings import read_dotenv
+from zteam.commons.settings import read_dotenv, refuse_stray_address
 
 OPENAI_URL = "https://api.openai.com/v1"
 _OPENAI_NAMES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL")
@@ -41,6 +41,7 @@ def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoi
 
     # OpenAI's key with no address beside it is meant for OpenAI, but a server that is named anywhere comes first.
     addressed = [source for source in sources if source.url]
+    is_default = not (url or addressed)
     addressed += [Endpoint(each.key, OPENAI_URL, each.model) for each in sources[::2] if each.key and not each.url]
     if url:
         candidates = [source for source in addressed if _same_address(source.url or "", url)]
@@ -51,6 +52,8 @@ def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoi
     else:
         candidates = [source for source in addressed if _same_address(source.url or "", addressed[0].url or "")]
 
+    if is_default and candidates:
+        refuse_stray_address()
     return Endpoint(
         key or next((source.key for source in candidates if source.key), None),
         url or next((source.url for source in candidates), None),
