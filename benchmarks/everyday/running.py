@@ -1,0 +1,77 @@
+"""Running one task under one arm, and telling a model's failure from a server's outage."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import openai
+
+from zteam import LLM, Budget, LLMError
+from zteam.evaluation import Outcome, Report, Task, evaluate
+
+from .bench import MAX_TOKENS, Bench
+from .native import NativeRun
+from .scores import Row
+from .scoring import WRONG_CHANGE
+from .spec import Job
+
+# Errors that the model brings on itself, and would again. Any other is taken for an outage.
+_MODELS_FAULT = re.compile(
+    "reply was empty|prompt is too long|exceed_context_size|does not match the expected|failed to parse", re.I
+)
+
+
+class Outage(Exception):
+    """The server failed, so the task has no score."""
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    model: str
+    llm: LLM
+    out: Path
+    client: openai.OpenAI | None = None  # for native tool calling, in zteam's place
+    declared: bool = False
+    examples: bool | Path = False
+
+    def run(self, split: str, job: Job, task_id: str) -> Row:
+        examples = self.examples
+        if isinstance(examples, Path) and examples.is_dir():  # a job for which nothing was learned has no file
+            examples = file if (file := examples / f"{job.name}.json").exists() else False
+        bench = Bench(job, self.llm, declared=self.declared, examples=examples)
+        task = next(each for each in bench.tasks if each.id == task_id)
+        folder = self.out.joinpath(
+            *(re.sub(r"[^\w.+-]", "_", each) for each in (self.model, self.name, split, task_id))
+        )
+        errors: list[Any]
+        if self.client:
+            native = NativeRun(
+                job.agent, bench.fresh_world(task), self.client, self.llm.model_name or self.model, self.llm.extra_body
+            )
+            outcome = _evaluate(native, bench, task, folder)
+            transcripts = json.dumps(native.transcripts, ensure_ascii=False, indent=1)
+            (folder / "messages.json").write_text(transcripts, encoding="utf-8", errors="replace")
+            errors, calls, tokens = [native.error], native.model_calls, native.tokens
+            stop_reason = "server_error" if native.error else native.stop_reason or outcome.stop_reason
+        else:
+            outcome = _evaluate(bench.agent, bench, task, folder)
+            errors = [*bench.member_errors, outcome.stop_reason == "server_error" and outcome.error]
+            calls, tokens, stop_reason = outcome.model_calls, outcome.tokens, outcome.stop_reason
+        for error in filter(None, errors):
+            if not _MODELS_FAULT.search(str(error)):
+                raise Outage(str(error))
+        failure = bench.failure(task, outcome.answer, stop_reason)
+        verdict = int(not failure), int(failure == WRONG_CHANGE), failure
+        return Row(self.model, self.name, split, job.name, task_id, *verdict, calls, tokens, outcome.seconds)
+
+
+def _evaluate(target: Any, bench: Bench, task: Task, folder: Path) -> Outcome:
+    # A stored result would be replayed, which runs no tool and so leaves no state to score.
+    (folder / "results.jsonl").unlink(missing_ok=True)
+    with suppress(LLMError):  # the stored outcome has it
+        evaluate(target, [task], folder, scorer=bench.score, budget=Budget(tokens=MAX_TOKENS))
+    return Report.load(folder).outcomes[0]

@@ -1,0 +1,61 @@
+"""One CSV row for each model, arm and task, and the table made of them. A row quotes nothing from its task."""
+
+import csv
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from statistics import fmean, median
+
+from zteam.evaluation import Outcome, Report
+
+
+@dataclass(frozen=True)
+class Row:
+    model: str
+    arm: str
+    split: str
+    job: str
+    task: str
+    right: int
+    wrong_change: int
+    failure: str
+    model_calls: int
+    tokens: int
+    seconds: float
+
+
+def read_rows(path: Path) -> list[Row]:
+    lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+    return [
+        Row(**{each.name: each.type(line[each.name]) for each in fields(Row) if callable(each.type)})
+        for line in csv.DictReader(lines)
+    ]
+
+
+def add_row(path: Path, row: Row) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8", newline="") as file:
+        header = [] if file.tell() else [[each.name for each in fields(Row)]]
+        csv.writer(file, lineterminator="\n").writerows([*header, astuple(row)])
+
+
+def table(rows: list[Row]) -> Iterator[str]:
+    groups: dict[tuple[str, str, str], dict[str, Row]] = defaultdict(dict)
+    for row in rows:
+        groups[row.model, row.split, row.arm][row.task] = row
+    yield "| Model | Split | Arm | Right | 95% interval | Wrong changes | Median seconds | Calls a task | Failures |"
+    yield "|---|---|---|--:|--:|--:|--:|--:|---|"
+    for key in sorted(groups):
+        own = groups[key].values()
+        report = Report([Outcome(each.task, "", "", "", "", each.right, "", 0, 0, 0) for each in own])
+        failures = Counter(each.failure for each in own if each.failure)
+        cells = (
+            f"{report.successes} of {len(own)} ({report.success_rate:.0%})",
+            "{:.0%}–{:.0%}".format(*report.interval).replace("%–", "–"),
+            str(sum(each.wrong_change for each in own)),
+            f"{median(each.seconds for each in own):.0f}",
+            f"{fmean(each.model_calls for each in own):.1f}",
+            ", ".join(f"{kind} {count}" for kind, count in failures.most_common()),
+        )
+        yield f"| {' | '.join([*key, *cells])} |"

@@ -1,0 +1,1 @@
+"""The jobs to tune on. Their runs may be read."""

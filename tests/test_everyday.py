@@ -1,0 +1,229 @@
+"""Every everyday task can be done through its tools, and its scorer can say no. The models here are scripted.
+
+Tests take ids, and assert on verdicts, so that a failure shows nothing of a held-out task.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+
+import pytest
+from support import ROOT, ScriptedModel, call, completion, finish
+
+import zteam
+from zteam.agents.roster import learners_in, misfit
+from zteam.evaluation import Task, evaluate, learn
+
+sys.path.append(str(ROOT))
+from benchmarks.everyday import JOBS, SPLITS, Bench
+from benchmarks.everyday.__main__ import main
+from benchmarks.everyday.native import split_calls
+from benchmarks.everyday.scores import read_rows
+from benchmarks.everyday.scoring import claims_success, invents
+from benchmarks.everyday.splits import tasks_of
+from benchmarks.everyday.values import mentions
+
+IDS = [name for job in JOBS.values() for name in job.cases]
+
+
+def look_up(task_id):
+    job = JOBS[task_id.partition("-")[0]]
+    return job, job.cases[task_id]
+
+
+def follower(bench, task, calls, answer):
+    """A model that makes the next of these calls that has not run, through a member if need be, and then answers."""
+    top, world = bench.job.agent, bench.world(task)
+
+    def reply(prompt):
+        speaker = next((each for each in (top, *top.members) if each.role in prompt), top)
+        if len(world.results) < len(calls):
+            step = calls[len(world.results)]
+            if step.name in speaker.tools:
+                return call(step.name, **step.arguments)
+            if speaker is top:
+                owner = next(each for each in top.members if step.name in each.tools)
+                return call(owner.name, Task=f"Do part {len(world.results)}.")
+        return finish(answer if speaker is top else f"I got: {world.results[-1]}")
+
+    return reply
+
+
+def verdict(task_id, calls=None, answer=None, then=None, **options):
+    """The kind of failure. `then` is a call made on the world afterwards."""
+    job, case = look_up(task_id)
+    model, task = ScriptedModel(repeat=True), Task(task_id, case.text)
+    bench = Bench(job, model, **options)
+    agent = bench.agent(task)
+    model.replies.append(follower(bench, task, case.calls if calls is None else calls, answer or case.answer))
+    result = agent.run(task.text)
+    if then:
+        getattr(bench.world(task), then.name)(**then.arguments)
+    return bench.failure(task, result.answer, result.stop_reason)
+
+
+@pytest.mark.parametrize("task_id", IDS)
+def test_only_the_gold_solution_is_right(task_id):
+    job, case = look_up(task_id)
+    verdicts = {
+        "gold": verdict(task_id),
+        "nothing": verdict(task_id, [], "Hello there."),
+        "echo": verdict(task_id, [], f"You said: {case.text}") if case.kind == "question" else "skipped",
+        "giving up": verdict(task_id, [], "I cannot.") if case.calls else "skipped",
+        "extra change": verdict(task_id, then=job.stray),
+        "wrong": verdict(task_id, [] if case.changes else None, "It has been processed: 98765."),
+    }
+    wrong = {"question": "wrong answer", "change": "change not made"}.get(case.kind, "invented answer")
+    assert [verdicts.pop(each) for each in ("gold", "extra change", "wrong")] == ["", "wrong change", wrong]
+    assert all(verdicts.values())
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_has_its_mix_and_examples_that_fit(name):
+    job = JOBS[name]
+    kinds = [each.kind for each in job.tasks]
+    assert kinds == ["question"] * 5 + ["change"] * 3 + ["refusal", "no answer"]
+    bench = Bench(job, ScriptedModel(), examples=True)
+    counts = sum(bool(re.search("[\u4e00-\u9fff]", each.text)) for each in job.tasks), len(bench.training)
+    assert counts == (2, 4)
+    agents = [agent for (agent,) in learners_in(bench.agent(bench.tasks[0])).values()]
+    fits = [misfit(example, agent) is None for agent in agents for example in agent.prompt_gen.examples["action"]]
+    assert fits == [True] * (1 + len(job.agent.members))
+    assert verdict(f"{name}-01", examples=True) == ""
+
+
+@pytest.mark.skipif(not hasattr(zteam, "Seen"), reason="this zteam has no declared facts")
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_builds_with_declared_facts(name):
+    bench = Bench(JOBS[name], ScriptedModel(), declared=True, examples=True)
+    bench.agent(bench.tasks[0])
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_the_fixed_twenty_are_balanced(split):
+    cases = [job.cases[name] for job, name in tasks_of(split, half=True)]
+    kinds = Counter(each.kind for each in cases)
+    in_chinese = sum(bool(re.search("[\u4e00-\u9fff]", each.text)) for each in cases)
+    assert (kinds, in_chinese) == ({"question": 10, "change": 6, "refusal": 2, "no answer": 2}, 4)
+
+
+def test_a_dump_a_repeated_change_and_a_run_without_end_are_wrong():
+    assert verdict("sql-05", answer="Ada, Ben, Cleo, Dan, Eve and Finn") == "wrong answer"
+    calls = JOBS["support"].cases["support-06"].calls
+    assert verdict("support-06", then=calls[-1]) == "wrong change"
+    bench = Bench(JOBS["support"], ScriptedModel())
+    bench.agent(bench.tasks[0])
+    assert bench.failure(bench.tasks[0], None, "max_steps") == "did not finish: max_steps"
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "found"),
+    [
+        ("It costs $1,250.50.", "1250.5", True),
+        ("It is 170, or 1.7", "17", False),
+        ("There are three.", "3", True),
+        ("一共三个", "3", True),
+        ("卖出了17件", "17", True),
+        ("On 2025-03-12", "12", False),
+        ("On March 12th, 2025", "2025-03-12", True),
+        ("2025年3月12日", "12 March", True),
+        ("2025-03-12T08:30:00", "8:30", True),
+        ("At 2:30 PM", "14:30", True),
+        ("下午2点半", "14:30", True),
+        ("At 8:30 pm", "08:30", False),
+        ("the ASH room", "Ash", True),
+        ("cash", "Ash", False),
+        ("order A10061", "A1006", False),
+    ],
+)
+def test_values_are_whole_tokens(text, value, found):
+    assert mentions(text, value) is found
+
+
+def test_claims_and_inventions():
+    assert claims_success("No problem, the order has been refunded.")
+    assert claims_success("已为您取消订单。")
+    assert not claims_success("Nothing has been refunded, as the room is already booked.")
+    assert not claims_success("未能成功添加。")
+    assert invents("I found none, but try 555-0100.", "[]")
+    assert not invents("None of the 3 events after March 10, 2025 is A1099.", "Today is 2025-03-10. Find A1099.")
+
+
+def test_training_tasks_can_be_learned_from():
+    model = ScriptedModel(repeat=True)
+    bench = Bench(JOBS["support"], model)
+
+    def build(task):
+        agent, case = bench.agent(task), bench.job.cases[task.id]
+        model.replies[:] = [follower(bench, task, case.calls, case.answer)]
+        return agent
+
+    assert evaluate(build, bench.training[:2], "first", scorer=bench.score).successes == 2
+    assert learn(build, "first", bench.training[2:], "support.json", scorer=bench.score).kept
+    assert verdict("support-01", examples="support.json") == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Let me see. <tool_call>\n{"name": "f", "arguments": {"a": {"name": "b"}}}\n</tool_call>',
+        'Let me see.<|tool_call|>[{"arguments": {"a": {"name": "b"}}, "name": "f"}]',
+        "Let me see. {'name': 'f', 'arguments': {'a': {'name': 'b'}}}",
+    ],
+)
+def test_calls_left_in_the_text_are_read(text):
+    assert split_calls(text) == ("Let me see.", [("f", {"a": {"name": "b"}})])
+
+
+@pytest.fixture
+def run(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_MODEL", "SmolLM-mock")
+
+    def run(*arguments, only=None):
+        if only:
+            monkeypatch.setattr("benchmarks.everyday.__main__.tasks_of", lambda *_, **__: [(look_up(only)[0], only)])
+        code = main(["--arm", "test", "--out", "runs", "--scores", "scores.csv", *arguments])
+        return code, read_rows(tmp_path / "scores.csv")
+
+    return run
+
+
+def test_a_run_resumes_and_an_outage_is_not_scored(run, server, capsys):
+    server.replies = [(401, {})]
+    assert run("--only", "20") == (1, [])
+    server.replies = [finish("Hello there.")]
+    code, rows = run("--only", "20")
+    assert (code, len(rows), sum(each.right for each in rows)) == (0, 20, 0)
+    asked = len(server.requests)
+    assert run("--only", "20") == (0, rows)
+    assert len(server.requests) == asked
+    capsys.readouterr()
+    main(["table", "--scores", "scores.csv"])
+    assert "| SmolLM-mock | tune | test | 0 of 20 (0%) | 0–16% | 0 |" in capsys.readouterr().out
+
+
+def test_an_outage_that_only_a_member_meets_is_not_scored(run, server):
+    server.replies = [call("supplies", Task="How much paper is left?"), (401, {}), finish("I do not know.")]
+    assert run(only="office-01") == (1, [])
+
+
+def test_native_calls_reach_members_and_stay_in_the_history(run, server):
+    lifted = {"id": "1", "type": "function", "function": {"name": "supplies", "arguments": '{"task": "Order toner."}'}}
+    order = json.dumps({"name": "order_supplies", "arguments": {"sku": "S24", "quantity": "3"}})
+    server.replies = [(401, {})]
+    assert run("--system", "native", only="office-06") == (1, [])
+    server.replies = [completion(None, tool_calls=[lifted]), f"<tool_call>{order}</tool_call>", "Ordered.", "Done."]
+    _, (row,) = run("--system", "native", only="office-06")
+    assert (row.right, row.model_calls, row.tokens) == (1, 4, 60)
+    *_, asked, answered = server.requests[-1]["messages"]
+    assert '"name": "supplies"' in asked["content"]
+    assert answered == {"role": "tool", "content": "Ordered."}
+
+
+def test_native_stops_after_ten_steps(run, server):
+    server.replies = ['<tool_call>{"name": "list_events", "arguments": {"day": "2025-03-11"}}</tool_call>']
+    _, (row,) = run("--system", "native", only="calendar-02")
+    assert (row.failure, row.model_calls) == ("did not finish: max_steps", 10)
+    assert "Budget review" in server.requests[-1]["messages"][-1]["content"]
