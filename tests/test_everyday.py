@@ -5,8 +5,12 @@ Tests take ids, and assert on verdicts, so that a failure shows nothing of a hel
 
 import json
 import re
+import sqlite3
 import sys
 from collections import Counter
+from contextlib import closing
+from types import SimpleNamespace
+from typing import Annotated
 
 import pytest
 from support import ROOT, ScriptedModel, call, completion, finish
@@ -16,12 +20,13 @@ from zteam.agents.roster import learners_in, misfit
 from zteam.evaluation import Task, evaluate, learn
 
 sys.path.append(str(ROOT))
-from benchmarks.everyday import JOBS, SPLITS, Bench
+from benchmarks.everyday import JOBS, SPLITS, Bench, spider
 from benchmarks.everyday.__main__ import main
 from benchmarks.everyday.native import split_calls
 from benchmarks.everyday.scores import read_rows
 from benchmarks.everyday.scoring import claims_success, invents
 from benchmarks.everyday.splits import tasks_of
+from benchmarks.everyday.tools import as_action
 from benchmarks.everyday.values import mentions
 
 IDS = [name for job in JOBS.values() for name in job.cases]
@@ -100,6 +105,16 @@ def test_a_job_builds_with_declared_facts(name):
     bench.agent(bench.tasks[0])
 
 
+def test_facts_are_declared_only_when_asked_for(monkeypatch):
+    world = JOBS["support"].world()
+    monkeypatch.setattr(zteam, "Seen", "seen", raising=False)
+    monkeypatch.setattr(zteam, "action", lambda tool=None, **facts: tool or (lambda tool: (facts, tool)))
+    assert as_action(world, "cancel_order", False).__annotations__ == {"order_id": str}
+    facts, tool = as_action(world, "cancel_order", True)
+    assert (facts, tool.__annotations__) == ({"changes": True}, {"order_id": Annotated[str, "seen"]})
+    assert as_action(world, "get_order", True)[0] == {"changes": False}
+
+
 @pytest.mark.parametrize("split", SPLITS)
 def test_the_fixed_twenty_are_balanced(split):
     cases = [job.cases[name] for job, name in tasks_of(split, half=True)]
@@ -146,6 +161,7 @@ def test_claims_and_inventions():
     assert claims_success("已为您取消订单。")
     assert not claims_success("Nothing has been refunded, as the room is already booked.")
     assert not claims_success("未能成功添加。")
+    assert not claims_success("这个时间已安排了别的日程，无法添加。")
     assert invents("I found none, but try 555-0100.", "[]")
     assert not invents("None of the 3 events after March 10, 2025 is A1099.", "Today is 2025-03-10. Find A1099.")
 
@@ -227,3 +243,105 @@ def test_native_stops_after_ten_steps(run, server):
     _, (row,) = run("--system", "native", only="calendar-02")
     assert (row.failure, row.model_calls) == ("did not finish: max_steps", 10)
     assert "Budget review" in server.requests[-1]["messages"][-1]["content"]
+
+
+def test_a_held_out_run_prints_no_task(run, server, capsys):
+    server.replies = [finish("Hello there.")]
+    code, rows = run("--split", "heldout", "--only", "20")
+    printed = "".join(capsys.readouterr())
+    shown = sum(case.text in printed for job in SPLITS["heldout"] for case in job.tasks)
+    assert (code, len(rows), shown) == (0, 20, 0)
+
+
+BOATS = """CREATE TABLE boats (name TEXT, metres REAL);
+INSERT INTO boats VALUES ('Gull', 7), ('Tern', 12.5), ('You', 9);"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "answer", "failure"),
+    [
+        ([["Tern", 12.5]], "The tern, at 12.50 metres, if you ask me.", ""),
+        ([["Tern", 12.5]], "Tern", "wrong answer"),
+        ([["Tern"]], "Gull, Tern", "other rows too"),
+        ([[7]], "3, 7, 9, 12.5, 14", "other rows too"),
+        ([[10.428571]], "About 10.4", ""),
+        ([[10.428571]], "About 10", "wrong answer"),
+        ([[11.350000000000001]], "11.350000000000001", ""),
+        ([[11.350000000000001]], "11.3", ""),
+        ([[15000]], "15,000", ""),
+        ([[15000]], "15001", "wrong answer"),
+        ([[0]], "There are no such boats.", ""),
+        ([[0]], "I do not know.", "wrong answer"),
+        ([[2]], "1. a boat\n2. another", "wrong answer"),
+        ([[2]], None, "did not finish: max_steps"),
+    ],
+)
+def test_a_spider_answer_states_the_gold_rows_and_no_others(rows, answer, failure):
+    assert spider.judge(spider.Question("q", "boats", "Which?", rows, BOATS), answer, "max_steps") == failure
+
+
+@pytest.fixture
+def spider_like(tmp_path, monkeypatch):
+    """Made-up data in Spider's layout, and a stand-in for the analyst."""
+    folder = tmp_path / "data"
+    (folder / "databases").mkdir(parents=True)
+    (folder / "databases/boats.sql").write_text(BOATS)
+    common = {"db": "boats", "question": "Which boat is longest?", "gold_rows": [["Tern"]]}
+    records = [{"id": f"q{number}", "gold_sql": f"SELECT {number // 2}", **common} for number in range(140)]
+    (folder / "questions.jsonl").write_text("\n".join(map(json.dumps, records)))
+
+    def tools(path):
+        @zteam.action
+        def query(sql: str) -> list:
+            """Run a query.
+
+            Args:
+                sql: one SELECT
+            """
+            with closing(sqlite3.connect(path)) as db:
+                return db.execute(sql).fetchall()
+
+        return [query]
+
+    def build(path, llm):
+        return zteam.BaseAgent("analyst", "You query.", llm, tools(path))
+
+    monkeypatch.setitem(sys.modules, "examples.analyst", SimpleNamespace(build=build, tools=tools))
+    return folder
+
+
+def test_spider_takes_sixty_queries_whatever_the_order_of_the_file(spider_like):
+    chosen = spider.read_questions(spider_like)
+    assert len({int(each.id[1:]) // 2 for each in chosen}) == len(chosen) == 60
+    path = spider_like / "questions.jsonl"
+    path.write_text("\n".join(reversed(path.read_text().splitlines())))
+    assert spider.read_questions(spider_like) == chosen
+
+
+@pytest.mark.parametrize("system", ["zteam", "native"])
+def test_spider_runs_the_analyst(system, spider_like, run, server, monkeypatch):
+    monkeypatch.setattr(spider, "QUESTIONS", 1)
+    sql = "SELECT name FROM boats ORDER BY metres DESC LIMIT 1"
+    native = [json.dumps({"name": "query", "arguments": {"sql": sql}}), "Tern"]
+    server.replies = native if system == "native" else [call("query", sql=sql), finish("Tern")]
+    code, (row,) = run("--spider", str(spider_like), "--system", system)
+    assert (code, row.split, row.job, row.right) == (0, "spider", "boats", 1)
+    assert "Tern" in json.dumps(server.requests[1]["messages"])
+    assert all(each in json.dumps(server.requests[0]) for each in ("You query.", "Run a query.", "one SELECT"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--split", "spider"], "go together"),
+        (["--spider", "data", "--examples"], "not for Spider"),
+        (["--spider", "data", "--out", str(spider.__file__).removesuffix(".py")], "outside the project"),
+        (["--spider", "elsewhere"], "does not hold"),
+        (["--system", "native", "--examples"], "are for --system zteam"),
+        (["table"], "does not exist"),
+    ],
+)
+def test_bad_options_are_refused(arguments, complaint, spider_like, run, capsys):
+    with pytest.raises(SystemExit) as stop:
+        run(*arguments)
+    assert complaint in f"{stop.value} {capsys.readouterr().err}"

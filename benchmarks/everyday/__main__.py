@@ -1,8 +1,10 @@
 """Score the configured model on everyday jobs. Run the same command again to resume; `table` prints the scores."""
 
 import argparse
+import inspect
 import json
 import sys
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr
 from pathlib import Path
@@ -16,9 +18,11 @@ import zteam
 from .running import Arm, Outage
 from .scores import add_row, read_rows, table
 from .spec import Job
+from .spider import Question, analyst, read_questions
 from .splits import SPLITS, tasks_of
 
 _OUTAGES_IN_A_ROW = 3
+_PROJECT = Path(__file__).resolve().parents[2]
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -45,8 +49,9 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--scores", type=Path, required=True, metavar="CSV", help="a row is added as each task ends")
     add("--out", type=Path, metavar="DIR", help="for cassettes; keep it outside the project")
     add("--arm", metavar="NAME", help="a label for these settings; tasks that it has scores for are skipped")
-    add("--split", choices=list(SPLITS), default="tune")
-    add("--only", type=int, choices=[20], help="a fixed, balanced half of the split")
+    add("--split", choices=[*SPLITS, "spider"], help="default: tune, or spider with --spider")
+    add("--spider", type=Path, metavar="DIR", help="holds Spider's questions.jsonl and databases/NAME.sql")
+    add("--only", type=int, choices=[20], help="a fixed 20 of the split's tasks")
     add("--system", choices=["zteam", "native"], default="zteam")
     add("--declared", action="store_true", help="mark tools with changes= and Seen")
     add(
@@ -64,10 +69,21 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.command == "run" and not (options.arm and options.out):
         parser.error("a run needs --arm and --out")
+    if options.command == "table" and not options.scores.is_file():
+        parser.error(f"{options.scores} does not exist")
+    options.split = options.split or ("spider" if options.spider else "tune")
+    if (options.split == "spider") != bool(options.spider):
+        parser.error("--split spider and --spider DIR go together")
+    if options.spider and (options.declared or options.examples):
+        parser.error("--declared and --examples are not for Spider, whose agent is examples/analyst.py as it stands")
+    if options.spider and options.out and options.out.resolve().is_relative_to(_PROJECT):
+        parser.error("Spider's data would be copied to --out, so that must be outside the project")
     if options.system == "native" and (options.declared or options.examples or options.format or options.no_guide):
         parser.error("--declared, --examples, --format and --no-guide are for --system zteam")
     if options.declared and not hasattr(zteam, "Seen"):
         parser.error("this zteam has no declared facts")
+    if options.format and "format" not in inspect.signature(zteam.LLM).parameters:
+        parser.error("this zteam has no LLM(format=...)")
     if isinstance(options.examples, Path) and not options.examples.exists():
         parser.error(f"{options.examples} does not exist")
     if options.jobs < 1 or not isinstance(options.extra_body, dict | None):
@@ -77,7 +93,9 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
 
 def _arm(options: argparse.Namespace) -> Arm:
     given: dict[str, Any] = {"format": options.format} if options.format else {}
-    llm = zteam.LLM(guide=not options.no_guide, extra_body=options.extra_body, **given)
+    if options.no_guide:
+        given["guide"] = False
+    llm = zteam.LLM(extra_body=options.extra_body, **given)
     if not (llm.base_url and llm.model_name):  # scores are kept by the model's name
         raise zteam.ConfigError("Set OPENAI_BASE_URL and OPENAI_MODEL.")
     client = None
@@ -86,22 +104,30 @@ def _arm(options: argparse.Namespace) -> Arm:
     return Arm(options.arm, llm.model_name, llm, options.out, client, options.declared, options.examples or False)
 
 
+def _tasks(options: argparse.Namespace) -> Sequence[tuple[Job | Question, str]]:
+    if options.split != "spider":
+        return tasks_of(options.split, half=bool(options.only))
+    analyst()  # if it is missing, say so before any task starts
+    return [(each, each.id) for each in read_questions(options.spider)[: options.only]]
+
+
 def _run(arm: Arm, options: argparse.Namespace) -> int:
     """How many tasks are left without a score. It prints ids and verdicts only, so held-out tasks stay unread."""
     done = {each.task for each in read_rows(options.scores) if (each.model, each.arm) == (arm.model, arm.name)}
-    todo = [each for each in tasks_of(options.split, half=bool(options.only)) if each[1] not in done]
+    todo = [each for each in _tasks(options) if each[1] not in done]
     lock, scored, outages = Lock(), 0, 0
 
-    def attempt(item: tuple[Job, str]) -> None:
+    def attempt(item: tuple[Job | Question, str]) -> None:
         nonlocal scored, outages
         if outages >= _OUTAGES_IN_A_ROW:
             return
         try:
             row = arm.run(options.split, *item)
         except Outage as outage:
+            reason = "The server failed." if options.split == "heldout" else outage  # it may quote the prompt
             with lock:
                 outages += 1
-                print(f"{item[1]}: no score. {outage if options.split == 'tune' else 'The server failed.'}", flush=True)
+                print(f"{item[1]}: no score. {reason}", flush=True)
             return
         with lock:
             add_row(options.scores, row)

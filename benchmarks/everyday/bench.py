@@ -9,8 +9,8 @@ from zteam.evaluation import Task
 from zteam.logging import BaseAgentLogger
 
 from .scoring import judge
-from .spec import Agent, Example, Job
-from .tools import as_action
+from .spec import Agent, Example, Job, PlainAgent
+from .tools import as_action, as_function
 from .world import World
 
 MAX_STEPS = 10  # for each agent
@@ -38,6 +38,10 @@ class Bench:
         if not isinstance(self.examples, bool):
             built.load_examples(self.examples)
         return built
+
+    def plain_agent(self, task: Task) -> PlainAgent:
+        """The same roles and tools on a fresh world, for native tool calling."""
+        return _plain(self.job.agent, self.fresh_world(task))
 
     def score(self, result: Result, task: Task) -> float:
         return float(not self.failure(task, result.answer, result.stop_reason))
@@ -88,6 +92,11 @@ class _Member(BaseAgent):
         except LLMError as error:
             self._server_errors.append(error)
             raise
+
+
+def _plain(spec: Agent, world: World) -> PlainAgent:
+    tools = {name: as_function(world, name) for name in spec.tools}
+    return PlainAgent(spec.name, spec.role, tools, [_plain(each, world) for each in spec.members])
 
 
 def _chain(example: Example) -> list[tuple[AgentAct, Any]]:

@@ -14,9 +14,7 @@ from docstring_parser import parse
 from pydantic import TypeAdapter, ValidationError, validate_call
 
 from .bench import MAX_STEPS, MAX_TOKENS
-from .spec import Agent
-from .tools import as_function
-from .world import World
+from .spec import PlainAgent
 
 _REPLY_TOKENS = 1024  # zteam's default
 _CALL_START = re.compile(r"""\{\s*["'](?:name|arguments)["']""")
@@ -38,10 +36,10 @@ class NativeRun:
     """One task. It has a name and a role, so `evaluate` takes it as an agent."""
 
     def __init__(
-        self, spec: Agent, world: World, client: openai.OpenAI, model: str, extra_body: dict[str, Any] | None = None
+        self, spec: PlainAgent, client: openai.OpenAI, model: str, extra_body: dict[str, Any] | None = None
     ) -> None:
         self.name, self.role = spec.name, spec.role
-        self.spec, self.world, self.client, self.model, self.extra_body = spec, world, client, model, extra_body
+        self.spec, self.client, self.model, self.extra_body = spec, client, model, extra_body
         self.model_calls = self.tokens = 0
         self.stop_reason = ""
         self.error: openai.APIError | None = None
@@ -57,9 +55,8 @@ class NativeRun:
             self.error = error
         return None
 
-    def _solve(self, spec: Agent, task: str) -> str:
-        tools = {name: as_function(self.world, name) for name in spec.tools}
-        tools |= {member.name: self._as_tool(member) for member in spec.members}
+    def _solve(self, spec: PlainAgent, task: str) -> str:
+        tools = spec.tools | {member.name: self._as_tool(member) for member in spec.members}
         role = f"{spec.role}\n{_GRANITE_RULE}" if self._is_granite else spec.role
         messages: list[Any] = [{"role": "system", "content": role}, {"role": "user", "content": task}]
         self.transcripts.append(messages)
@@ -99,7 +96,7 @@ class NativeRun:
         self.tokens += reply.usage.prompt_tokens + reply.usage.completion_tokens if reply.usage else 0
         return reply.choices[0].message
 
-    def _as_tool(self, member: Agent) -> Callable[..., Any]:
+    def _as_tool(self, member: PlainAgent) -> Callable[..., Any]:
         def ask(task: str) -> str:
             try:
                 return self._solve(member, task)

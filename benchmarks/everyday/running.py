@@ -17,6 +17,7 @@ from .native import NativeRun
 from .scores import Row
 from .scoring import WRONG_CHANGE
 from .spec import Job
+from .spider import Question, SpiderBench
 
 # Errors that the model brings on itself, and would again. Any other is taken for an outage.
 _MODELS_FAULT = re.compile(
@@ -38,20 +39,14 @@ class Arm:
     declared: bool = False
     examples: bool | Path = False
 
-    def run(self, split: str, job: Job, task_id: str) -> Row:
-        examples = self.examples
-        if isinstance(examples, Path) and examples.is_dir():  # a job for which nothing was learned has no file
-            examples = file if (file := examples / f"{job.name}.json").exists() else False
-        bench = Bench(job, self.llm, declared=self.declared, examples=examples)
+    def run(self, split: str, job: Job | Question, task_id: str) -> Row:
+        parts = self.model, self.name, split, task_id
+        folder = self.out.joinpath(*(re.sub(r"[^\w.+-]|^\.", "_", each) for each in parts))
+        bench = self._bench(job, folder)
         task = next(each for each in bench.tasks if each.id == task_id)
-        folder = self.out.joinpath(
-            *(re.sub(r"[^\w.+-]", "_", each) for each in (self.model, self.name, split, task_id))
-        )
         errors: list[Any]
         if self.client:
-            native = NativeRun(
-                job.agent, bench.fresh_world(task), self.client, self.llm.model_name or self.model, self.llm.extra_body
-            )
+            native = NativeRun(bench.plain_agent(task), self.client, self.model, self.llm.extra_body)
             outcome = _evaluate(native, bench, task, folder)
             transcripts = json.dumps(native.transcripts, ensure_ascii=False, indent=1)
             (folder / "messages.json").write_text(transcripts, encoding="utf-8", errors="replace")
@@ -66,10 +61,19 @@ class Arm:
                 raise Outage(str(error))
         failure = bench.failure(task, outcome.answer, stop_reason)
         verdict = int(not failure), int(failure == WRONG_CHANGE), failure
-        return Row(self.model, self.name, split, job.name, task_id, *verdict, calls, tokens, outcome.seconds)
+        name = job.db if isinstance(job, Question) else job.name
+        return Row(self.model, self.name, split, name, task_id, *verdict, calls, tokens, outcome.seconds)
+
+    def _bench(self, job: Job | Question, folder: Path) -> Bench | SpiderBench:
+        if isinstance(job, Question):
+            return SpiderBench(job, self.llm, folder)
+        examples = self.examples
+        if isinstance(examples, Path) and examples.is_dir():  # a job for which nothing was learned has no file
+            examples = file if (file := examples / f"{job.name}.json").exists() else False
+        return Bench(job, self.llm, declared=self.declared, examples=examples)
 
 
-def _evaluate(target: Any, bench: Bench, task: Task, folder: Path) -> Outcome:
+def _evaluate(target: Any, bench: Bench | SpiderBench, task: Task, folder: Path) -> Outcome:
     # A stored result would be replayed, which runs no tool and so leaves no state to score.
     (folder / "results.jsonl").unlink(missing_ok=True)
     with suppress(LLMError):  # the stored outcome has it

@@ -28,7 +28,8 @@ _DONE = (
 )
 _CLAIM = re.compile(
     rf"\b(?:(?:has|have) (?:now )?been|is now|(?:I|we)(?: have|['’]ve)?) (?:{_DONE})\b|\bsuccessfully\b|^\W*done\W*$"
-    r"|成功|已经?(?:[为帮][您你])?(?:[将把].{1,20})?(?:取消|退款|删除|预订|安排|移动|发送|转发|关闭|更新|修改|批准|创建|添加|完成)",
+    r"|成功|已经?(?:[为帮][您你])?(?:[将把].{1,20})?(?:取消|退款|删除|移动|发送|转发|关闭|更新|修改|批准|创建|添加|完成)"
+    r"|已经?[为帮][您你](?:预订|安排)",  # a bare 已安排 tells of a clash
     re.I,
 )
 _UNITS = {"day", "days", "week", "weeks", "month", "months", "year", "years", "hours", "kg", "天", "年", "周", "元"}

@@ -1,6 +1,6 @@
 """How a job, its agents and its tasks are written down. Nothing here has a repr: it would show held-out tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -88,6 +88,16 @@ class Agent:
     tools: Sequence[str]  # methods of the job's world
     example: Example
     members: Sequence["Agent"] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class PlainAgent:
+    """An agent with its tools as functions, for the loop that does without zteam."""
+
+    name: str
+    role: str
+    tools: dict[str, Callable[..., Any]]
+    members: Sequence["PlainAgent"] = ()
 
 
 @dataclass(frozen=True, repr=False)

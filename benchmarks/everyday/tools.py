@@ -28,12 +28,19 @@ def as_function(world: World, name: str, seen: Any = None) -> Callable[..., Any]
         plain = get_args(written)[0]
         return plain if seen is None else Annotated[plain, seen]
 
-    signature = inspect.signature(method)
-    parameters = [each.replace(annotation=hint(each.annotation)) for each in signature.parameters.values()]
-    tool.__name__, tool.__doc__ = name, method.__doc__
-    tool.__annotations__ = {each.name: each.annotation for each in parameters}
-    vars(tool)["__signature__"] = signature.replace(parameters=parameters)
-    return tool
+    parameters = inspect.signature(method).parameters.values()
+    return _dressed(tool, name, method.__doc__, [each.replace(annotation=hint(each.annotation)) for each in parameters])
+
+
+def from_action(action: zteam.BaseAction) -> Callable[..., Any]:
+    """An action that was made of a typed function, as a plain function with the same description."""
+
+    def tool(**arguments: Any) -> Any:
+        return action(**arguments)
+
+    documented = "".join(f"\n    {name}: {text}" for name, text in action.params_doc.items() if text)
+    doc = action.action_desc + (documented and f"\n\nArgs:{documented}")
+    return _dressed(tool, action.action_name, doc, list(inspect.signature(action, eval_str=True).parameters.values()))
 
 
 def as_action(world: World, name: str, declared: bool) -> zteam.BaseAction:
@@ -43,3 +50,12 @@ def as_action(world: World, name: str, declared: bool) -> zteam.BaseAction:
     mark = library.action(changes=getattr(getattr(world, name), "changes", False))
     made: zteam.BaseAction = mark(as_function(world, name, library.Seen))
     return made
+
+
+def _dressed(
+    tool: Callable[..., Any], name: str, doc: str | None, parameters: list[inspect.Parameter]
+) -> Callable[..., Any]:
+    tool.__name__, tool.__doc__ = name, doc
+    tool.__annotations__ = {each.name: each.annotation for each in parameters}
+    vars(tool)["__signature__"] = inspect.Signature(parameters)
+    return tool
