@@ -19,7 +19,7 @@ class Symposium(ManagerAgent):
             Philosopher("Aristotle", "logic and the study of causes", llm),
         ]
         role = "Put the question to Confucius, Socrates and Aristotle, one by one. Then sum up what each of them said."
-        super().__init__(llm, "manager", role, TeamAgents=members)
+        super().__init__(llm, "manager", role, TeamAgents=members, ask_everyone=True)
 
         question = {"Task": "What is courage?"}
         summary = "Confucius ties courage to duty, Socrates to knowledge, and Aristotle to balance."

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import threading
 import time
@@ -10,12 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from zteam import BaseAgent, ChatAgent, ManagerAgent, Team, action
+from zteam import LLM, BaseAgent, ChatAgent, ManagerAgent, Team, action
 from zteam.logging import BaseAgentLogger
 from zteam.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
 QUIET = BaseAgentLogger()
+LLAMA = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}]
 
 
 def call(name, /, **params):
@@ -49,8 +51,16 @@ def speakers(result):
     return [message.source for message in result.messages[1:]]
 
 
+def task_in(prompt):
+    return re.findall(r"\n\nTask: (.*)", prompt)[-1]
+
+
+def observations_in(prompt):
+    return re.findall(r"\n\nObservation: (.*)", prompt)
+
+
 def last_observation(agent):
-    return agent.llm.prompts[-1].messages[-1]["content"]
+    return "Observation: " + agent.llm.prompts[-1].rpartition("\n\nObservation: ")[2]
 
 
 @action
@@ -83,6 +93,12 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def served(server, *replies, models=None, **options):
+    """An LLM for the mock, which gives these replies."""
+    server.replies, server.models = list(replies), models
+    return LLM(base_url=server.url, model_name="m", **options)
+
+
 def completion(content, finish_reason="stop", **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
     return 200, {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 5}}
@@ -98,6 +114,7 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies, self.requests, self.headers, self.models = [], [], [], None
+        self.props = {}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, request, client_address):
@@ -107,7 +124,9 @@ class MockServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.headers.append(self.headers)
-        self.answer(*((200, {"data": self.server.models}) if self.server.models else (404, {})))
+        if self.path == "/props":
+            return self.answer(200, self.server.props)
+        return self.answer(*((200, {"data": self.server.models}) if self.server.models else (404, {})))
 
     def do_POST(self):
         server = self.server

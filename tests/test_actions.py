@@ -85,8 +85,8 @@ def test_invalid_arguments_are_named(wrong, named):
 
 def test_the_model_sees_the_types():
     assert show_action(booking) == (
-        '- book[{"day": <date>, "code": <string>, "seats": <list of {"row": integer}>, "meal": <"鱼">, '
-        '"size": <optional 1 or 2>, "n": <optional integer>}] Book it.'
+        '- book[{"day": <date as YYYY-MM-DD>, "code": <string>, "seats": <list of {"row": integer}>, '
+        '"meal": <"鱼">, "size": <optional 1 or 2>, "n": <optional integer>}] Book it.'
     )
 
 

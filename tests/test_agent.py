@@ -208,8 +208,11 @@ def test_parroting_an_example_is_not_an_answer():
     thinker = philosopher(finish(PLACEHOLDER), finish("The egg."))
     thinker("Chicken or egg?")
     assert [PLACEHOLDER in prompt for prompt in thinker.llm.prompts] == [True, False]
+
+
+def test_an_answer_that_comes_again_with_the_example_out_of_sight_stands():
     result = philosopher(finish(PLACEHOLDER), repeat=True).run("Chicken or egg?")
-    assert (result.answer, result.stop_reason) == (None, "parroted_example")
+    assert (result.answer, result.usage.model_calls) == (PLACEHOLDER, 2)
 
 
 def test_a_label_from_an_example_is_an_answer():

@@ -269,7 +269,7 @@ def test_a_cassette_checked_out_on_windows_replays():
     ("damage", "told"),
     [
         (lambda data: data[:-20], "line 6"),
-        (lambda data: data.replace(b'"version": 2', b'"version": 99'), "version 99"),
+        (lambda data: data.replace(b'"version": 3', b'"version": 99'), "version 99"),
         (lambda data: data.replace(b'"at"', b'"where"'), "line 2"),
         (lambda data: data.replace(b'"keep": ', b'"keep": "", "x": '), "damaged"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),
@@ -289,7 +289,7 @@ def test_a_missing_cassette_says_how_to_make_one():
         replay(agent())
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_the_frozen_sample_of_each_version_replays(version):
     sample = ROOT / f"tests/samples/cassette-v{version}.jsonl"
     assert json.loads(sample.read_text(encoding="utf-8").splitlines()[0])["version"] == version

@@ -31,7 +31,8 @@ def send() -> str:
     return "sent"
 
 def reply(prompt):
-    todo, seen = prompt.messages[1]["content"].split()[1:], [m["content"].split()[1] for m in prompt.messages[3::2]]
+    todo = prompt.split("Task: ")[1].splitlines()[0].split()
+    seen = [m.split()[0] for m in prompt.split("Observation: ")[1:]]
     if len(seen) == len(todo):
         return 'Finish[{"response": "%s"}]' % " ".join(seen)
     return "send[{}]" if todo[len(seen)] == "send" else 'work[{"gate": "%s"}]' % todo[len(seen)]

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, add, agent, call, chat, finish, manager, team
+from support import ROOT, add, agent, call, chat, finish, manager, observations_in, task_in, team
 
 from zteam import ConfigError, LLMError, cassette, modes
 from zteam.cli import main
@@ -17,8 +17,8 @@ SUMS = [{"task": f"{n} plus 1", "expected": n + 1} for n in (1, 2, 3)]
 
 def adding(prompt):
     """A scripted model that adds with its tool, but gives up on 3."""
-    task = prompt.messages[1]["content"]
-    if seen := re.match(r"Observation: (\d+)", prompt.messages[-1]["content"]):
+    task = task_in(prompt)
+    if seen := re.match(r"(\d+)", "".join(observations_in(prompt)[-1:])):
         return finish(f"It is {seen[1]}.")
     return "no idea" if "3" in task else "Thought: Add.\nAction: " + call("add", a=int(re.search(r"\d+", task)[0]), b=1)
 
@@ -155,8 +155,8 @@ def test_two_runs_are_compared_task_by_task():
 
 
 def leader(prompt):
-    seen = re.match(r"Observation: (It is \d+)", prompt.messages[-1]["content"])
-    return finish(seen[1]) if seen else call("worker", Task=prompt.messages[1]["content"].removeprefix("Task: "))
+    seen = re.match(r"(It is \d+)", "".join(observations_in(prompt)[-1:]))
+    return finish(seen[1]) if seen else call("worker", Task=task_in(prompt))
 
 
 CHECK = [{"task": "7 plus 1", "expected": 8}]

@@ -1,11 +1,9 @@
-import gc
 import socket
 import subprocess
 import sys
 import threading
 import time
 import traceback
-import weakref
 from pathlib import Path
 
 import pytest
@@ -313,21 +311,3 @@ def test_ollama_is_known_by_a_models_namespace_and_tag(server, name, window):
 def test_a_query_in_the_address_stays_a_query(server):
     server.replies = [lambda asked: asked.path]
     assert LLM("k", f"{server.url}?api-version=1", "m").run("hi") == "/v1/chat/completions?api-version=1"
-
-
-def test_a_new_llm_does_not_hide_garbage_from_the_collector(server):
-    class Cycle:
-        pass
-
-    server.replies = ["hi"]
-    LLM("k", server.url, "m").run("imports the package")
-    gc.disable()
-    try:
-        young = Cycle()
-        young.itself, alive = young, weakref.ref(young)
-        del young
-        LLM("k", server.url, "m").run("hello")
-        gc.collect(0)
-    finally:
-        gc.enable()
-    assert alive() is None

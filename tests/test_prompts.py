@@ -1,29 +1,28 @@
 import itertools
 
 import pytest
-from support import ScriptedModel, add, agent, call, finish, manager
+from support import LLAMA, ScriptedModel, add, agent, call, finish, served
 
 from zteam import AgentAct, BaseAgent
 
 
-def test_prompts_only_grow_at_the_end_with_alternating_roles():
-    replies = [call("Think", response="想一想"), "Thought: 相加\nAction: " + call("add", a=1, b=2), "", finish("三")]
-    worker = agent(*replies, actions=[add])
-    worker("一加二等于几？")
-    conversations = [prompt.messages for prompt in worker.llm.prompts]
+def test_prompts_only_grow_at_the_end_with_alternating_roles(server):
+    replies = [call("Think", response="想一想"), "Thought: 相加\nAction: " + call("add", a=1, b=2), "?", finish("三")]
+    BaseAgent("a", "r", served(server, *replies), [add])("一加二等于几？")
+    conversations = [each["messages"] for each in server.requests]
     assert all(after[: len(before)] == before for before, after in itertools.pairwise(conversations))
     assert [each["role"] for each in conversations[-1]] == ["system", "user", *["assistant", "user"] * 3]
     assert all(each["content"].strip() for each in conversations[-1])
-    assert 'Thought: 相加\nAction: add[{"a": 1, "b": 2}]' in worker.llm.prompts[-1]
-    assert "想一想" in worker.llm.prompts[-1]
+    assert conversations[-1][4]["content"] == 'Thought: 相加\nAction: add[{"a": 1, "b": 2}]'
+    assert "想一想" in conversations[-1][2]["content"]
 
 
-def test_examples_are_quoted_in_the_system_message_with_thoughts_beside_their_actions():
-    worker = agent(finish("ok"))
+def test_examples_are_quoted_in_the_system_message_with_thoughts_beside_their_actions(server):
+    worker = BaseAgent("a", "r", served(server, finish("ok")))
     steps = [AgentAct(name="Think", params={"response": "Look."}), AgentAct(name="unregistered", params={"q": "北京"})]
     worker.prompt_gen.add_example(task="Old task", action_chain=zip(steps, ["OK", {"城市": 1}], strict=True))
     worker("go")
-    system, _ = worker.llm.prompts[0].messages
+    system, _ = server.requests[0]["messages"]
     quoted = 'Task: Old task\nThought: Look.\nAction: unregistered[{"q": "北京"}]\nObservation: {"城市": 1}'
     assert quoted in system["content"]
     assert "another task" in system["content"]
@@ -33,12 +32,10 @@ def test_examples_are_quoted_in_the_system_message_with_thoughts_beside_their_ac
     ("reasoning_type", "thinks", "plans"),
     [("react", True, False), ("act", False, False), ("planact", False, True), ("planreact", True, True)],
 )
-def test_reasoning_types(reasoning_type, thinks, plans):
-    worker = agent(finish("ok"), reasoning_type=reasoning_type)
-    worker("go")
-    prompt = worker.llm.prompts[0]
-    assert ("Thought:" in prompt, "Plan[" in prompt) == (thinks, plans)
-    assert ("Thought:" in prompt.shape.grammar(), "Plan[" in prompt.shape.grammar()) == (thinks, plans)
+def test_reasoning_types(server, reasoning_type, thinks, plans):
+    BaseAgent("a", "r", served(server, finish("ok"), models=LLAMA), reasoning_type=reasoning_type)("go")
+    for text in (str(server.requests[0]["messages"]), server.requests[0]["grammar"]):
+        assert ("Thought:" in text, "Plan[" in text) == (thinks, plans)
 
 
 def test_only_an_agent_with_tools_is_told_to_look_things_up():
@@ -61,17 +58,6 @@ def test_a_role_assigned_later_reaches_the_prompt():
     worker.role = "You sing."
     worker("go")
     assert worker.llm.prompts[0].startswith("You sing.")
-
-
-@pytest.mark.parametrize(("second_question", "is_poll"), [("Why?", True), ("When?", False)])
-def test_a_manager_that_is_shown_a_poll_cannot_finish_before_everyone_is_asked(second_question, is_poll):
-    team = [agent(finish("yes"), name="north"), agent(finish("no"), name="south")]
-    boss = manager(call("north", Task="q"), call("south", Task="q"), finish("split"), team=team)
-    calls = [AgentAct(name="north", params={"Task": "Why?"}), AgentAct(name="south", params={"Task": second_question})]
-    boss.add_example("Why?", [(act, "Because.") for act in calls])
-    boss("go")
-    assert ["Finish[" in prompt.shape.grammar() for prompt in boss.llm.prompts] == [not is_poll, not is_poll, True]
-    assert boss.llm.prompts[1].endswith("to: south") == is_poll
 
 
 def test_a_prompt_follows_a_memory_that_the_program_rewrites():

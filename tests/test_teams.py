@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import QUIET, ScriptedModel, add, agent, call, chat, finish, manager, speakers, team
+from support import QUIET, ScriptedModel, add, agent, call, chat, finish, last_observation, manager, speakers, team
 
 from zteam import (
     LLM,
@@ -43,7 +43,7 @@ def test_a_team_starts_afresh_and_one_member_may_appear_twice():
     assert [each.content for each in flow.run("one").messages] == ["one", "draft", "from critic", "final"]
     flow.run("two")
     assert "draft" not in writer.llm.prompts[2]
-    assert [each["role"] for each in writer.llm.prompts[1].messages] == ["system", "user", "assistant", "user"]
+    assert "draft" in writer.llm.prompts[1]
 
 
 def test_history_continues_a_finished_conversation_and_its_stop_phrase_is_spent():
@@ -247,7 +247,7 @@ def test_blanks_are_never_sent_and_end_the_talk():
     members = [chat("a", "an idea", " "), chat("b", "")]
     result = team(members, modes.round_robin()).run("go")
     assert (result.answer, result.stop_reason, len(speakers(result))) == (None, "idle", 4)
-    assert all(each["content"].strip() for prompt in members[0].llm.prompts for each in prompt.messages)
+    assert all(part.strip() for prompt in members[0].llm.prompts for part in prompt.split("\n\n"))
     assert "b did not" not in members[0].llm.prompts[-1]
 
 
@@ -383,7 +383,7 @@ def test_approval_from_deep_inside_a_team(answer, ran, told, monkeypatch):
     clerk = agent(call("pay", amount=5, memo="\x9b2J"), finish("over"), actions=[pay, add])
     inner = team([clerk, chat("other")], modes.parallel(), name="inner")
     assert manager(call("inner", Task="q"), finish("done"), team=[inner])("go") == "done"
-    assert (paid, told in clerk.llm.prompts[-1].messages[-1]["content"]) == (ran, True)
+    assert (paid, told in last_observation(clerk)) == (ran, True)
     assert 'worker wants to run pay[{"amount": 5, "memo": "\\x9b2J"}]' in person.prompts[0]
 
 

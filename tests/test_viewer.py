@@ -1,5 +1,6 @@
 """The page, in a real Chromium."""
 
+import re
 import shutil
 import threading
 import time
@@ -59,8 +60,8 @@ def test_a_step_shows_its_exact_prompt_reply_action_and_observation_as_text(view
     page = view(manager(call("孔子", Task=HOSTILE), finish("done"), team=[member]))
     assert names(page) == ["boss", "Step 1", "孔子", "Step 2", "echo", "Step 3", "add", "Step 4", "Step 5"]
     step = opened(page, "Step 3")
-    sent = "\n\n".join(f"<{each['role']}>\n{each['content']}" for each in member.llm.prompts[1].messages)
-    assert step.locator(".prompt").text_content() == sent
+    shown = step.locator(".prompt").text_content()
+    assert re.sub(r"(?m)^<(system|user|assistant)>\n", "", shown) == member.llm.prompts[1]
     assert step.locator(".reply").text_content() == "Action:  add [a=1, b=2]"
     assert step.locator("pre.action").text_content() == call("add", a=1, b=2)
     assert step.locator(".observation").text_content().startswith("3\n")

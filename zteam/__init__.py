@@ -3,32 +3,33 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from zteam.importing import collector_paused
-
-with collector_paused():
-    from zteam import compat
-    from zteam.actions import BaseAction, action
-    from zteam.agents import ABCAgent, BaseAgent, ChatAgent, CodeRunner, Human, ManagerAgent
-    from zteam.commons import (
-        AgentAct,
-        Budget,
-        CassetteError,
-        CassetteMismatch,
-        ConfigError,
-        DurableError,
-        LLMError,
-        Message,
-        Result,
-        SearchError,
-        TaskPackage,
-        ToolError,
-        Usage,
-        ZteamError,
-        events,
-    )
-    from zteam.llm import LLM
-    from zteam.protocol import parse_actions
-    from zteam.runtime.idempotency import idempotency_key
+from zteam import compat
+from zteam.actions import BaseAction, action
+from zteam.actions.seen import Seen
+from zteam.agents import ABCAgent, BaseAgent, ChatAgent, CodeRunner, Human, ManagerAgent
+from zteam.commons import (
+    AgentAct,
+    Budget,
+    CassetteError,
+    CassetteMismatch,
+    ConfigError,
+    DurableError,
+    LLMError,
+    Message,
+    Result,
+    Retry,
+    SearchError,
+    TaskPackage,
+    ToolError,
+    Usage,
+    ZteamError,
+    events,
+)
+from zteam.commons.chat import Call
+from zteam.commons.turns import Turn
+from zteam.llm import LLM
+from zteam.protocol import parse_actions
+from zteam.runtime.idempotency import idempotency_key
 
 # A lone agent needs none of these, so they are imported on first use.
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ __all__ = [
     "BaseAction",
     "BaseAgent",
     "Budget",
+    "Call",
     "CassetteError",
     "CassetteMismatch",
     "ChatAgent",
@@ -66,10 +68,13 @@ __all__ = [
     "ManagerAgent",
     "Message",
     "Result",
+    "Retry",
     "SearchError",
+    "Seen",
     "TaskPackage",
     "Team",
     "ToolError",
+    "Turn",
     "Usage",
     "ZteamError",
     "action",

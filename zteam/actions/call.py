@@ -13,15 +13,12 @@ AGENT_CALL_ARG_KEY = "Task"
 
 _NotBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _SIGNATURE = Signature({AGENT_CALL_ARG_KEY: Parameter(AGENT_CALL_ARG_KEY, "your question", _NotBlank)})
-STARTS_IN_CHINESE = "^[\u4e00-\u9fff].*$"
-_InChinese = Annotated[str, StringConstraints(pattern=STARTS_IN_CHINESE)]
-_CHINESE_SIGNATURE = Signature({AGENT_CALL_ARG_KEY: Parameter(AGENT_CALL_ARG_KEY, "", _InChinese)})
 
 
-def call_shape(name: str, in_chinese: bool = False) -> BaseAction:
+def call_shape(name: str, description: str) -> BaseAction:
     """How a member of this name is called."""
-    shape = BaseAction(name, "")
-    share_signature(shape, _CHINESE_SIGNATURE if in_chinese else _SIGNATURE)
+    shape = BaseAction(name, description)
+    share_signature(shape, _SIGNATURE)
     return shape
 
 

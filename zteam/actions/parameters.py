@@ -10,6 +10,7 @@ from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from zteam.actions.base import BaseAction
+from zteam.actions.schemas import inlined
 from zteam.commons.text import as_text, clip
 
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
@@ -53,6 +54,11 @@ class Parameter:
         except PydanticUserError:
             return {}
 
+    @cached_property
+    def shape(self) -> dict[str, Any]:
+        """The schema that a model is shown, and held to."""
+        return inlined(self.schema)
+
     def validate(self, value: Any) -> Any:
         if self.annotation is Any or (value is None and self.default is None):
             return value
@@ -72,6 +78,25 @@ class Signature:
     prose: frozenset[str] = frozenset()
     # True when `params_doc` is all we know, so that any one parameter might be optional.
     guessed: bool = False
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """Of all the arguments, as one object."""
+        properties = {}
+        for name, each in self.parameters.items():
+            may_be_null = each.default is None and each.given_schema is None and "type" in each.shape
+            shape = {"anyOf": [each.shape, {"type": "null"}]} if may_be_null else each.shape
+            properties[name] = shape | ({"description": each.description} if each.description else {})
+        required = [name for name, each in self.parameters.items() if each.required]
+        if self.guessed and len(required) > 1:
+            required = []
+        schema: dict[str, Any] = {"type": "object", "properties": properties, "required": required}
+        return schema | {"additionalProperties": True} if self.takes_others else schema
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        own = (each for each in self.parameters.values() if each.given_schema is None)
+        return {each.name: each.default for each in own if not each.required}
 
     def bind(self, given: dict[str, Any]) -> dict[str, Any]:
         """Validated and coerced keyword arguments."""

@@ -13,13 +13,13 @@ class Toolset(BaseAction):
     """Stands in an agent's list of actions until a task starts. The listing is an effect, so a replay asks nobody."""
 
     def actions(self) -> list[BaseAction]:
-        scope, key = current_scope(), f"{TOOLSET} {id(self)}"
+        scope = current_scope()
         for each in scope.lineage() if scope else ():
-            if key in each.notes:
-                return list(each.notes[key])
+            if id(self) in each.toolsets:
+                return list(each.toolsets[id(self)])
         actions = [self._build(each) for each in effect(TOOLSET, self._selection(), self._list, name=self.action_name)]
         if scope:
-            scope.notes[key] = actions
+            scope.toolsets[id(self)] = actions
         return list(actions)
 
     def _selection(self) -> dict[str, Any]:

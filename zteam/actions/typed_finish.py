@@ -54,3 +54,7 @@ class TypedFinish(BaseAction):
         if unknown and "extra" not in self.model.model_config:
             raise BadArguments(f"it has no field {clip(', '.join(sorted(unknown)), 200)}")
         return json.dumps(params)
+
+
+def fields_of(output: BaseModel) -> dict[str, Any]:
+    return {INNER_ACT_KEY: output.root} if isinstance(output, RootModel) else dict(output)

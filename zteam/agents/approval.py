@@ -18,7 +18,9 @@ def seek_approval(action: BaseAction, act: AgentAct) -> str | None:
     question = Worded(f"\n{who} wants to run {format_action(act)}\nAllow it? (yes, no, or a reason): ", act.params)
     answer = ask_person(question, approve if callable(approve) else input, act.name)
     if answer is None:
-        return Worded(f"{act.name} was refused and not run: it needs a person's approval, and nobody is there.")
+        return Worded(
+            f"{act.name} was refused and not run: it needs a person's approval, and nobody is there.", failed=True
+        )
     if is_yes(answer):
         return None
-    return Worded(f"{act.name} was refused and not run. The person said: {answer or 'no'}", answer)
+    return Worded(f"{act.name} was refused and not run. The person said: {answer or 'no'}", answer, failed=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS
 from zteam.agents import feedback
+from zteam.commons.chat import Call, Reply
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
 from zteam.commons.text import as_text
 from zteam.prompts.chains import UNREADABLE
@@ -23,16 +24,23 @@ class Attempt:
     # The rest of the last reply: its thought, and the actions after the first.
     thought: str = ""
     queued: deque[AgentAct] = field(default_factory=deque)
-    last_reply_unreadable: bool = False
+    reply: Reply = field(default_factory=lambda: Reply(""))
+    origins: dict[int, tuple[Reply, Call]] = field(default_factory=dict)
+    checked: list[str] = field(default_factory=list)  # the calls that the checks have passed in this step
+    asked: set[str] = field(default_factory=set)  # a manager's members
     refused_answers: int = 0
     said: str = ""
     stop: tuple[str, str] | None = None
+    _native_acts: list[AgentAct] = field(default_factory=list)
     _unreadable_in_a_row: int = 0
     _outcomes: set[int] = field(default_factory=set)
     _repeats: Counter[int] = field(default_factory=Counter)
 
-    def take_in(self, reading: Reading) -> None:
-        self.queued.extend(steps_of(reading)[1:])
+    def take_in(self, reading: Reading, steps: list[AgentAct]) -> None:
+        self.queued.extend(steps[1:])
+        for act, call in zip(steps, self.reply.calls, strict=False):
+            self.origins[id(act)] = self.reply, call
+            self._native_acts.append(act)  # so that its id is never another's
         if reading.acts or reading.unknown:
             self.thought = reading.thought
             self.said = reading.thought or self.said
@@ -54,8 +62,7 @@ class Attempt:
 
     def review(self, act: AgentAct, observation: Any) -> Any:
         """The observation to remember: with a warning if it is a repeat."""
-        self.last_reply_unreadable = act.name == UNREADABLE
-        if self.last_reply_unreadable:
+        if act.name == UNREADABLE:
             self._unreadable_in_a_row += 1
             if self._unreadable_in_a_row >= MAX_BAD_REPLIES:
                 self.give_up("no_action", f"{MAX_BAD_REPLIES} replies in a row had no usable action")

@@ -1,8 +1,8 @@
 """The agent loop: ask the model for an action, run it, show the result, and repeat until Finish."""
 
 import warnings
-from collections.abc import Iterable
-from contextvars import ContextVar
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,42 +10,45 @@ from pydantic import BaseModel
 
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, ThinkAct
-from zteam.actions.parameters import BadArguments, signature_of
+from zteam.actions.parameters import BadArguments
 from zteam.actions.running import run_tool
+from zteam.actions.seen import marked_values
 from zteam.actions.toolset import Toolset
-from zteam.actions.typed_finish import TypedFinish
+from zteam.actions.typed_finish import TypedFinish, fields_of
 from zteam.agents import feedback
 from zteam.agents.abstract import ABCAgent
+from zteam.agents.answers import answer_in, fault_in
 from zteam.agents.approval import seek_approval
-from zteam.agents.asking import ask_through, check_model, reply_was_cut, window_of, with_hints
 from zteam.agents.attempt import Attempt, ShortTermMemory, attempt_of, steps_of
+from zteam.agents.checks import Gate, as_checks
+from zteam.agents.hooks import is_replaced, through_generator, through_layer
 from zteam.agents.names import check_unique
-from zteam.agents.parroting import Copied, how_copied, is_placeholder
 from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
-from zteam.commons.errors import CassetteError
+from zteam.commons.chat import Call, Exchange, Prompt
+from zteam.commons.errors import CassetteError, Retry
 from zteam.commons.events import ActionTaken, Observed
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
 from zteam.commons.text import as_text
-from zteam.llm.prompt import Model, call_model
+from zteam.commons.turns import Check
+from zteam.llm.edits import with_edits
+from zteam.llm.model import Model, ask, check_model, pending, pending_exchange, window_of
 from zteam.logging.base import BaseAgentLogger
 from zteam.logging.console import DefaultLogger
 from zteam.prompts.chains import SAME_REPLY, UNREADABLE
-from zteam.prompts.generator import BasePromptGen
-from zteam.protocol import Reading, read_reply
+from zteam.prompts.generator import BasePromptGen, settings_after
+from zteam.protocol import read_calls, read_reply
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.members import as_member, end_with
 from zteam.runtime.scope import this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
-
-# `__action_parser__` returns one action, as in Zigent. The rest of the reply reaches `__next_act__` through this.
-_reading: ContextVar[Reading | None] = ContextVar("zteam_reading", default=None)
 
 
 class BaseAgent(ABCAgent):
     """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
 
     _typed_finish: BaseAction | None = None
+    checks: Sequence[Check] = ()
 
     def __init__(
         self,
@@ -61,6 +64,7 @@ class BaseAgent(ABCAgent):
         description: str | None = None,
         max_exec_steps: int = 20,
         output: type[BaseModel] | None = None,
+        checks: Iterable[Check] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(name, role, description=description)
@@ -70,6 +74,7 @@ class BaseAgent(ABCAgent):
         if reasoning_type not in REASONING_TYPES:
             warnings.warn(f"reasoning_type is one of {', '.join(REASONING_TYPES)}; {name} uses react.", stacklevel=2)
         self.llm = llm
+        self.checks = as_checks(checks)
         self._typed_finish = None if output is None else TypedFinish(output)
         self.actions = with_inner_actions(actions, reasoning_type)
         check_unique((each.action_name for each in self.actions if not isinstance(each, Toolset)), name)
@@ -149,7 +154,9 @@ class BaseAgent(ABCAgent):
         for each in acts:
             self._announce(each, attempt.steps)
             attempt.steps += 1
-        observations = in_parallel([partial(self.forward, task, each) for each in acts])
+        forward = self._checked_forward if is_replaced(self.forward, _FORWARD) else self.forward
+        observations = in_parallel([partial(forward, task, each) for each in acts])
+        attempt.checked.clear()
         for each, observation in zip(acts, observations, strict=True):
             self._remember(task, each, attempt.review(each, observation))
 
@@ -174,90 +181,122 @@ class BaseAgent(ABCAgent):
         attempt = attempt_of(task, self.id)
         if attempt.queued:
             return attempt.queued.popleft()
-        self.prompt_gen.context_window = window_of(self.llm)
-        prompt = with_hints(self._prompt(task, action_chain), roomy=attempt.last_reply_unreadable)
-        self.logger.get_prompt(prompt)
-        overridden = getattr(self.llm_layer, "__func__", None) is not BaseAgent.llm_layer
-        reply = ask_through(self.llm_layer, prompt) if overridden else self.llm_layer(prompt)
-        self.logger.get_llm_output(reply)
-        token = _reading.set(None)
-        try:
-            act = self.__action_parser__(reply)
-            if reading := _reading.get():
-                attempt.take_in(reading)
-            return act
-        finally:
-            _reading.reset(token)
+        prompt = self._prompt(task, action_chain, attempt)
+        self.logger.get_prompt(prompt.text)
+        has_own_layer = is_replaced(self.llm_layer, _LLM_LAYER)
+        reply = attempt.reply = through_layer(self.llm_layer, prompt) if has_own_layer else ask(self.llm, prompt)
+        self.logger.get_llm_output(reply.text)
+        with pending(Exchange(reply=reply)) as exchange:
+            act = self.__action_parser__(reply.text)
+        if exchange.reading:  # the parser returns one action, as in Zigent, and a reply may hold more
+            attempt.take_in(exchange.reading, [act, *steps_of(exchange.reading)[1:]])
+        return act
 
     def llm_layer(self, prompt: str) -> str:
-        return call_model(with_hints(prompt), self.llm.run)
+        exchange = pending_exchange()
+        settings = exchange.prompt.settings if exchange.prompt else settings_after([])
+        exchange.reply = ask(self.llm, replace(with_edits(exchange.prompt, prompt), settings=settings))
+        return exchange.reply.text
 
     def __action_parser__(self, raw_action: str) -> AgentAct:
-        reading = read_reply(raw_action, self._callable_actions(), cut_off=reply_was_cut())
-        _reading.set(reading)
-        return steps_of(reading)[0]
+        exchange, actions = pending_exchange(), self._callable_actions()
+        reply = exchange.reply
+        if reply and reply.calls and reply.text == raw_action:
+            exchange.reading = read_calls(reply.calls, reply.thought, actions)
+        else:
+            exchange.reading = read_reply(raw_action, actions, cut_off=bool(reply and reply.cut_off))
+        return steps_of(exchange.reading)[0]
 
     def forward(self, task: TaskPackage, agent_act: AgentAct) -> Any:
         """Run one action and return its observation. The model's mistakes are observations too."""
-        actions = self._callable_actions()
-        if agent_act.name == UNREADABLE:
-            return feedback.unreadable(agent_act.params.get("problem", ""), actions)
-        action = next((each for each in (*actions, *INNER_ACTIONS) if each.action_name == agent_act.name), None)
+        action = self._action_for(agent_act)
         if action is None:
-            return feedback.unknown_action(agent_act.name, actions)
-        if action is FinishAct:
-            return self._finish(task, agent_act)
-        if action is self._typed_finish:
-            return self._finish_typed(task, action, agent_act)
+            return feedback.no_such_action(agent_act, self._callable_actions())
         try:
-            arguments = signature_of(action).bind(agent_act.params)
+            if action is FinishAct:
+                return self._finish(task, agent_act)
+            if action is self._typed_finish:
+                return self._finish_typed(task, action, agent_act)
+            arguments = self._gate(task).admit(action, agent_act)
         except BadArguments as problem:
             return feedback.bad_arguments(action, problem)
-        if action in INNER_ACTIONS:
-            return action(**arguments)
-        if refusal := seek_approval(action, agent_act):
+        except Retry as retry:
+            return feedback.refused(agent_act.name, retry)
+        return action(**arguments) if action in INNER_ACTIONS else self._use(task, action, agent_act, arguments)
+
+    def _use(self, task: TaskPackage, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> Any:
+        if refusal := seek_approval(action, act):
             return refusal
         try:
-            observation = run_tool(action, agent_act.params, arguments)
+            observation = run_tool(action, act.params, arguments)
         except CassetteError:
             raise
         except Exception as error:
             return feedback.tool_failed(action, error)
-        if agent_act.name == FinishAct.action_name:  # the user's own Finish
+        if act.name == FinishAct.action_name:  # the user's own Finish
             task.completion, task.answer = COMPLETED, observation
         return observation
 
+    def _checked_forward(self, task: TaskPackage, act: AgentAct) -> Any:
+        """A user's own `forward` may run the call without ours."""
+        action, gate = self._action_for(act), replace(self._gate(task), is_early=True)
+        try:
+            if action is FinishAct:
+                gate.check(Call(act.name, {INNER_ACT_KEY: answer_in(act)}))
+            elif action is None and act.name != UNREADABLE:
+                gate.check(Call(act.name, act.params))
+            elif action and action is not self._typed_finish:
+                gate.admit(action, act)
+        except Retry as retry:
+            return feedback.refused(act.name, retry)
+        except BadArguments as problem:  # theirs may mend that, but it must not get a call that no check has seen
+            if self.checks and action:
+                return feedback.bad_arguments(action, problem)
+        return self.forward(task, act)
+
+    def _gate(self, task: TaskPackage) -> Gate:
+        return Gate(self.checks, task, self.short_term_memory.get_action_chain(task), attempt_of(task, self.id).checked)
+
     def _finish(self, task: TaskPackage, act: AgentAct) -> str:
         attempt = attempt_of(task, self.id)
-        response = act.params.get(INNER_ACT_KEY)
-        answer = "" if response is None else as_text(response)
         examples = getattr(self.prompt_gen, "examples", {}).get("action", ())
-        copied = how_copied(answer, examples, task.instruction, self.role, attempt.chain)
-        if is_placeholder(answer):
-            refusal, stop_reason, why = feedback.empty_finish(act), "empty_answer", "its answer was empty"
-            attempt.said = " ".join(map(as_text, act.params.values())).strip() or attempt.said
-        elif copied is Copied.SURELY or (copied is Copied.MAYBE and not attempt.refused_answers):
-            refusal, stop_reason, why = feedback.parroted(copied), "parroted_example", "it only repeated its example"
-        else:
-            task.completion, task.answer = COMPLETED, answer
-            return TASK_COMPLETED
-        if attempt.refuse_answer(stop_reason, why):
-            self._fall_back(task)
-        return refusal
+        if fault := fault_in(act, attempt, examples, task.instruction, self.role):
+            if attempt.refuse_answer(fault.stop_reason, fault.why):
+                self._fall_back(task)
+            return fault.told
+        self._gate(task).check(Call(act.name, {INNER_ACT_KEY: answer_in(act)}))
+        task.completion, task.answer = COMPLETED, answer_in(act)
+        return TASK_COMPLETED
 
     def _finish_typed(self, task: TaskPackage, finish: BaseAction, act: AgentAct) -> str:
         try:
-            task.answer, task.completion = finish(**act.params), COMPLETED
+            with marked_values() as must_be_seen:
+                answer = finish(**act.params)
         except BadArguments as problem:
             attempt_of(task, self.id).refuse_answer("invalid_output", f"its answer was not valid ({problem})")
             return feedback.invalid_output(finish, problem)
+        self._gate(task).check(Call(act.name, fields_of(answer.output)), must_be_seen)
+        task.answer, task.completion = answer, COMPLETED
         return TASK_COMPLETED
 
     def _fall_back(self, task: TaskPackage) -> None:
         """A last chance to complete a task whose model will not write an answer."""
 
-    def _prompt(self, task: TaskPackage, chain: ActObsChainType) -> str:
-        return self.prompt_gen.action_prompt(task=task, actions=self._own_actions(), action_chain=chain)
+    def _prompt(self, task: TaskPackage, chain: ActObsChainType, attempt: Attempt) -> Prompt:
+        generator, actions, members = self.prompt_gen, self._own_actions(), self._members_described(task)
+        generator.context_window = window_of(self.llm)
+        if is_replaced(generator.action_prompt, _ACTION_PROMPT):
+            given = {"task": task, "actions": actions, "action_chain": chain}
+            given |= {} if members is None else {"labor_agents_doc": members}
+            return replace(through_generator(generator.action_prompt, **given), settings=settings_after(chain))
+        prompt = generator._write(task, actions, chain, members, attempt.origins)
+        return replace(prompt, with_native_calls=None) if is_replaced(self.__action_parser__, _PARSER) else prompt
+
+    def _members_described(self, task: TaskPackage) -> dict[str, str] | None:
+        return None
+
+    def _action_for(self, act: AgentAct) -> BaseAction | None:
+        return next((each for each in (*self._own_actions(), *INNER_ACTIONS) if each.action_name == act.name), None)
 
     def _own_actions(self) -> list[BaseAction]:
         own = with_inner_actions(self.actions, self.reasoning_type)  # programs assign `actions` at any time
@@ -265,3 +304,8 @@ class BaseAgent(ABCAgent):
 
     def _callable_actions(self) -> list[BaseAction]:
         return self._own_actions()
+
+
+# As zteam wrote them: a program may replace a hook on the class itself.
+_FORWARD, _LLM_LAYER, _PARSER = BaseAgent.forward, BaseAgent.llm_layer, BaseAgent.__action_parser__
+_ACTION_PROMPT = BasePromptGen.action_prompt

@@ -1,10 +1,9 @@
 """An agent that answers in plain text."""
 
-from zteam.agents.asking import check_model, reply_was_cut, window_of
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.tasks import TaskPackage
-from zteam.llm.prompt import Model, call_model
+from zteam.llm.model import Model, ask, check_model, window_of
 from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.chat import chat_prompt
 from zteam.protocol import strip_reasoning
@@ -23,11 +22,11 @@ class ChatAgent(SingleTurnAgent):
 
     def _reply(self, task: TaskPackage) -> str:
         prompt = chat_prompt(self.name, self.role, briefing_of(task), window_of(self.llm))
-        self.logger.get_prompt(prompt)
-        reply = call_model(prompt, self.llm.run)
-        self.logger.get_llm_output(reply)
+        self.logger.get_prompt(prompt.text)
+        reply = ask(self.llm, prompt)
+        self.logger.get_llm_output(reply.text)
         # Models copy the transcript's way of naming the speaker.
-        text = strip_reasoning(reply)[0].strip().removeprefix(f"{self.name}:").strip()
-        if reply_was_cut():
+        text = strip_reasoning(reply.text)[0].strip().removeprefix(f"{self.name}:").strip()
+        if reply.cut_off:
             return StopNotice(self.name, "cut_off", "its reply was cut off at the token limit", text)
         return text

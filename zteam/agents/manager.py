@@ -1,21 +1,25 @@
 """An agent whose actions include other agents."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY, CallAct
-from zteam.actions.inner import INNER_NAMES
-from zteam.actions.parameters import BadArguments, signature_of
-from zteam.agents import feedback
-from zteam.agents.attempt import Attempt
+from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
+from zteam.agents.attempt import Attempt, attempt_of
 from zteam.agents.base import BaseAgent
+from zteam.agents.checks import Gate
 from zteam.agents.names import check_unique
 from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
+from zteam.commons.chat import Call
+from zteam.commons.errors import Retry
 from zteam.commons.results import COMPLETED
-from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
-from zteam.llm.prompt import Model
+from zteam.commons.tasks import AgentAct, TaskPackage
+from zteam.commons.turns import Turn
+from zteam.llm.model import Model
 from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
@@ -23,8 +27,14 @@ from zteam.runtime.members import Member, check_member, consult, description_of,
 from zteam.runtime.scope import this_scope
 
 
+class _OwnMember(CallAct):
+    """Unlike a `CallAct` among its actions, which runs as a tool."""
+
+
 class ManagerAgent(BaseAgent):
     """Calls its members like tools. It takes `BaseAgent`'s keywords too, such as `actions`."""
+
+    ask_everyone = False
 
     def __init__(
         self,
@@ -36,10 +46,13 @@ class ManagerAgent(BaseAgent):
         reasoning_type: str = "react",
         TeamAgents: Iterable[Member] | None = None,
         logger: BaseAgentLogger | None = None,
+        *,
+        ask_everyone: bool = False,
         **kwargs: Any,
     ) -> None:
         actions = kwargs.pop("actions", None)
         super().__init__(name, role, llm, actions, constraint, instruction, reasoning_type, logger, **kwargs)
+        self.ask_everyone = ask_everyone
         self.team: list[Member] = []
         for member in TeamAgents or ():
             self.add_member(member)
@@ -58,16 +71,28 @@ class ManagerAgent(BaseAgent):
         """The task that a member is given."""
         return TaskPackage(instruction=task_ins, creator=self.id, executor=executor)
 
-    def forward(self, task: TaskPackage, agent_act: AgentAct) -> Any:
-        member = self._member_for(agent_act)
-        if member is None:
-            return super().forward(task, agent_act)
-        call = CallAct(member)
-        try:
-            instruction = signature_of(call).bind(agent_act.params)[AGENT_CALL_ARG_KEY]
-        except BadArguments as problem:
-            return feedback.bad_arguments(call, problem)
+    def _action_for(self, act: AgentAct) -> BaseAction | None:
+        member = self._member_for(act)
+        return super()._action_for(act) if member is None else _OwnMember(member)
+
+    def _use(self, task: TaskPackage, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> Any:
+        if not isinstance(action, _OwnMember):
+            return super()._use(task, action, act, arguments)
+        member, instruction = action.member, arguments[AGENT_CALL_ARG_KEY]
+        attempt_of(task, self.id).asked.add(member.name)
         return consult(member, self.create_TP(instruction, getattr(member, "id", member.name))).content
+
+    def _gate(self, task: TaskPackage) -> Gate:
+        def everyone_was_asked(call: Call, turn: Turn) -> None:
+            if call.name == FinishAct.action_name:
+                # The steps count too, because a user's own `forward` may have done the asking.
+                answered = (self._member_for(AgentAct(name=each.call.name)) for each in turn.steps if not each.error)
+                asked = attempt_of(task, self.id).asked | {each.name for each in answered if each}
+                if names := [each.name for each in self.team if each.name not in asked]:
+                    raise Retry(wording_for(turn.task).unasked.format(names=", ".join(names)))
+
+        gate = super()._gate(task)
+        return replace(gate, checks=[everyone_was_asked, *gate.checks]) if self.ask_everyone else gate
 
     def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
         return bool(attempt.queued) and None not in (self._member_for(act), self._member_for(attempt.queued[0]))
@@ -81,18 +106,18 @@ class ManagerAgent(BaseAgent):
     def _fall_back(self, task: TaskPackage) -> None:
         names = {member.name for member in self.team}
         answers = [each for each in this_scope().messages if each.completed and each.source in names]
-        if answers:
-            task.completion = COMPLETED
-            task.answer = "\n\n".join(f"{each.source}: {each.content}" for each in answers)
-            end_with("fallback")
-            report(fallback=True)
+        answer = "\n\n".join(f"{each.source}: {each.content}" for each in answers)
+        with suppress(Retry):
+            if answer:
+                self._gate(task).check(Call(FinishAct.action_name, {INNER_ACT_KEY: answer}))
+                task.completion, task.answer = COMPLETED, answer
+                end_with("fallback")
+                report(fallback=True)
 
-    def _prompt(self, task: TaskPackage, chain: ActObsChainType) -> str:
+    def _members_described(self, task: TaskPackage) -> dict[str, str]:
         words = wording_for(briefing_of(task).task)
-        members = {each.name: with_tools(description_of(each), _all_tools_of(each), words) for each in self.team}
-        return self.prompt_gen.action_prompt(
-            task=task, actions=self._own_actions(), action_chain=chain, labor_agents_doc=members
-        )
+        self.prompt_gen._asks_everyone = self.ask_everyone
+        return {each.name: with_tools(description_of(each), _all_tools_of(each), words) for each in self.team}
 
     def _callable_actions(self) -> list[BaseAction]:
         return [*map(CallAct, self.team), *self._own_actions()]

@@ -8,7 +8,7 @@ from zteam.agents import BaseAgent
 from zteam.cli.output import Commands, show, tell
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.llm import LLM
-from zteam.llm.checkup import Finding, check_server
+from zteam.llm.checkup import Finding, check_server, format_in_use
 from zteam.logging import BaseAgentLogger
 
 
@@ -27,6 +27,7 @@ def run_doctor(options: argparse.Namespace) -> int:
         problems += _show(finding)
     if "Server" not in problems:
         problems += _show(_tiny_task(llm))
+        _show(format_in_use(llm))
     return int(bool(problems))
 
 

@@ -1,42 +1,46 @@
 """A team member's task: the team's own, with what has been said about it."""
 
 from collections.abc import Sequence
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property
 
 from zteam.commons.results import TASK_SOURCE, Message
-from zteam.commons.tasks import TaskPackage
+from zteam.commons.tasks import TaskPackage, as_task
 from zteam.commons.text import Worded
 
 BLANK = ("no_answer", "passed")  # the stop reasons of replies that nobody is shown
 
 
-class Briefing(Worded):
-    """One text to a member that only reads `instruction`, and a conversation to zteam's own."""
-
+@dataclass(frozen=True)
+class Briefing:
     earlier: list[Message]
     task: str
-    said: list[Message]
-    notes: list[str]
-
-    def __new__(
-        cls, earlier: Sequence[Message], task: str, said: Sequence[Message] = (), notes: Sequence[str] = ()
-    ) -> Self:
-        text = "\n\n".join([*map(quote, earlier), task, *map(quote, said), *notes])
-        briefing = super().__new__(cls, text, [pairs(earlier), task, pairs(said), list(notes)])
-        briefing.earlier, briefing.task, briefing.said, briefing.notes = list(earlier), task, list(said), list(notes)
-        return briefing
+    said: Sequence[Message] = ()
+    notes: Sequence[str] = ()
+    from_team: bool = False
 
     @property
     def messages(self) -> list[Message]:
         return [*self.earlier, Message(TASK_SOURCE, self.task), *self.said]
 
+    @cached_property
+    def text(self) -> str:
+        """For a member that only reads `instruction`."""
+        text = "\n\n".join([*map(quote, self.earlier), self.task, *map(quote, self.said), *self.notes])
+        return Worded(text, [pairs(self.earlier), self.task, pairs(self.said), list(self.notes)])
+
+    def as_task(self) -> TaskPackage:
+        package = as_task(self.text)
+        package._briefing = self
+        return package
+
 
 def briefing_of(task: TaskPackage) -> Briefing:
-    """Any task as a briefing: a plain one has only its history."""
-    text = task.instruction
-    return (
-        text if isinstance(text, Briefing) else Briefing([m for m in task.history if m.stop_reason not in BLANK], text)
-    )
+    """Any task as a briefing: a plain one, or one whose text was replaced, has only its history."""
+    given: Briefing | None = task._briefing
+    if given and given.text is task.instruction:
+        return given
+    return Briefing([each for each in task.history if each.stop_reason not in BLANK], task.instruction)
 
 
 def quote(message: Message) -> str:

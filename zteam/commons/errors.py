@@ -3,6 +3,7 @@
 ZteamError
     ConfigError           a setting, name or argument that cannot work (also a ValueError)
     LLMError              the model server failed
+    Retry                 raised by you, to refuse a call that a model made
     SearchError           a search service failed
     ToolError             an MCP server or one of its tools failed
     DurableError          a stored run cannot be found or changed, or its database failed
@@ -21,6 +22,12 @@ class ConfigError(ZteamError, ValueError):
 
 class LLMError(ZteamError):
     """The model server could not be reached, refused the request, or gave no usable reply."""
+
+    status: int | None = None  # the HTTP status, if the server gave one
+
+
+class Retry(ZteamError):
+    """Raised by a check or a tool to refuse a call. The model reads the message, and tries again."""
 
 
 class SearchError(ZteamError):

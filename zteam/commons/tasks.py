@@ -36,6 +36,8 @@ class TaskPackage(BaseModel):
 
     # Each agent's work on this task, by agent id. It lives here so that it is freed with the task.
     _attempts: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _transcripts: dict[int, Any] = PrivateAttr(default_factory=dict)  # by prompt generator
+    _briefing: Any = PrivateAttr(default=None)  # a team's task, as the conversation that `instruction` spells out
 
 
 def as_task(task: str | TaskPackage) -> TaskPackage:

@@ -1,24 +1,27 @@
 """Turning values into text for a model, and into plain data for a cassette."""
 
 import json
-from collections.abc import Callable
 from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
 
 
-class Worded(str):
-    """Text in zteam's own words, which remembers the user's data that it was made from.
+class HasBasis:
+    """In zteam's own words, and remembers the user's data that it was made from.
 
-    Cassettes compare that basis and not the text, so a release can improve its wording without making them stale.
+    Cassettes compare that basis and not the words, so a release can improve them without making cassettes stale.
     The basis may be a function, to spare the work when nothing is recording.
     """
 
-    basis: Any | Callable[[], Any]
+    basis: Any
 
-    def __new__(cls, text: str, basis: Any | Callable[[], Any] = None) -> Self:
+
+class Worded(str, HasBasis):
+    failed = False  # as an observation: the call raised, or was refused
+
+    def __new__(cls, text: str, basis: Any = None, failed: bool = False) -> Self:
         worded = super().__new__(cls, text)
-        worded.basis = basis
+        worded.basis, worded.failed = basis, failed
         return worded
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
@@ -31,9 +34,13 @@ class Typed(str):
     output: Any
 
 
+def has_failed(observation: Any) -> bool:
+    return isinstance(observation, Worded) and observation.failed
+
+
 def basis_of(value: Any) -> Any:
     """The value as plain data, with zteam's wording taken out."""
-    if isinstance(value, Worded):
+    if isinstance(value, HasBasis):
         return basis_of(value.basis() if callable(value.basis) else value.basis)
     if isinstance(value, dict):
         return {str(key): basis_of(item) for key, item in value.items()}
@@ -63,3 +70,13 @@ def clip(text: str, limit: int) -> str:
         return text
     head, tail = limit - limit // 4, limit // 4
     return f"{text[:head]}\n[... {len(text) - limit:,} characters clipped ...]\n{text[len(text) - tail :]}"
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs on the high side: three bytes a token, which is one token for a Chinese character."""
+    return (len(text) if text.isascii() else len(text.encode(errors="replace"))) // 3 + 4
+
+
+def clip_to_tokens(text: str, tokens: int) -> str:
+    estimate = estimate_tokens(text)
+    return text if estimate <= tokens else clip(text, len(text) * tokens // estimate)

@@ -11,13 +11,13 @@ from typing import Any
 from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError
 from zteam.commons.results import Message
 from zteam.durable.journal import Journal, Lost, digest
+from zteam.recording import legacy
 from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of, to_line
 from zteam.recording.mismatch import difference, place_of
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_for, replay
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
-from zteam.runtime.interceptor import Interceptor
-from zteam.runtime.scope import AGENT, BRANCH, Scope, this_scope
+from zteam.runtime.scope import AGENT, BRANCH, Interceptor, Scope, this_scope
 
 _asked: ContextVar[Entry] = ContextVar("zteam_asked")
 
@@ -67,8 +67,9 @@ class Resumer(Interceptor):
 
     def _replay_or_store(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
         asked, stored = entry_for(scope, request), self._calls.get(scope.address)
-        if stored and asks_the_same(self._stored.whole(stored), asked):
-            return replay(scope, stored)
+        whole = stored and self._stored.whole(stored)
+        if whole and (asks_the_same(whole, asked) or legacy.stands_for(whole, asked, scope)):
+            return replay(scope, legacy.with_ruling(self._stored, whole))
         # An unfinished tool starts again, and may well make other calls than it did before.
         if not _is_inside_a_call(scope) and (rival := stored or self._rival(scope)):
             scope.run.failure = CassetteMismatch(
@@ -97,7 +98,7 @@ class Resumer(Interceptor):
             raise Parked
         return answer
 
-    def ration(self, address: str, holder: Scope, spent: str | None) -> str | None:
+    def check_budget(self, address: str, holder: Scope, spent: str | None) -> str | None:
         self._note(holder, Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))
         stop = self._stored.entries.get(entry_key(BUDGET_STOP, address))
         if stop and stop.spent:

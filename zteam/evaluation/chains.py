@@ -3,7 +3,7 @@
 from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, TASK_COMPLETED, ThinkAct
-from zteam.commons.briefing import Briefing
+from zteam.commons.briefing import briefing_of
 from zteam.commons.events import ActionTaken, AgentFinished, AgentStarted, Event, Observed
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct
@@ -11,6 +11,7 @@ from zteam.commons.text import Worded, clip
 from zteam.prompts.chains import Example
 from zteam.prompts.example_files import to_data
 from zteam.prompts.wording import wording_for
+from zteam.runtime.scope import this_scope
 
 _LONGEST_OBSERVATION = 400
 _MISTAKE = object()  # in place of the observation
@@ -25,8 +26,8 @@ class ChainCollector:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, AgentStarted):
-            task = event.task.task if isinstance(event.task, Briefing) else event.task
-            self._open[event.address] = Example(task, []), []
+            task = this_scope().task
+            self._open[event.address] = Example(briefing_of(task).task if task else event.task, []), []
         if event.address not in self._open:
             return
         example, running = self._open[event.address]

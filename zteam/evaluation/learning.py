@@ -11,10 +11,10 @@ from zteam.actions.inner import INNER_NAMES
 from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Budget
+from zteam.commons.text import estimate_tokens
 from zteam.evaluation.reports import Report
 from zteam.evaluation.running import Scorer, Target, build_target, evaluate
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
-from zteam.llm.window import estimate_tokens
 from zteam.prompts.chains import Example
 from zteam.prompts.example_files import from_data, write_examples
 

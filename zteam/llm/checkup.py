@@ -2,16 +2,19 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from zteam.commons.chat import Reply, Settings, plain_prompt
 from zteam.commons.errors import LLMError
 from zteam.llm.client import LLM
 from zteam.llm.endpoint import public_url
-from zteam.llm.prompt import Prompt
+from zteam.llm.facts import UNKNOWN, Server
+from zteam.llm.formats import CONSTRAINING
+from zteam.llm.model import ask
 from zteam.protocol.shapes import ChoiceShape
 from zteam.runtime.effects import MODEL
-from zteam.runtime.scope import Scope, new_scope
+from zteam.runtime.interceptor import new_scope
 
 _ENOUGH_WINDOW = 4096
 _PROBE_TOKENS = 6000  # past the 2,048 and 4,096 that servers default to
@@ -29,14 +32,12 @@ class Finding:
 def check_server(llm: LLM, context: int | None) -> Iterator[Finding]:
     """`context` is the prompt size to try, in tokens: `None` chooses one, and 0 skips that probe."""
     try:
-        _, scope = _ask(
-            llm, Prompt([{"role": "user", "content": "Reply with one word: hello"}], None, llm.context_window)
-        )
+        _ask(llm, "Reply with one word: hello", window=llm.context_window)
     except LLMError as error:
         yield Finding("problem", "Server", str(error))
         return
     profile = llm._profile
-    kind = profile.server if profile.is_self_hosted else "an OpenAI-compatible server"
+    kind = "an OpenAI-compatible server" if profile.server is UNKNOWN else profile.server.name
     yield Finding("ok", "Server", f"{kind} answers at {public_url(llm.base_url or '')}")
     if profile.models and llm.model_name not in profile.models and f"{llm.model_name}:latest" not in profile.models:
         offered = ", ".join(profile.models[:20])
@@ -47,55 +48,58 @@ def check_server(llm: LLM, context: int | None) -> Iterator[Finding]:
         )
     else:
         yield Finding("ok", "Model", llm.model_name or "the server's default")
-    yield _thinking(profile.server, scope)
+    yield _thinking(profile.server, profile.thinks)
     yield _constraints(llm)
     if context != 0:
         yield _window(llm, context)
 
 
-def _ask(llm: LLM, prompt: Prompt, **hints: Any) -> tuple[str, Scope]:
-    prompt.hints = {"temperature": 0, **hints}
+def format_in_use(llm: LLM) -> Finding:
+    """After an agent has run, since a server may refuse a format only then."""
+    name, why = llm._formats()[0]
+    return Finding("ok", "Format", f"{name}, because {why}. LLM(format=...) chooses another")
+
+
+def _ask(
+    llm: LLM, text: str, max_tokens: int | None = None, shape: ChoiceShape | None = None, window: int | None = None
+) -> tuple[Reply, int]:
+    """The reply, and how many tokens the server read."""
+    prompt = replace(plain_prompt(text), settings=Settings(0, max_tokens), shape=shape, window=window)
     with new_scope(MODEL, "", None) as scope:
-        return llm.run(prompt), scope
+        return ask(llm, prompt), scope.usage.input_tokens
 
 
-def _thinking(server: str, scope: Scope) -> Finding:
-    if "reasoning" not in scope.notes:
+def _thinking(server: Server, thinks: bool) -> Finding:
+    if not thinks:
         return Finding("ok", "Thinking", "off")
-    switch = (
-        '{"reasoning_effort": "none"}' if server == "ollama" else '{"chat_template_kwargs": {"enable_thinking": False}}'
-    )
-    advice = f"LLM(extra_body={switch})" if server != "unknown" else "your provider's field in LLM(extra_body=...)"
-    return Finding(
-        "note",
-        "Thinking",
-        f"on. It is kept out of answers, but is slow and rules out constraints. Turn it off with {advice}",
-    )
+    switch = f"LLM(extra_body={server.thinking_off})" if server.thinking_off else "a field in LLM(extra_body=...)"
+    return Finding("note", "Thinking", f"on. It is kept out of answers, but is slow. Turn it off with {switch}")
 
 
 def _constraints(llm: LLM) -> Finding:
-    prompt = Prompt([{"role": "user", "content": "Name one colour."}], None)
-    prompt.shape = ChoiceShape([_CODE_WORD + "-7"])
-    if llm._profile.thinks or not llm._profile.constraint(prompt.shape):
-        return Finding("note", "Constraints", "not used here, so replies are free text for the parser")
+    shape = ChoiceShape([_CODE_WORD + "-7"])
+    if not any(name in CONSTRAINING for name, _ in llm._formats()):
+        return Finding("note", "Constraints", "not used here")
     try:
-        reply, _ = _ask(llm, prompt, max_tokens=64)
+        reply, _ = _ask(llm, "Name one colour.", 64, shape)
     except LLMError as error:
         return Finding("problem", "Constraints", f"{error} Upgrade the server, or pass LLM(guide=False)")
-    if reply.lower().removesuffix(".") in prompt.shape.choices:
+    if reply.format not in CONSTRAINING:
+        return Finding("note", "Constraints", "the server refuses them for this model")
+    if reply.text.lower().removesuffix(".") in shape.choices:
         return Finding("ok", "Constraints", "enforced")
     return Finding("problem", "Constraints", "the server ignores them, so a small model will stray. Upgrade the server")
 
 
 def _window(llm: LLM, context: int | None) -> Finding:
     """Send more than should fit. A server that refuses is safe; one that answers must have read it all."""
-    server = llm._profile.server
-    reported = llm._profile.window if server != "ollama" else None
+    server = llm._profile.server.name
+    reported = None if llm._profile.server.assumed_window else llm._profile.window
     size = context or (reported + 100 if reported else _PROBE_TOKENS)
     filler = " ".join(random.Random(0).choices(_FILLER, k=size))  # each word is at least one token
     text = f"The code word is {_CODE_WORD}.\n{filler}\nWhat is the code word? Reply with that word only."
     try:
-        reply, scope = _ask(llm, Prompt([{"role": "user", "content": text}], None), max_tokens=16)
+        reply, read = _ask(llm, text, 16)
     except LLMError as error:
         if "too long" not in str(error):
             return Finding("problem", "Context", f"a prompt of {size:,} tokens failed. {error}")
@@ -108,7 +112,6 @@ def _window(llm: LLM, context: int | None) -> Finding:
             )
         known = f"{reported:,} tokens" if reported else f"under {size:,} tokens, so pass LLM(context_window=...)"
         return Finding("ok" if reported else "note", "Context", f"{known}; longer prompts are refused, not cut")
-    read = scope.usage.input_tokens
     if 0 < read < size * 0.95:
         remedy = (
             "set OLLAMA_CONTEXT_LENGTH on the server" if server == "ollama" else "raise the server's context length"
@@ -117,7 +120,7 @@ def _window(llm: LLM, context: int | None) -> Finding:
         if read >= llm.context_window * 0.95:
             return Finding("note", "Context", f"{text}. Agents keep within that; for more, {remedy}")
         return Finding("problem", "Context", f"{text}. Pass LLM(context_window={read}), or {remedy}")
-    if _CODE_WORD not in reply.lower():
+    if _CODE_WORD not in reply.text.lower():
         return Finding(
             "note",
             "Context",

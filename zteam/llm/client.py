@@ -1,31 +1,37 @@
-"""`LLM`: a model behind any OpenAI-compatible server."""
+"""`LLM`: a model behind any OpenAI-compatible server. It retries what fails on the way, and never judges a reply."""
 
 import random
 import threading
+import time
+import warnings
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
+from zteam.commons.chat import Prompt, Reply, Request
 from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.network import is_private
 from zteam.commons.results import Usage
-from zteam.importing import preload
+from zteam.commons.text import as_text, estimate_tokens
+from zteam.llm import facts, wire
 from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
-from zteam.llm.failures import EmptyReply, Failure, FieldRefused, PromptTooLong, UnknownModel
-from zteam.llm.profile import OLLAMA_WINDOW, Profile
-from zteam.llm.prompt import ChatMessage, Prompt, as_prompt, call_model
-from zteam.llm.replies import Reply, read_completion
-from zteam.llm.window import DEFAULT_WINDOW, estimate_tokens, fit, reply_room
-from zteam.protocol.shapes import ChoiceShape
-from zteam.runtime.scope import this_scope
+from zteam.llm.facts import Remedy
+from zteam.llm.failures import EmptyReply, Failure
+from zteam.llm.formats import CONSTRAINING, FORMATS, FormatName, preferences
+from zteam.llm.model import TypedModel
+from zteam.llm.profile import Profile
+from zteam.llm.replies import read_completion, token_counts
+from zteam.llm.window import DEFAULT_WINDOW, fit, size_of
+from zteam.runtime.scope import Scope, this_scope
 
 if TYPE_CHECKING:
     from zteam.llm.transport import Transport
 
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
-# The other hints (a stop word, a token cap, a grammar) act on a model's reasoning and leave it no answer.
-_HINTS_FOR_THINKERS = ("temperature",)
 
 
-class LLM:
+class LLM(TypedModel):
     """Unset values come from the environment or `.env`. One object serves any number of agents and threads."""
 
     def __init__(
@@ -42,6 +48,7 @@ class LLM:
         extra_body: dict[str, Any] | None = None,
         guide: bool = True,
         max_concurrency: int = 512,
+        format: FormatName | None = None,
     ) -> None:
         if (
             min(timeout, max_concurrency) <= 0
@@ -51,15 +58,19 @@ class LLM:
             raise ConfigError(
                 "timeout, max_concurrency and context_window must be positive, and max_retries must not be negative."
             )
-        endpoint = find_endpoint(api_key, base_url, model_name)
-        self._endpoint = endpoint
-        self.model_name = endpoint.model
+        if format not in (None, *FORMATS):
+            raise ConfigError(f"format is one of {', '.join(FORMATS)}, or None; not {format!r}.")
+        if format in CONSTRAINING and not guide:
+            raise ConfigError(f"format={format!r} is a constraint, and guide=False turns those off. Give only one.")
+        self._endpoint = find_endpoint(api_key, base_url, model_name)
+        self.model_name = self._endpoint.model
         self.temperature = temperature
         self.max_tokens = max_tokens
         self.timeout = timeout
         self.max_retries = max_retries
         self.extra_body = dict(extra_body or {})
         self.guide = guide
+        self.format = format
         self._max_concurrency = max_concurrency
         self._context_window = context_window
         self._profile = Profile()
@@ -87,67 +98,34 @@ class LLM:
         """In tokens: what was given, else what the server reported, else a guess."""
         return self._context_window or self._profile.window or DEFAULT_WINDOW
 
-    def run(self, prompt: str) -> str:
-        """The model's reply, without its reasoning."""
-        if not isinstance(prompt, str):
-            raise ConfigError(f"A prompt is a str, not {type(prompt).__name__}.")
-        return call_model(prompt, self._complete)
-
-    def _complete(self, text: str) -> str:
-        prompt, scope = as_prompt(text), this_scope()
-        if prompt.window or not self.model_name:
-            self._probe()
-        scope.notes.update(model=self.model_name, server=self._profile.server)
-        reply = self._send(prompt)
-        objection = prompt.review(reply) if prompt.review and self.guide and self._profile.is_self_hosted else None
-        if scope.notes.get("cut_off"):
-            return reply
-        # Inside the one effect, so that these checks can improve without making cassettes stale.
-        if objection and objection.only_if and not self._agrees(objection.only_if, prompt.hints):
-            objection = objection.otherwise
-        if objection is None:
-            return reply
-        scope.admit(f"{scope.address}/again", Usage(model_calls=1))
-        scope.notes["sent_back"] = {"reply": reply, "why": objection.text}
-        *earlier, last = prompt.messages  # shown its own reply, the model would copy the invented value
-        again = Prompt([*earlier, {**last, "content": f"{last['content']}\n{objection.text}"}], None, prompt.window)
-        again.hints, again.shape = prompt.hints, objection.shape
-        return self._send(again)
-
-    def _agrees(self, question: Prompt, hints: dict[str, Any]) -> bool:
-        scope = this_scope()
-        scope.admit(f"{scope.address}/aside", Usage(model_calls=1))
-        question.hints, question.shape, question.is_aside = hints, ChoiceShape(["yes", "no"]), True
-        notes = dict(scope.notes)
-        answer = self._send(question)
-        scope.notes.clear()  # they describe the reply, not this
-        scope.notes.update(notes)
-        return answer.strip().lower().startswith("yes")
-
-    def _send(self, prompt: Prompt) -> str:
+    def _answer(self, prompt: Prompt) -> Reply:
         scope, transport = this_scope(), self._connect()
-        hints = prompt.hints | (self._profile.constraint(prompt.shape) if prompt.shape and self.guide else {})
-        failures = 0
+        failures, deadline = 0, time.monotonic() + self.timeout
         while True:
             scope.run.check()
-            request = self._request(prompt, hints)
+            sent = None
             try:
-                return self._accept(
-                    read_completion(transport.complete(request, scope.seconds_left(self.timeout), scope)), prompt
-                )
+                if prompt.window or not self.model_name:
+                    self._probe(scope)
+                scope.served_by = self.model_name, self._profile.server.name
+                sent = format, request, body = self._write(prompt, scope)
+                reply = self._accept(transport.complete(body, scope.seconds_left(self.timeout), scope), request, scope)
+                return replace(FORMATS[format].read(reply, prompt), format=format)
             except Failure as failure:
                 scope.run.check()
                 scope.seconds_left(self.timeout)
-                if self._adapt(failure, prompt, request):
+                # A lesson only ever takes something away from a request, or adds it once, so this ends.
+                if sent and self._learn(failure, *sent) and self._write(prompt, scope)[2] != sent[2]:
                     continue
-                failures += 1
-                if failure.transient and not self._profile.models:  # it may have been starting up when it was probed
-                    self._probed = False
-                if not failure.transient or failures > self.max_retries or (failure.wait or 0) > _LONGEST_WAIT:
-                    raise self._error(failure, failures) from None
+                is_loading = failure.remedy is Remedy.WAIT and time.monotonic() < deadline
+                failures += not is_loading
+                may_retry = failure.remedy is Remedy.RETRY and failures <= self.max_retries
+                if not (is_loading or may_retry) or (failure.wait or 0) > _LONGEST_WAIT:
+                    raise self._error(failure, failures, scope) from None
+                self._probed = self._probed and bool(self._profile.models)  # it may have been starting up
                 if isinstance(failure, EmptyReply):
-                    hints = _for_thinkers(hints)
-                backoff = min(_FIRST_WAIT * 2 ** (failures - 1), 8) * random.uniform(0.75, 1)
+                    prompt = replace(prompt, settings=wire.for_thinking(prompt.settings))
+                backoff = min(_FIRST_WAIT * 2 ** max(failures - 1, 0), 8) * random.uniform(0.75, 1)
                 wait = backoff if failure.wait is None else failure.wait
             scope.run.sleep(scope.seconds_left(wait) if wait else 0)
 
@@ -155,94 +133,104 @@ class LLM:
         with self._lock:
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
-                preload("openai")
-                preload("httpcore2")
                 from zteam.llm.transport import Transport
 
+                self._profile.is_hosted = not is_private(urlsplit(url).hostname or "")
                 self._transport = Transport(url, self.api_key, self._max_concurrency)
             return self._transport
 
-    def _probe(self) -> None:
+    def _probe(self, scope: Scope) -> None:
         with self._lock:
             if self._probed:
                 return
-            listing = self._connect().list_models(this_scope().seconds_left(self.timeout), this_scope())
-            found = Profile.from_listing(listing, self.model_name)
-            if not self.model_name and len(found.models) > 1:
-                raise ConfigError(f"Set OPENAI_MODEL or LLM(model_name=...) to one of: {', '.join(found.models[:20])}.")
-            self.model_name = self.model_name or next(iter(found.models), None)
-            if found.models:
-                self._profile = found
+            profile, transport, seconds = self._profile, self._connect(), scope.seconds_left(self.timeout)
+            profile.read_listing(transport.look_up("models", seconds, scope), self.model_name)
+            if not self.model_name and len(profile.models) > 1:
+                names = ", ".join(profile.models[:20])
+                raise ConfigError(f"Set OPENAI_MODEL or LLM(model_name=...) to one of: {names}.")
+            if self.format == "grammar" and not profile.server.grammar_field:
+                raise ConfigError(f"{profile.server.name} takes no grammar. Use format={profile.server.format!r}.")
+            self.model_name = self.model_name or next(iter(profile.models), None)
+            if self._formats()[0][0] == "native":
+                properties = transport.look_up("../props", seconds, scope) if profile.server.describes_template else {}
+                profile.read_template(properties, self.model_name)
             self._probed = bool(self.model_name)
 
-    def _request(self, prompt: Prompt, hints: dict[str, Any]) -> dict[str, Any]:
-        if prompt.window and prompt.window > self.context_window:  # learnt since the prompt was written
-            prompt.messages, prompt.window = fit(prompt.messages, self.context_window), self.context_window
-        if self._profile.thinks:
-            hints = _for_thinkers(hints)
-        if self._profile.server == "vllm" and "max_tokens" in hints:  # it counts the cap against the window
-            room = max(self.context_window - _size(prompt.messages), reply_room(self.context_window))
-            hints = hints | {"max_tokens": min(hints["max_tokens"], room)}
-        settings = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
-        if this_scope().run.streaming and not prompt.is_aside and "stream" not in self._profile.refused_fields:
-            settings |= {"stream": True, "stream_options": {"include_usage": True}}
-        fields = hints | {name: value for name, value in settings.items() if value is not None}
-        fields, messages = self._profile.without_refused(fields), prompt.messages
-        if prompt.shape and "response_format" in hints and "response_format" in fields:
-            messages = [
-                {**messages[0], "content": f"{messages[0]['content']}\n\n{prompt.shape.json_form}"},
-                *messages[1:],
-            ]
-        return {"model": self.model_name or "", "messages": messages, **fields}
+    def _formats(self) -> list[tuple[str, str]]:
+        return preferences(self.format, self.guide, self._profile)
 
-    def _accept(self, reply: Reply, prompt: Prompt) -> str:
-        scope, profile = this_scope(), self._profile
+    def _write(self, prompt: Prompt, scope: Scope) -> tuple[str, Request, dict[str, Any]]:
+        profile, window = self._profile, self.context_window
+        if prompt.window and prompt.window > window:  # learnt since the prompt was written
+            prompt = replace(prompt, messages=fit(prompt.messages, window), window=window)
+        format = next(name for name, _ in self._formats() if FORMATS[name].suits(prompt))
+        if self.format == "native" and prompt.settings.stop and not prompt.with_native_calls:
+            warnings.warn(f"A hook works on the prompt as text, so it is sent as {format}, not native.", stacklevel=2)
+        request = FORMATS[format].write(prompt, profile)
+        given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
+        if (scope.run.streaming or Remedy.STREAM in profile.needs) and "stream" not in profile.refused:
+            given |= {"stream": True, "stream_options": {"include_usage": True}}
+        body = {"model": self.model_name or "", **wire.request_body(request, profile, window)}
+        body |= {name: value for name, value in given.items() if value is not None}
+        return format, request, wire.without_refused(body, profile.refused)
+
+    def _accept(self, completion: Any, request: Request, scope: Scope) -> Reply:
+        profile, reply = self._profile, read_completion(completion)
+        read, written, reasoned = token_counts(completion)
         # Without the server's counts, estimates keep a token budget from being endless.
-        scope.charge(
-            Usage(
-                input_tokens=estimate_tokens(prompt) if reply.input_tokens is None else reply.input_tokens,
-                output_tokens=estimate_tokens(reply.text) if reply.output_tokens is None else reply.output_tokens,
-            )
-        )
-        profile.thinks = profile.thinks or bool(reply.reasoning)
-        if reply.from_ollama and profile.window is None:
-            profile.server, profile.window = "ollama", OLLAMA_WINDOW
-        if not reply.text:
+        if written is None:
+            written = estimate_tokens(reply.text + reply.reasoning + as_text(reply.calls or ""))
+        scope.charge(Usage(input_tokens=size_of(request.messages) if read is None else read, output_tokens=written))
+        # A template that opens a think block makes llama.cpp report what a grammar wrote as reasoning.
+        is_unsaid = isinstance(request.constraint, str) and not (reply.text or reply.calls or reply.cut_off)
+        if is_unsaid and profile.server.constrains_reasoning and "reasoning_content" in reply.echo:
+            reply = Reply(reply.reasoning)
+        profile.thinks = profile.thinks or bool(reply.reasoning or reasoned)
+        server = facts.SERVER_BY_FINGERPRINT.get(str(completion.get("system_fingerprint")))
+        if server and profile.window is None:
+            profile.server, profile.window = server, server.assumed_window
+        if not (reply.text or reply.calls):
             cause = "the model used all its tokens on reasoning. Raise max_tokens" if reply.cut_off else "no content"
-            raise EmptyReply(f"its reply was empty ({cause}).", transient=True, wait=0)
-        scope.notes.update(model=self.model_name, server=profile.server, window=self.context_window)
-        if reply.reasoning:
-            scope.notes["reasoning"] = reply.reasoning
-        if reply.cut_off:
-            scope.notes["cut_off"] = True
-        return prompt.shape.from_json(reply.text) if prompt.shape and profile.server == "ollama" else reply.text
+            raise EmptyReply(f"its reply was empty ({cause}).", Remedy.RETRY, wait=0)
+        return replace(reply, model=self.model_name, server=profile.server.name, window=self.context_window)
 
-    def _adapt(self, failure: Failure, prompt: Prompt, request: dict[str, Any]) -> bool:
-        """Learn from a refusal, and say whether the next request will differ. Each lesson can only shrink it."""
-        if isinstance(failure, FieldRefused) and failure.field not in self.extra_body:
-            self._profile.refused_fields.add(failure.field)
-            return True
-        if isinstance(failure, PromptTooLong) and prompt.window:
-            size = _size(request["messages"])
-            stated = failure.window and failure.window < min(self.context_window, prompt.window, size)
-            smaller = failure.window if stated and failure.window else min(size * 3 // 4, prompt.window - 1)
-            if _size(fit(prompt.messages, smaller)) < size:
-                self._context_window = smaller
-                return True
-        return False
+    def _learn(self, failure: Failure, format: str, request: Request, body: dict[str, Any]) -> bool:
+        """Whether a refusal taught anything."""
+        profile, remedy = self._profile, failure.remedy
+        cap = body.get("max_tokens") or body.get("max_completion_tokens") or 0
+        if remedy is Remedy.DROP_FIELD and failure.field in self.extra_body:
+            return False
+        if remedy is Remedy.DROP_FORMAT or failure.field in wire.FORMAT_FIELDS:
+            profile.refused |= {format} - {"text"}
+            self._warn_if(format == self.format, f"format={format!r}")
+        elif remedy is Remedy.DROP_FIELD:
+            profile.refused.add(failure.field)
+            self._warn_if(failure.field == "temperature" and self.temperature is not None, "your temperature")
+        elif remedy is Remedy.SHORTEN:
+            size = size_of(request.messages)
+            stated = failure.window and failure.window < min(self.context_window, size)
+            smaller = failure.window if stated and failure.window else min(size * 3 // 4, self.context_window - 1)
+            if size_of(fit(request.messages, smaller)) >= size:
+                return False
+            self._context_window = smaller
+        elif remedy is Remedy.MORE_ROOM and cap < facts.THINKING_TOKENS:
+            profile.thinks = True
+        elif remedy in (Remedy.MORE_ROOM, Remedy.STREAM, Remedy.SEND_REASONING, Remedy.SEND_SIGNATURE):
+            profile.needs.add(remedy)
+        else:
+            return False
+        return True
 
-    def _error(self, failure: Failure, attempts: int) -> LLMError:
+    def _warn_if(self, was_asked_for: bool, what: str) -> None:
+        if was_asked_for:
+            warnings.warn(f"The server refused {what}, so {self!r} goes on without it.", stacklevel=2)
+
+    def _error(self, failure: Failure, attempts: int, scope: Scope) -> LLMError:
         message = f"The model server at {public_url(self.base_url or '')} gave no answer: {failure}"
-        if isinstance(failure, UnknownModel):
-            self._probe()
+        if failure.remedy is Remedy.LIST_MODELS:
+            self._probe(scope)
             if self._profile.models:
                 message += f" It offers: {', '.join(self._profile.models[:20])}."
-        return LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))
-
-
-def _for_thinkers(hints: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in hints.items() if name in _HINTS_FOR_THINKERS}
-
-
-def _size(messages: list[ChatMessage]) -> int:
-    return sum(estimate_tokens(message["content"]) for message in messages)
+        error = LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))
+        error.status = failure.status
+        return error

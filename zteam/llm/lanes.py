@@ -1,8 +1,10 @@
 """One client for each call in flight. A shared one checks every idle connection at every request."""
 
+import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -13,6 +15,31 @@ from zteam.runtime.scope import Scope
 
 _MOST_IDLE = 200
 _POLL_SECONDS = 0.5
+_CONNECTED = ("connect_tcp.complete", "start_tls.complete")
+
+
+class Line:
+    """The one connection of a client, so that another thread can hang up, even before the server has said a word."""
+
+    def __init__(self) -> None:
+        self._socket: socket.socket | None = None
+        self.is_cut = False
+
+    def watch(self, request: httpx2.Request) -> None:
+        request.extensions["trace"] = self._note
+
+    def cut(self) -> None:
+        """Closing a response does not wake the thread that is reading it; shutting its socket does."""
+        self.is_cut = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _note(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith(_CONNECTED):
+            self._socket = details["return_value"].get_extra_info("socket")
+            if self.is_cut:
+                self.cut()
 
 
 class Lanes:
@@ -21,7 +48,7 @@ class Lanes:
         self._url, self._query, self._key = url.partition("?")[0], dict(parse_qsl(parts.query)), key
         self._is_local = is_loopback(parts.hostname or "") or parts.hostname in ("0.0.0.0", "::")
         self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
-        self._idle = [self._new_client()]
+        self._idle: list[tuple[openai.OpenAI, Line]] = []
         self._room = threading.Semaphore(limit)
 
     @contextmanager
@@ -30,29 +57,28 @@ class Lanes:
             scope.run.check()
         try:
             scope.run.check()
-            client = self._take()
+            client, line = self._take()
             try:
-                yield client
+                with scope.run.on_cancel(line.cut):
+                    yield client
             finally:
-                if len(self._idle) < _MOST_IDLE:
-                    self._idle.append(client)
+                if len(self._idle) < _MOST_IDLE and not scope.run.cancelled:
+                    self._idle.append((client, line))
                 else:
                     client.close()
         finally:
             self._room.release()
 
-    def _take(self) -> openai.OpenAI:
-        try:
+    def _take(self) -> tuple[openai.OpenAI, Line]:
+        with suppress(IndexError):
             return self._idle.pop()
-        except IndexError:
-            return self._new_client()
-
-    def _new_client(self) -> openai.OpenAI:
-        return openai.OpenAI(
-            base_url=self._url,
-            api_key=self._key or "unused",  # when it is missing, the package sends OPENAI_API_KEY
-            default_query=self._query,
-            max_retries=0,
-            # A system-wide proxy cannot reach a server on this machine.
-            http_client=openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls),
+        line = Line()
+        # A system-wide proxy cannot reach a server on this machine.
+        http = openai.DefaultHttpx2Client(
+            trust_env=not self._is_local, verify=self._tls, event_hooks={"request": [line.watch]}
         )
+        key = self._key or "unused"  # when it is missing, the package sends OPENAI_API_KEY
+        client = openai.OpenAI(
+            base_url=self._url, api_key=key, default_query=self._query, max_retries=0, http_client=http
+        )
+        return client, line

@@ -1,61 +1,53 @@
-"""What is known about a server, and what its refusals have taught us."""
+"""What one server turned out to be, and what its refusals have taught."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
-from zteam.protocol.shapes import Shape
-
-# Ollama does not report its window, and drops the oldest messages without a word. This is its smallest default.
-OLLAMA_WINDOW = 4096
+from zteam.llm import facts
+from zteam.llm.facts import CallSyntax, Remedy, Server
 
 
 @dataclass
 class Profile:
-    server: str = "unknown"
+    is_hosted: bool = False
+    server: Server = facts.UNKNOWN
     window: int | None = None
     models: list[str] = field(default_factory=list)
+    written_calls: CallSyntax | None = None  # where the chat template would drop them from the history
     thinks: bool = False
-    refused_fields: set[str] = field(default_factory=set)
+    refused: set[str] = field(default_factory=set)  # fields and formats
+    needs: set[Remedy] = field(default_factory=set)
 
-    @classmethod
-    def from_listing(cls, listing: Any, model: str | None) -> Self:
-        """Read the reply to `GET /models`, whatever it is."""
-        rows = listing.get("data") if isinstance(listing, dict) else None
+    def read_listing(self, listing: Any, model: str | None) -> None:
+        """The reply to `GET /models`, whatever it is."""
+        rows = _at(listing, "data")
         rows = [row for row in rows if isinstance(row, dict) and "id" in row] if isinstance(rows, list) else []
-        profile = cls(models=[str(row["id"]) for row in rows])
-        row: dict[str, Any] = next((row for row in rows if row["id"] == model), rows[0] if rows else {})
-        match row:
-            case {"owned_by": "llamacpp"}:
-                profile.server, window = "llama.cpp", (row.get("meta") or {}).get("n_ctx")
-            case {"owned_by": "vllm"}:
-                profile.server, window = "vllm", row.get("max_model_len")
-            case {"owned_by": "library"}:
-                profile.server, window = "ollama", OLLAMA_WINDOW
-            case {"owned_by": str(owner), "id": str(name)} if re.search(rf"(^|/){re.escape(owner)}/[^/]+:[^/]+$", name):
-                profile.server, window = "ollama", OLLAMA_WINDOW  # it gives a model's namespace as its owner
-            case _:
-                window = None
-        profile.window = window if isinstance(window, int) and window > 0 else None
-        return profile
+        if not rows:
+            return
+        row = next((row for row in rows if row["id"] == model), rows[0])
+        owner = str(row.get("owned_by"))
+        # Ollama gives a model's namespace as its owner.
+        is_ollamas = re.search(rf"(^|/){re.escape(owner)}/[^/]+:[^/]+$", str(row["id"]))
+        self.server = facts.SERVER_BY_OWNER.get(owner, facts.OLLAMA if is_ollamas else facts.UNKNOWN)
+        window = _at(row, *self.server.window_field)
+        self.window = window if isinstance(window, int) and window > 0 else self.server.assumed_window
+        self.models = [str(row["id"]) for row in rows]
 
-    @property
-    def is_self_hosted(self) -> bool:
-        return self.server != "unknown"
+    def read_template(self, properties: Any, model: str | None) -> None:
+        """The reply to llama.cpp's `GET /props`. Without one, the model's name is all there is to go by."""
+        takes_tools, shows_calls = (
+            _at(properties, "chat_template_caps", name) for name in ("supports_tools", "supports_tool_calls")
+        )
+        if takes_tools is False:
+            self.refused.add("native")
+        about = f"{model} {_at(properties, 'chat_template')}"
+        known = next((each for each in facts.CALL_SYNTAXES if re.search(each.known_by, about, re.IGNORECASE)), None)
+        if not shows_calls and self.server is not facts.OLLAMA:  # which has templates of its own
+            self.written_calls = known or (facts.USUAL_CALLS if shows_calls is False else None)
 
-    def constraint(self, shape: Shape) -> dict[str, Any]:
-        """The request fields that hold a reply to a shape. Unknown servers get no extras."""
-        if self.server == "llama.cpp":
-            return {"grammar": shape.grammar()}
-        if self.server == "vllm":
-            return {"structured_outputs": {"grammar": shape.grammar()}}
-        if self.server == "ollama":
-            return {
-                "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": shape.schema()}}
-            }
-        return {}
 
-    def without_refused(self, fields: dict[str, Any]) -> dict[str, Any]:
-        if "max_tokens" in self.refused_fields and "max_tokens" in fields:
-            fields = {**fields, "max_completion_tokens": fields["max_tokens"]}
-        return {name: value for name, value in fields.items() if name not in self.refused_fields}
+def _at(data: Any, *path: str) -> Any:
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data

@@ -1,22 +1,16 @@
 """Reading a chat completion."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
+from zteam.commons.chat import Call, Reply
 from zteam.commons.text import as_text
-from zteam.llm.failures import Failure, PromptTooLong, server_message
+from zteam.llm.facts import ECHOED_FIELDS, Remedy
+from zteam.llm.failures import Failure, server_message
 from zteam.protocol import strip_reasoning
 
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    reasoning: str
-    cut_off: bool
-    input_tokens: int | None
-    output_tokens: int | None
-    from_ollama: bool
+_CALL_FIELDS = ("id", "type", "function", "index")
+_DEEPEST_ARGUMENTS = 100
 
 
 def decode(body: bytes | str) -> Any:
@@ -26,7 +20,7 @@ def decode(body: bytes | str) -> Any:
         start = body[:200] if isinstance(body, str) else body[:200].decode(errors="replace")
         kind = "an HTML page" if start.lstrip().startswith("<") else "something that is not JSON"
         raise Failure(
-            f"it answered with {kind}. Check OPENAI_BASE_URL, which usually ends in /v1, and any proxy.", transient=True
+            f"it answered with {kind}. Check OPENAI_BASE_URL, which usually ends in /v1, and any proxy.", Remedy.RETRY
         ) from None
 
 
@@ -35,35 +29,80 @@ def read_completion(completion: Any) -> Reply:
         case {"choices": [{"message": dict() as message} as choice, *_]}:
             pass
         case {"error": error} if error:
-            raise Failure(f"it answered with an error: {server_message(error)}", transient=True)
+            raise Failure(f"it answered with an error: {server_message(error)}", Remedy.RETRY)
         case _:
-            raise Failure("its reply had no choices.", transient=True)
+            raise Failure("its reply had no choices.", Remedy.RETRY)
 
     ending = choice.get("finish_reason")
     if ending in ("content_filter", "sensitive") or message.get("refusal"):
         raise Failure(f"its content filter blocked the reply ({message.get('refusal') or ending}).")
     if ending == "model_context_window_exceeded":
-        raise PromptTooLong("the prompt is too long for the model's context window.")
+        raise Failure("the prompt is too long for the model's context window.", Remedy.SHORTEN)
     if ending in ("network_error", "error", "abort"):
-        raise Failure(f"it broke off the reply ({ending}).", transient=True)
+        raise Failure(f"it broke off the reply ({ending}).", Remedy.RETRY)
 
-    text, reasoning = strip_reasoning(_content(message))
-    usage = completion.get("usage")
-    counts = {name: count for name, count in usage.items() if isinstance(count, int)} if isinstance(usage, dict) else {}
+    content, thinking = split_parts(message.get("content"))
+    text, tagged = strip_reasoning(content)
+    listed = [each for each in message.get("tool_calls") or () if isinstance(each, dict)]
+    functions = [_dict(each.get("function")) for each in listed]
+    calls = [_call(each, function, ending == "length") for each, function in zip(listed, functions, strict=True)]
+    if None in calls:  # the parser mends what it can, and tells the model of the rest
+        text += "".join(as_tagged(each.get("name"), each.get("arguments") or "{") for each in functions)
     return Reply(
         text=text.strip(),
-        reasoning=as_text(message.get("reasoning_content") or message.get("reasoning") or reasoning).strip(),
+        calls=() if None in calls else tuple(filter(None, calls)),
+        reasoning=as_text(message.get("reasoning_content") or message.get("reasoning") or thinking or tagged).strip(),
         cut_off=ending == "length",
-        input_tokens=counts.get("prompt_tokens"),
-        output_tokens=counts.get("completion_tokens"),
-        from_ollama=completion.get("system_fingerprint") == "fp_ollama",
+        echo={name: message[name] for name in ECHOED_FIELDS if message.get(name) is not None},
     )
 
 
-def _content(message: dict[str, Any]) -> str:
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(as_text(part.get("text") or "") for part in content if isinstance(part, dict))
-    # Some servers lift a model's own <tool_call> text out of the content, though no tools were sent.
-    calls = [call.get("function") for call in message.get("tool_calls") or () if isinstance(call, dict)]
-    return as_text(content) + "".join(f"\n<tool_call>{as_text(call)}</tool_call>" for call in calls)
+def token_counts(completion: dict[str, Any]) -> tuple[int | None, int | None, int]:
+    """Read, written, and spent on reasoning. Some servers count the last in the total only."""
+    usage = _dict(completion.get("usage"))
+    found = (*map(usage.get, ("prompt_tokens", "completion_tokens", "total_tokens")), _hidden_reasoning(usage))
+    read, written, total, reasoned = (each if isinstance(each, int) and each >= 0 else None for each in found)
+    if read is not None and total is not None:
+        written = max(written or 0, total - read)
+    return read, written, reasoned or 0
+
+
+def split_parts(content: Any) -> tuple[str, str]:
+    """The text and the reasoning of a `content`, which may be a list of parts."""
+    if not isinstance(content, list):
+        return as_text(content or ""), ""
+    parts = list(map(_dict, content))
+    thinking = (split_parts(each.get("thinking"))[0] for each in parts)
+    return "".join(as_text(each.get("text") or "") for each in parts), "".join(thinking)
+
+
+def as_tagged(name: Any, arguments: Any) -> str:
+    return f"\n<tool_call>{as_text({'name': name, 'arguments': arguments})}</tool_call>"
+
+
+def _call(listed: dict[str, Any], function: dict[str, Any], cut_off: bool) -> Call | None:
+    name, arguments = function.get("name"), function.get("arguments")
+    if not (arguments or cut_off):
+        arguments = {}
+    elif isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError):
+            return None
+    if not (name and isinstance(name, str) and isinstance(arguments, dict)) or _is_too_deep(arguments):
+        return None
+    extra = {key: value for key, value in listed.items() if key not in _CALL_FIELDS and value is not None}
+    return Call(name, arguments, str(listed.get("id") or ""), extra)
+
+
+def _is_too_deep(value: Any, room: int = _DEEPEST_ARGUMENTS) -> bool:
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room < 0 or any(_is_too_deep(each, room - 1) for each in inside)
+
+
+def _hidden_reasoning(usage: dict[str, Any]) -> Any:
+    return _dict(usage.get("completion_tokens_details")).get("reasoning_tokens")
+
+
+def _dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

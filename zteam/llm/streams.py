@@ -1,23 +1,25 @@
 """Putting a streamed reply back together as one completion."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from zteam.commons.text import as_text
+from zteam.llm.facts import ECHOED_FIELDS, Remedy
 from zteam.llm.failures import Failure
-from zteam.llm.replies import decode
+from zteam.llm.replies import decode, split_parts
 
 OnToken = Callable[[str, bool], None]  # the text, and whether it is reasoning
 
 
-def assemble(chunks: Iterable[bytes], on_token: OnToken) -> Any:
-    content: list[str] = []
-    reasoning: list[str] = []
-    calls: dict[int, dict[str, str]] = {}
+def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:
+    texts: dict[str, list[str]] = defaultdict(list)
+    message: dict[str, Any] = {}
+    calls = _Calls()
     completion: dict[str, Any] = {}
     finish_reason = None
-    for data in _data_lines(chunks):
-        chunk = decode(data)
+    for chunk in chunks:
         if not isinstance(chunk, dict) or chunk.get("error"):
             return chunk
         completion |= {name: chunk[name] for name in ("usage", "system_fingerprint") if chunk.get(name)}
@@ -25,20 +27,25 @@ def assemble(chunks: Iterable[bytes], on_token: OnToken) -> Any:
             case {"choices": [dict() as choice, *_]}:
                 finish_reason = choice.get("finish_reason") or finish_reason
                 delta = choice["delta"] if isinstance(choice.get("delta"), dict) else {}
-                thought = delta.get("reasoning_content") or delta.get("reasoning")
-                for parts, text in ((reasoning, thought), (content, delta.get("content"))):
-                    if text and isinstance(text, str):
-                        parts.append(text)
-                        on_token(text, parts is reasoning)
-                _add_tool_calls(calls, delta.get("tool_calls"))
+                text, thinking = split_parts(delta.get("content"))
+                delta = delta | {"content": text, "reasoning": delta.get("reasoning") or thinking}
+                for name in ("content", "reasoning", "refusal", *ECHOED_FIELDS):
+                    if isinstance(piece := delta.get(name), str):
+                        texts[name].append(piece)
+                    elif piece:
+                        message[name] = [*message.get(name, ()), *piece] if isinstance(piece, list) else piece
+                if thought := delta.get("reasoning_content") or delta["reasoning"]:
+                    on_token(as_text(thought), True)
+                if text:
+                    on_token(text, False)
+                calls.add(delta.get("tool_calls"))
     if finish_reason is None:
-        raise Failure("its stream ended before the reply did.", transient=True)
-    tool_calls = [{"function": call} for call in calls.values()]
-    message = {"content": "".join(content), "reasoning": "".join(reasoning), "tool_calls": tool_calls}
+        raise Failure("its stream ended before the reply did.", Remedy.RETRY)
+    message |= {name: "".join(pieces) for name, pieces in texts.items()} | {"tool_calls": calls.whole()}
     return completion | {"choices": [{"message": message, "finish_reason": finish_reason}]}
 
 
-def _data_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def events(chunks: Iterable[bytes]) -> Iterator[Any]:
     """Split as bytes: as text, a Unicode line separator inside the JSON would end a line."""
     line = bytearray()
     for chunk in chain(chunks, [b"\n"]):
@@ -48,13 +55,39 @@ def _data_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 field, _, data = bytes(line).partition(b":")
                 line.clear()
                 if field == b"data" and data.strip() not in (b"", b"[DONE]"):
-                    yield data
+                    yield decode(data)
 
 
-def _add_tool_calls(calls: dict[int, dict[str, str]], pieces: Any) -> None:
-    for piece in pieces if isinstance(pieces, list) else ():
-        match piece:
-            case {"index": int(index), "function": dict(function)}:
-                call = calls.setdefault(index, {"name": "", "arguments": ""})
-                for name in call:
-                    call[name] += str(function.get(name) or "")
+class _Calls:
+    """Fragments are joined by `index`. Some servers omit it, or give every call the same."""
+
+    def __init__(self) -> None:
+        self._calls: list[dict[str, Any]] = []
+        self._by_index: dict[Any, dict[str, Any]] = {}
+
+    def add(self, pieces: Any) -> None:
+        for piece in pieces if isinstance(pieces, list) else ():
+            if isinstance(piece, dict):
+                function = piece["function"] if isinstance(piece.get("function"), dict) else {}
+                call = self._owner(piece, bool(function.get("name")))
+                call["name"] = call["name"] or function.get("name")
+                call["pieces"].append(as_text(function.get("arguments") or ""))
+                call["fields"] |= {name: value for name, value in piece.items() if value}
+
+    def whole(self) -> list[dict[str, Any]]:
+        return [
+            call["fields"] | {"function": {"name": call["name"], "arguments": "".join(call["pieces"])}}
+            for call in self._calls
+        ]
+
+    def _owner(self, piece: dict[str, Any], is_named: bool) -> dict[str, Any]:
+        index = piece["index"] if isinstance(piece.get("index"), int) else None
+        call = self._by_index.get(index)
+        if call and call["name"] and is_named:
+            same = piece["id"] == call["fields"].get("id") if piece.get("id") else index is not None
+            call = call if same else None
+        if call is None:
+            call = {"name": "", "pieces": [], "fields": {}}
+            self._calls.append(call)
+        self._by_index[index] = self._by_index[None] = call
+        return call

@@ -2,22 +2,22 @@
 
 import json
 import os
-import socket
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
+from urllib.parse import urljoin
 
 import httpx2
 import openai
 
 from zteam.commons.events import Token
 from zteam.llm.endpoint import OPENAI_URL
+from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.lanes import Lanes
 from zteam.llm.replies import decode
-from zteam.llm.streams import assemble
+from zteam.llm.streams import assemble, events
 from zteam.runtime.scope import Scope
 
 MAX_REPLY_BYTES = 16 * 2**20
@@ -28,9 +28,7 @@ _PROBE_SECONDS = 5
 class Transport:
     def __init__(self, url: str, key: str | None, max_concurrency: int) -> None:
         self._has_key = bool(key)
-        self._chat_url = (
-            f"{url.partition('?')[0].rstrip('/')}/chat/completions"  # whole, which spares joining it each time
-        )
+        self._url = url.partition("?")[0].rstrip("/") + "/"
         self._lanes = Lanes(url, key, max_concurrency)
         self._headers: dict[str, Any] = {} if key else {"Authorization": openai.omit}
         if url not in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
@@ -45,14 +43,19 @@ class Transport:
                 self._headers = {name: each for name, each in self._headers.items() if name.lower() != "authorization"}
                 self._headers["Authorization"] = f"Bearer {key}"
 
-    def list_models(self, seconds: float, scope: Scope) -> Any:
+    def look_up(self, path: str, seconds: float, scope: Scope) -> Any:
         """`None` when the server will not say: the chat request that follows reports any real fault."""
         options: openai.RequestOptions = {"timeout": min(seconds, _PROBE_SECONDS), "headers": self._headers}
         try:
             with self._lanes.free_client(scope) as client:
-                return client.get("/models", cast_to=object, options=options)
+                return client.get(urljoin(self._url, path), cast_to=object, options=options)
+        except openai.APIStatusError as error:
+            failure = from_status(error.status_code, error.body, None, {"model": ""}, self._has_key)
+            if failure.remedy is Remedy.WAIT:
+                raise failure from None
         except (openai.OpenAIError, ValueError):
-            return None
+            pass
+        return None
 
     def complete(self, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
         with self._lanes.free_client(scope) as client:
@@ -62,7 +65,7 @@ class Transport:
         deadline = time.monotonic() + seconds
         try:
             response = client.post(
-                self._chat_url,
+                self._url + "chat/completions",
                 # Half an emoji, which models do write, cannot be encoded.
                 content=json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
                 cast_to=httpx2.Response,
@@ -73,8 +76,7 @@ class Transport:
                 },
             )
             try:
-                with scope.run.on_cancel(lambda: _hang_up(response)):
-                    return _read(response, deadline, scope)
+                return _read(response, deadline, scope)
             finally:
                 response.close()
         except openai.APIStatusError as error:
@@ -82,22 +84,15 @@ class Transport:
             raise from_status(error.status_code, error.body, retry_after, request, self._has_key) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            raise Failure(_explain(cause, seconds), transient=True) from None
+            raise Failure(_explain(cause, seconds), Remedy.RETRY) from None
 
 
 def _read(response: httpx2.Response, deadline: float, scope: Scope) -> Any:
     chunks = _within_limits(response.iter_bytes(), deadline)
     if "text/event-stream" not in response.headers.get("content-type", ""):
         return decode(b"".join(chunks))
-    scope.notes["streamed"] = True
-    return assemble(chunks, partial(scope.emit, Token))
-
-
-def _hang_up(response: httpx2.Response) -> None:
-    """Closing a response does not wake the thread that is reading it; shutting its socket does."""
-    if stream := response.extensions.get("network_stream"):
-        with suppress(OSError):
-            stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+    scope.streamed = True
+    return assemble(events(chunks), partial(scope.emit, Token))
 
 
 def _explain(cause: BaseException | None, seconds: float) -> str:

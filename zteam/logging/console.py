@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
-from zteam.commons.briefing import Briefing
+from zteam.commons.briefing import briefing_of
 from zteam.commons.keys import scrub
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import AgentAct, TaskPackage
@@ -39,7 +39,7 @@ class AgentLogger(BaseAgentLogger):
         self.PROMPT_DEBUG_FLAG = PROMPT_DEBUG_FLAG
 
     def receive_task(self, task: TaskPackage, agent_name: str) -> None:
-        if not isinstance(task.instruction, Briefing):  # a team has shown its task and its members' answers
+        if not briefing_of(task).from_team:  # a team has shown its task and its members' answers
             self._show("task", _shorten(task.instruction, _LONGEST_LINE), agent_name)
 
     def get_prompt(self, prompt: str) -> None:
@@ -68,10 +68,10 @@ class AgentLogger(BaseAgentLogger):
     def end_execute(self, task: TaskPackage, agent_name: str) -> None:
         scope = current_scope()
         if task.completion == COMPLETED:
-            fell_back = scope and scope.notes.get("stop_reason") == "fallback"
+            fell_back = scope and scope.stop_reason == "fallback"
             self._show("gave no answer; its members said" if fell_back else "answer", as_text(task.answer), agent_name)
         else:
-            self._show("stopped", (scope and scope.notes.get("notice")) or "no answer", agent_name)
+            self._show("stopped", (scope and scope.notice) or "no answer", agent_name)
 
     def __save_log__(self, log_str: str) -> None:
         if self.log_file_name:

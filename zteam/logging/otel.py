@@ -40,8 +40,8 @@ class SpanWriter:
                 _fail(span, getattr(error, "stop_reason", type(error).__name__))
                 raise
             finally:
-                if scope.kind == MODEL:
-                    _note_model(span, scope.notes)
+                if scope.served_by:
+                    _note_model(span, *scope.served_by)
             self._note_ending(span, scope, result)
             return result
 
@@ -53,7 +53,7 @@ class SpanWriter:
         span.set_attribute("gen_ai.usage.input_tokens", scope.usage.input_tokens)
         span.set_attribute("gen_ai.usage.output_tokens", scope.usage.output_tokens)
         if scope.kind == MODEL:
-            _note_model(span, result)  # a replay has it only here
+            _note_model(span, result.get("model"), result.get("server", "unknown"))  # a replay has it only here
             text, reason = result["text"], "length" if result.get("cut_off") else "stop"
         else:
             message = scope.messages[-1]
@@ -79,9 +79,8 @@ def _describe(scope: Scope) -> tuple[str, str, dict[str, Any]]:
     return "invoke_agent", scope.name, {"gen_ai.agent.name": scope.name, "gen_ai.provider.name": "zteam"}
 
 
-def _note_model(span: trace.Span, notes: dict[str, Any]) -> None:
-    if model := notes.get("model"):
-        server = notes.get("server", "unknown")
+def _note_model(span: trace.Span, model: str | None, server: str) -> None:
+    if model:
         span.update_name(f"chat {model}")
         span.set_attribute("gen_ai.request.model", model)
         span.set_attribute("gen_ai.provider.name", "openai" if server == "unknown" else server)
@@ -89,7 +88,7 @@ def _note_model(span: trace.Span, notes: dict[str, Any]) -> None:
 
 def _input(scope: Scope, request: Any) -> dict[str, str]:
     if scope.kind == MODEL:
-        return {"gen_ai.input.messages": _json([_message(each["role"], each["content"]) for each in request.messages])}
+        return {"gen_ai.input.messages": _json([_message(each.role, each.text) for each in request.messages])}
     if scope.kind == AGENT:
         return {"gen_ai.input.messages": _json([_message("user", request)])}
     return {"gen_ai.tool.call.arguments": scrub(as_text(request))}

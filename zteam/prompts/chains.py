@@ -1,18 +1,20 @@
 """Writing action chains, an agent's own and its examples, as replies and observations."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, FinishAct, ThinkAct
 from zteam.commons.keys import scrub
 from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import Worded, as_text, basis_of, clip
-from zteam.protocol import format_action
+from zteam.commons.text import Worded, as_text, basis_of
+from zteam.protocol.formatting import format_reply
 
 # The observation of a thought that came in the same reply as the next action.
 SAME_REPLY = Worded(DEF_INNER_ACT_OBS)
+# The observation of an answer that was sent back, being an example's.
+COPIED = Worded("That is the example's answer. Give it again only if it truly answers this task.", failed=True)
 # The name of the step that stands for a reply with no readable action; its `desc` is the reply.
 UNREADABLE = ""
 
@@ -29,20 +31,13 @@ class Example:
         finishes = [act for act, _ in self.chain if act.name == FinishAct.action_name]
         return as_text(finishes[-1].params.get(INNER_ACT_KEY, "")) if finishes else ""
 
-    def polls(self, members: Collection[str]) -> bool:
-        """Whether it puts one and the same question to every member."""
-        calls = [act for act, _ in self.chain if act.name in members]
-        return len({act.name for act in calls}) == len(members) > 1 and all(
-            act.params == calls[0].params for act in calls
-        )
-
     def show(self) -> str:
         lines, thoughts = [f"Task: {self.task}"], []
         for act, observation in self.chain:
             if act.name == ThinkAct.action_name:
                 thoughts.append(_thought(act))
                 continue
-            lines.append(_reply(" ".join(thoughts), act))
+            lines.append(format_reply(" ".join(thoughts), [act]))
             thoughts.clear()
             if act.name != FinishAct.action_name:
                 lines.append(f"Observation: {as_text(observation)}")
@@ -53,14 +48,14 @@ class Example:
         return {"task": self.task, "steps": steps}
 
 
-def turns(chain: ActObsChainType) -> Iterator[tuple[AgentAct, str, Any]]:
-    """Each step's action, its reply as the model should have written it, and its observation."""
+def turns(chain: ActObsChainType) -> Iterator[tuple[str, AgentAct, Any]]:
+    """Each step's thought, action and observation."""
     thought = ""
     for act, observation in chain:
         if observation is SAME_REPLY:
             thought = _thought(act)
             continue
-        yield act, clip(act.desc or "...", 600) if act.name == UNREADABLE else _reply(thought, act), observation
+        yield thought, act, observation
         thought = ""
 
 
@@ -84,7 +79,3 @@ def _compared(observation: Any) -> Any:
 
 def _thought(act: AgentAct) -> str:
     return as_text(act.params.get(INNER_ACT_KEY) or " ".join(map(as_text, act.params.values())))
-
-
-def _reply(thought: str, act: AgentAct) -> str:
-    return (f"Thought: {thought}\n" if thought else "") + f"Action: {format_action(act)}"

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from zteam.commons.briefing import pairs, quote
+from zteam.commons.chat import ChatMessage, Prompt, Settings
 from zteam.commons.results import TASK_SOURCE, Message
-from zteam.commons.text import Worded, clip
-from zteam.llm.prompt import ChatMessage, Prompt
-from zteam.llm.window import clip_to_tokens
+from zteam.commons.text import Worded, clip, clip_to_tokens
 from zteam.prompts.wording import is_chinese
 from zteam.protocol.choices import LEAD_INS
 from zteam.protocol.shapes import ChoiceShape
@@ -50,7 +49,7 @@ _POSITION_NOTES = {  # by language, for the first round and for later ones
     ),
 }
 _YES_OR_NO = ("yes", "no")
-_HINTS = {"temperature": 0, "max_tokens": 256}
+_SETTINGS = Settings(0, 256)
 
 
 def selector_prompt(
@@ -65,8 +64,8 @@ def supervisor_prompt(roles: dict[str, str], messages: Sequence[Message], names:
 
 def ask_again(prompt: Prompt, reply: str, names: Sequence[str]) -> Prompt:
     retry = [
-        {"role": "assistant", "content": clip(reply, 300).strip() or "..."},
-        {"role": "user", "content": f"Reply with exactly one of these, and nothing else: {', '.join(names)}"},
+        ChatMessage("assistant", clip(reply, 300).strip() or "..."),
+        ChatMessage("user", f"Reply with exactly one of these, and nothing else: {', '.join(names)}"),
     ]
     return _constrained([*prompt.messages, *retry], prompt.basis, names, prompt.window)
 
@@ -74,7 +73,7 @@ def ask_again(prompt: Prompt, reply: str, names: Sequence[str]) -> Prompt:
 def agreement_prompt(task: str, first: str, second: str, window: int) -> Prompt:
     given = {"task": task, "first": first, "second": second}
     text = _fill(_AGREEMENT, {name: clip_to_tokens(value, window // 4) for name, value in given.items()})
-    return _constrained([{"role": "user", "content": text}], given, _YES_OR_NO, window)
+    return _constrained([ChatMessage("user", text)], given, _YES_OR_NO, window)
 
 
 def position_note(task: str, round_number: int) -> str:
@@ -94,7 +93,7 @@ def _choice_prompt(
         "participants": ", ".join(names),
     }
     basis = {"selector_prompt": users_own, "members": list(roles.items()), "said": pairs(messages), "choices": names}
-    return _constrained([{"role": "user", "content": _fill(template, values)}], basis, names, window)
+    return _constrained([ChatMessage("user", _fill(template, values))], basis, names, window)
 
 
 def _fill(template: str, values: dict[str, str]) -> str:
@@ -103,6 +102,4 @@ def _fill(template: str, values: dict[str, str]) -> str:
 
 
 def _constrained(messages: list[ChatMessage], basis: Any, choices: Sequence[str], window: int | None) -> Prompt:
-    prompt = Prompt(messages, basis, window)
-    prompt.hints, prompt.shape = _HINTS, ChoiceShape(choices, () if choices is _YES_OR_NO else LEAD_INS)
-    return prompt
+    return Prompt(messages, basis, _SETTINGS, ChoiceShape(choices, () if choices is _YES_OR_NO else LEAD_INS), window)

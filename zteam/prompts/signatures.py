@@ -1,7 +1,6 @@
 """Showing an action to a model as the call that it should write."""
 
 import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,24 +10,14 @@ from zteam.actions.parameters import Parameter, signature_of
 from zteam.commons.text import Worded
 from zteam.prompts.wording import Wording
 
-_CALCULATOR = re.compile("((simple|math)_?)?calc(ulate|ulator)?(_?(tool|action))?|计算器", re.IGNORECASE)
 _DEEPEST_TYPE = 4
 _MOST_TOOLS_SHOWN = 8
-
-
-class Equipped(Worded):
-    """A member's description, which knows the member's tools."""
-
-    tools: list[BaseAction]
+_FORMS = {"date": "YYYY-MM-DD", "time": "HH:MM", "date-time": "YYYY-MM-DDTHH:MM"}
 
 
 def show_action(action: BaseAction) -> str:
     slots = ", ".join(f'"{each.name}": <{_slot(each)}>' for each in signature_of(action).parameters.values())
     return f"- {action.action_name}[{{{slots}}}] {action.action_desc}".rstrip()
-
-
-def calculator_among(actions: Iterable[BaseAction]) -> str:
-    return next((each.action_name for each in actions if _CALCULATOR.fullmatch(each.action_name)), "")
 
 
 def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) -> str:
@@ -37,9 +26,7 @@ def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) 
     if not 0 < len(own) <= _MOST_TOOLS_SHOWN:
         return description
     tools = ", ".join(f"{each.action_name}({', '.join(signature_of(each).parameters)})" for each in own)
-    described = Equipped(description + words.member_tools.format(tools=tools), description)
-    described.tools = own
-    return described
+    return Worded(description + words.member_tools.format(tools=tools), description)
 
 
 def action_basis(action: BaseAction) -> dict[str, Any]:
@@ -52,13 +39,33 @@ def action_basis(action: BaseAction) -> dict[str, Any]:
 
 
 def _slot(parameter: Parameter) -> str:
-    kind = _type_name(parameter.schema, parameter.schema)
+    kind = _shown_type(parameter.shape)
     if not parameter.required:
         kind = f"optional {kind}".rstrip()
     return ": ".join(filter(None, (kind, parameter.description.rstrip(".")))) or "value"
 
 
+def _shown_type(schema: dict[str, Any]) -> str:
+    match schema:
+        case {"anyOf": list(options)}:
+            return " or ".join(filter(None, (_shown_type(each) for each in options if each.get("type") != "null")))
+        case {"items": dict(items)} if item := _shown_type(items):
+            return f"list of {item}"
+        case {"properties": dict(properties)} if properties:
+            return "{" + ", ".join(f'"{name}": {_shown_field(each)}' for name, each in properties.items()) + "}"
+        case {"format": str(name)} if name in _FORMS:
+            return f"{name} as {_FORMS[name]}"
+    return _type_name(schema, schema)
+
+
+def _shown_field(schema: dict[str, Any]) -> str:
+    about = " ".join(str(schema.get("description", "")).split()).rstrip(".")
+    return (_shown_type(schema) or "value") + (f" ({about})" if about else "")
+
+
 def _type_name(schema: Any, root: dict[str, Any], depth: int = 0) -> str:
+    """Cassettes compare this, so it must never change."""
+
     def inner(part: Any) -> str:
         return _type_name(part, root, depth + 1) if depth < _DEEPEST_TYPE else ""
 

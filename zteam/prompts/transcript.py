@@ -1,27 +1,52 @@
 """An agent's conversation so far, which each step extends and does not write again."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from zteam.actions.inner import INNER_ACT_KEY, FinishAct
+from zteam.actions.inner import INNER_ACT_KEY, FinishAct, ThinkAct
+from zteam.commons.chat import Call, ChatMessage, Reply
 from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import as_text
-from zteam.llm.prompt import ChatMessage
-from zteam.llm.window import clip_to_tokens, estimate_tokens, fit
-from zteam.prompts.chains import SAME_REPLY, turns
-from zteam.prompts.coach import Coach
-from zteam.runtime.scope import AGENT, current_scope
+from zteam.commons.text import as_text, clip, clip_to_tokens
+from zteam.llm.window import fit
+from zteam.prompts.chains import COPIED, SAME_REPLY, UNREADABLE, turns
+from zteam.prompts.setup import Setup
+from zteam.protocol.formatting import format_reply
+
+# By the id of an act, the reply that it came in and the call that it was there.
+Origins = Mapping[int, tuple[Reply, Call]]
 
 
 class Transcript:
-    def __init__(self, system: str, task: str, coach: Coach, window: int) -> None:
-        self.coach, self._window = coach, window
+    """With calls as text."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
         self._written: ActObsChainType = []
         self._messages: list[ChatMessage] = []
-        self._sizes: list[int] = []
-        self._add("system", system)
-        self._add("user", task + coach.opening())
 
-    def leads_to(self, chain: ActObsChainType) -> bool:
+    def up_to(self, chain: ActObsChainType, origins: Origins) -> Sequence[ChatMessage]:
+        if not (self._messages and self._leads_to(chain)):
+            self._written, self._messages = [], self.setup.opening(native=isinstance(self, NativeTranscript))
+        self._extend(chain[len(self._written) :], origins)
+        self._written, self._messages = chain, list(fit(self._messages, self.setup.window))
+        return tuple(self._messages)
+
+    def _extend(self, steps: ActObsChainType, origins: Origins) -> None:
+        for thought, act, observation in turns(steps):
+            told = f"Observation: {self._seen(observation)}\n\n{self.setup.reminder}"
+            said = self._in_place_of(act, observation) or format_reply(thought, [act])
+            self._messages += [ChatMessage("assistant", said), ChatMessage("user", told)]
+
+    def _seen(self, observation: Any) -> str:
+        return clip_to_tokens(as_text(observation), self.setup.window // 4) or "(empty)"
+
+    def _in_place_of(self, act: AgentAct, observation: Any) -> str:
+        if observation is COPIED:  # at temperature 0 a model repeats a copy for as long as it can see it
+            return self.setup.words.copied
+        return clip(act.desc or "...", 600) if act.name == UNREADABLE else ""
+
+    def _leads_to(self, chain: ActObsChainType) -> bool:
         """A program may rewrite its agent's memory."""
         ends_a_reply = not self._written or self._written[-1][1] is not SAME_REPLY
         try:
@@ -29,31 +54,29 @@ class Transcript:
         except ValueError:  # two arrays
             return False
 
-    def extend(self, chain: ActObsChainType, example_answers: Collection[str], in_place_of_a_copy: str) -> None:
-        for act, reply, observation in turns(chain[len(self._written) :]):
-            seen = clip_to_tokens(as_text(observation), self._window // 4) or "(empty)"
-            self._add("assistant", in_place_of_a_copy if is_copy(act, example_answers) else reply)
-            self._add("user", f"Observation: {seen}\n\n{self.coach.after(act, seen)}")
-        self._written = chain
 
-    def fitted(self) -> list[ChatMessage]:
-        return list(fit(self._messages, self._window, self._sizes))
+class NativeTranscript(Transcript):
+    """With each reply's calls in one message, and then a message for each result."""
 
-    def _add(self, role: str, content: str) -> None:
-        self._messages.append({"role": role, "content": content})
-        self._sizes.append(estimate_tokens(content))
+    def _extend(self, steps: ActObsChainType, origins: Origins) -> None:
+        messages, opened_by, opened_at = self._messages, None, 0
+        for number, (thought, act, observation) in enumerate(turns(steps), len(self._written)):
+            reply, given = origins.get(id(act), (None, Call("", {})))
+            echo = reply.echo if reply else {}
+            if said := self._in_place_of(act, observation) or self._as_words(act):
+                messages += [ChatMessage("assistant", said, echo=echo), ChatMessage("user", self._seen(observation))]
+                opened_by = None
+                continue
+            if reply is None or reply is not opened_by:
+                opened_by, opened_at = reply, len(messages)
+                messages.append(ChatMessage("assistant", thought, echo=echo))
+            earlier = messages[opened_at].calls
+            is_usable = given.id and all(given.id != each.id for each in earlier)
+            # Nine letters and digits are the only kind of id that Mistral takes.
+            call = Call(act.name, act.params, given.id if is_usable else f"call{number:05d}", given.extra)
+            messages[opened_at] = replace(messages[opened_at], calls=(*earlier, call))
+            messages.append(ChatMessage("tool", self._seen(observation), call_id=call.id))
 
-
-def continued(inputs: object, chain: ActObsChainType, start: Callable[[], Transcript]) -> Transcript:
-    """The running agent's transcript, unless something that it was written from has changed."""
-    scope = current_scope()
-    notes = scope.notes if scope and scope.kind == AGENT else {}
-    earlier, transcript = notes.get("transcript", (None, None))
-    if not (isinstance(transcript, Transcript) and earlier == inputs and transcript.leads_to(chain)):
-        transcript = start()
-        notes["transcript"] = inputs, transcript
-    return transcript
-
-
-def is_copy(act: AgentAct, example_answers: Collection[str]) -> bool:
-    return act.name == FinishAct.action_name and act.params.get(INNER_ACT_KEY) in example_answers
+    def _as_words(self, act: AgentAct) -> str:
+        is_text = act.name == ThinkAct.action_name or (act.name == "Finish" and FinishAct in self.setup.actions)
+        return (as_text(act.params.get(INNER_ACT_KEY) or "").strip() or "...") if is_text else ""

@@ -1,6 +1,7 @@
 """Writing an action in the form that prompts teach."""
 
 import json
+from collections.abc import Iterable
 
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_data
@@ -13,3 +14,7 @@ def format_action(act: AgentAct) -> str:
     except (TypeError, ValueError):  # a key that JSON cannot hold, or a value that contains itself
         params = json.dumps({str(key): as_data(value) for key, value in act.params.items()}, ensure_ascii=False)
     return f"{act.name}[{params}]"
+
+
+def format_reply(thought: str, acts: Iterable[AgentAct]) -> str:
+    return "\n".join([f"Thought: {thought}"] * bool(thought) + [f"Action: {format_action(act)}" for act in acts])

@@ -9,37 +9,36 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from zteam.actions.base import BaseAction
-from zteam.actions.call import STARTS_IN_CHINESE
 from zteam.actions.inner import INNER_ACTIONS, ThinkAct
-from zteam.actions.parameters import Signature, signature_of
+from zteam.actions.parameters import signature_of
 
 _JSON = r"""
 string ::= "\"" char* "\""
 text ::= "\"" char+ "\""
-words ::= "\"" [^"\\0-9\x00-\x1F]{1,300} "\""
 char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
-integer ::= "-"? ("0" | [1-9] [0-9]{0,18})
-number ::= integer ("." [0-9]{1,18})? ([eE] [-+]? [0-9]{1,3})?
+integer ::= "-"? ("0" | [1-9] [0-9]{0,79})
+number ::= integer ("." [0-9]{1,24})? ([eE] [-+]? [0-9]{1,3})?
 boolean ::= "true" | "false"
+null ::= "null"
 array ::= "[" (value (comma value)*)? "]"
 object ::= "{" (string ": " value (comma string ": " value)*)? "}"
-value ::= string | number | boolean | "null" | array | object
+value ::= string | number | boolean | null | array | object
 sum ::= [0-9(] [0-9 +*/().^%-]{0,200}
+day ::= [0-9]{4} "-" [0-9]{2} "-" [0-9]{2}
+clock ::= [0-9]{2} ":" [0-9]{2} (":" [0-9]{2} ("." [0-9]{1,9})?)? ("Z" | [+-] [0-9]{2} ":" [0-9]{2})?
 comma ::= "," " "?"""
-_LONGEST_THOUGHT = 400
+_FORMATS = {"date": "day", "time": "clock", "date-time": "day ([T ] clock)?"}
+# Kept from acting on the thought's own line, a model rambles until the thought is cut off.
+_THOUGHT = r'"Thought: " [^\n\[ ] [^\n\[]{0,400} [\n ] '
+_MOST_TRACKED = 5  # of an object's keys. The rules for each key once, in any order, double with each
 
 
-def reply_grammar(
-    actions: Sequence[BaseAction], *, chinese: bool = False, figures: bool = True, long_thought: bool = False
-) -> str:
-    """One action, after a thought if the agent has Think. A thought that starts in Chinese keeps the reply Chinese."""
-    # Held to a string where it wants a bare number, a model writes ">72".
-    calls = [_call(each, "(text | number)" if figures else "words") for each in actions if each is not ThinkAct]
-    start = r"[\u4e00-\u9fff]" if chinese else r"[^\n\[ ]"
-    longest = _LONGEST_THOUGHT * (3 if long_thought else 1)
-    # Kept from acting on the thought's own line, a model rambles until the thought is cut off.
-    thought = rf'"Thought: " {start} [^\n\[]{{0,{longest}}} [\n ] ' if ThinkAct in actions else ""
-    return f'root ::= {thought}"Action: " ({" | ".join(calls)}){_JSON}'
+def reply_grammar(actions: Sequence[BaseAction]) -> str:
+    """One action, after a thought if the agent has Think."""
+    rules = _Rules()
+    calls = " | ".join(rules.call(each) for each in actions if each is not ThinkAct)
+    named = "".join(f"\n{name} ::= {body}" for body, name in rules.names.items())
+    return f'root ::= {_THOUGHT * (ThinkAct in actions)}"Action: " ({calls}){named}{_JSON}'
 
 
 def choice_grammar(choices: Iterable[str], lead_ins: Sequence[str]) -> str:
@@ -49,51 +48,65 @@ def choice_grammar(choices: Iterable[str], lead_ins: Sequence[str]) -> str:
     return f'root ::= {start}({" | ".join(map(_literal, spellings))}) "."?'
 
 
-def _call(action: BaseAction, answer: str) -> str:
-    signature = signature_of(action)
-    if action in INNER_ACTIONS:
-        arguments = " ".join((_literal('{"response": '), answer, '"}"'))
-    elif signature.takes_others:
-        arguments = "object"
-    else:
-        arguments = f'"{{" {_pairs(signature)} "}}"'
-    return f'{_literal(action.action_name + "[")} {arguments} "]"'
+class _Rules:
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}  # by body
 
+    def call(self, action: BaseAction) -> str:
+        if action in INNER_ACTIONS:  # held to a string where it wants a bare number, a model writes ">72"
+            arguments = _literal('{"response": ') + ' (text | number) "}"'
+        else:
+            arguments = self._object(signature_of(action).schema, are_arguments=True)
+        return f'{_literal(action.action_name + "[")} {arguments} "]"'
 
-def _pairs(signature: Signature) -> str:
-    required: list[str] = []
-    optional: list[str] = []
-    for each in signature.parameters.values():
-        value = _value(each.schema)
-        if value in ("string", "value"):  # a model that is about to write a bare 2 * 3 would be left with ">2 * 3"
-            value = f"({value} | sum)"
-        pair = f"{_literal(json.dumps(each.name, ensure_ascii=False) + ': ')} {value}"
-        (required if each.required and not signature.guessed else optional).append(pair)
-    if required:
-        return ' ", " '.join(required) + "".join(f' (", " {pair})?' for pair in optional)
-    if not optional:
-        return ""
-    starts = (
-        " ".join([first, *(f'(", " {pair})?' for pair in optional[at + 1 :])]) for at, first in enumerate(optional)
-    )
-    return f"({' | '.join(starts)})" + "?" * (not signature.guessed)
+    def _named(self, body: str) -> str:
+        return self.names.setdefault(body, f"r{len(self.names)}")
 
+    def _object(self, schema: dict[str, Any], are_arguments: bool = False) -> str:
+        if schema.get("additionalProperties"):
+            return "object"
+        pairs, required = [], set()
+        for name, part in schema["properties"].items():
+            value = self._value(part)
+            if are_arguments and value in ("string", "value"):  # about to write a bare 2 * 3, it would write ">2 * 3"
+                value = f"({value} | sum)"
+            pairs.append(self._named(f"{_literal(_literal(name) + ': ')} {value}"))
+            if name in schema.get("required", ()):
+                required.add(pairs[-1])
+        if len(pairs) > _MOST_TRACKED:
+            pair = self._named(" | ".join(pairs))
+            inside = f"({pair} (comma {pair}){{0,{len(pairs) - 1}}})" + "?" * (not required)
+        else:
+            inside = self._in_any_order(pairs, required, "")
+        return f'"{{" {inside} "}}"'
 
-def _value(schema: Any) -> str:
-    match schema:
-        case {"enum": list(values)} if values:
-            return f"({' | '.join(_literal(json.dumps(value, ensure_ascii=False)) for value in values)})"
-        case {"pattern": pattern} if pattern == STARTS_IN_CHINESE:
-            return r'"\"" [\u4e00-\u9fff] char* "\""'
-        case {"anyOf": list(options)}:
-            return f"({' | '.join(map(_value, options))})"
-        case {"type": "array", "items": items}:
-            return f'"[" ({_value(items)} (comma {_value(items)})*)? "]"' if "items" not in items else "array"
-        case {"type": "null"}:
-            return '"null"'
-        case {"type": "string" | "integer" | "number" | "boolean" | "array" | "object" as kind}:
-            return str(kind)
-    return "value"
+    def _in_any_order(self, pairs: list[str], required: set[str], before: str) -> str:
+        if not pairs:
+            return ""
+        ways = (
+            f"{first} {self._in_any_order([each for each in pairs if each != first], required, 'comma ')}".strip()
+            for first in pairs
+        )
+        return self._named(f"{before}({' | '.join(ways)})") + "?" * required.isdisjoint(pairs)
+
+    def _value(self, schema: dict[str, Any]) -> str:
+        match schema:
+            case {"enum": list(values)} if values:
+                return f"({' | '.join(_literal(json.dumps(value, ensure_ascii=False)) for value in values)})"
+            case {"const": value}:
+                return self._value({"enum": [value]})
+            case {"anyOf": list(options)} if options:
+                return f"({' | '.join(map(self._value, options))})"
+            case {"properties": dict(properties)} if properties:
+                return self._object(schema)
+            case {"items": dict(items)} if items:
+                item = self._named(self._value(items))
+                return f'"[" ({item} (comma {item})*)? "]"'
+            case {"type": "string", "format": str(name)} if name in _FORMATS:
+                return rf'"\"" {_FORMATS[name]} "\""'
+            case {"type": "string" | "integer" | "number" | "boolean" | "array" | "object" | "null" as kind}:
+                return str(kind)
+        return "value"
 
 
 def _literal(text: str) -> str:

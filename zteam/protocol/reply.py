@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from zteam.commons import chat
 from zteam.commons.tasks import AgentAct
 from zteam.protocol.limits import MAX_ACTIONS, MAX_CHARACTERS, Effort, Problem, TooLarge, Unreadable
 from zteam.protocol.literals import Cursor
@@ -53,6 +54,18 @@ def read_reply(text: str, actions: Iterable[Any], *, cut_off: bool = False) -> R
         return _read_taught_form(text, vocabulary) or _read(text, vocabulary, cut_off)
     except TooLarge:
         return Reading(problem="too_large")
+
+
+def read_calls(calls: Iterable[chat.Call], thought: str, actions: Iterable[Any]) -> Reading:
+    """Native calls, under the same rules as written ones."""
+    acts: list[AgentAct] = []
+    try:
+        _collect(acts, map(Vocabulary(actions).resolve, (Call(each.name, each.arguments) for each in calls)))
+    except UnknownAction as error:
+        return Reading(acts, thought, thought, error.act, "unknown")
+    except TooLarge:
+        return Reading(problem="too_large")
+    return Reading(acts, thought, thought)
 
 
 def _read_taught_form(text: str, vocabulary: Vocabulary) -> Reading | None:

@@ -1,39 +1,53 @@
-"""The replies that a prompt allows, in each form that a server may be able to enforce."""
+"""The syntax of the replies to a prompt. A shape admits every action and any answer."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from zteam.actions.base import BaseAction
+from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, FinishAct, ThinkAct
+from zteam.actions.parameters import signature_of
+from zteam.commons.chat import ToolSpec
 from zteam.commons.tasks import AgentAct
-from zteam.protocol import format_action
+from zteam.commons.text import as_text, estimate_tokens
+from zteam.protocol.formatting import format_reply
 from zteam.protocol.grammar import choice_grammar, reply_grammar
-from zteam.protocol.schema import choice_schema, reply_schema
 
 
 @dataclass(frozen=True)
 class ActionShape:
     actions: Sequence[BaseAction]
-    chinese: bool = False
-    figures: bool = True  # whether an answer may hold digits
-    long_thought: bool = False
 
     json_form = 'Write each reply as one JSON object: {"thought": ..., "action": its name, "arguments": {...}}'
 
+    @cached_property
     def grammar(self) -> str:
-        return reply_grammar(self.actions, chinese=self.chinese, figures=self.figures, long_thought=self.long_thought)
+        return reply_grammar(self.actions)
 
+    @cached_property
     def schema(self) -> dict[str, Any]:
-        return reply_schema(self.actions)
+        thought = {"thought": {"type": "string", "maxLength": 400}} if ThinkAct in self.actions else {}
+        offered = (each for each in self.actions if each is not ThinkAct)
+        calls = ({"action": {"const": each.action_name}, "arguments": _arguments(each)} for each in offered)
+        return {"anyOf": [_object(thought | each) for each in calls]}
+
+    @cached_property
+    def tools(self) -> list[ToolSpec]:
+        """With native calls, a thought and a plain answer are just text."""
+        offered = (each for each in self.actions if each is not ThinkAct and each is not FinishAct)
+        return [ToolSpec(each.action_name, each.action_desc, signature_of(each).schema) for each in offered]
+
+    @cached_property
+    def tools_size(self) -> int:
+        return estimate_tokens(as_text(self.tools))
 
     def from_json(self, reply: str) -> str:
-        """The reply in the usual form. One that ignores the schema is left for the parser."""
         match _decode(reply):
             case {"action": str(name), "arguments": dict(params)} as written:
                 thought = " ".join(str(written.get("thought", "")).replace("[", "(").replace("]", ")").split())
-                action = f"Action: {format_action(AgentAct(name=name, params=params))}"
-                return f"Thought: {thought}\n{action}" if thought else action
+                return format_reply(thought, [AgentAct(name=name, params=params)])
         return reply
 
 
@@ -44,11 +58,13 @@ class ChoiceShape:
 
     json_form = 'Write your reply as JSON: {"choice": ...}'
 
+    @property
     def grammar(self) -> str:
         return choice_grammar(self.choices, self.lead_ins)
 
+    @property
     def schema(self) -> dict[str, Any]:
-        return choice_schema(self.choices)
+        return _object({"choice": {"enum": list(self.choices)}})
 
     def from_json(self, reply: str) -> str:
         match _decode(reply):
@@ -57,7 +73,14 @@ class ChoiceShape:
         return reply
 
 
-Shape = ActionShape | ChoiceShape
+def _arguments(action: BaseAction) -> dict[str, Any]:
+    if action in INNER_ACTIONS:
+        return _object({INNER_ACT_KEY: {"type": "string", "minLength": 1}})
+    return {"additionalProperties": False} | signature_of(action).schema
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _decode(reply: str) -> Any:

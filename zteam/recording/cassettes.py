@@ -9,7 +9,7 @@ from typing import Literal
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_environment_keys
-from zteam.recording.deck import Deck
+from zteam.recording.player import Player
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
 from zteam.runtime.interceptor import intercepting
@@ -24,7 +24,7 @@ def cassette(path: str | os.PathLike[str], mode: Mode = "replay", *, real_tools:
 
     With `real_tools`, a replay runs each tool, and raises if it no longer gives what was recorded.
     """
-    with open_deck(path, mode, real_tools):
+    with open_player(path, mode, real_tools):
         yield
 
 
@@ -36,12 +36,12 @@ def fork(source: str | os.PathLike[str], path: str | os.PathLike[str], *, at: in
     if file.exists() and file.samefile(recording.path):
         raise ConfigError(f"A fork leaves {source} as it is, so it needs another file to record in.")
     recording.cut_before(at)
-    with _playing(Deck(recording, Writer(file)), file, afresh=True):
+    with _playing(Player(recording, Writer(file)), file, afresh=True):
         yield
 
 
 @contextmanager
-def open_deck(path: str | os.PathLike[str], mode: Mode, real_tools: bool = False) -> Iterator[Deck]:
+def open_player(path: str | os.PathLike[str], mode: Mode, real_tools: bool = False) -> Iterator[Player]:
     if mode not in ("replay", "record", "extend"):
         raise ConfigError(f'A cassette\'s mode is "replay", "record" or "extend", not {mode!r}.')
     if real_tools and mode != "replay":
@@ -50,27 +50,27 @@ def open_deck(path: str | os.PathLike[str], mode: Mode, real_tools: bool = False
     recording = Recording(file)
     if mode == "replay" or (mode == "extend" and _has_content(file)):
         recording.load()
-    deck = Deck(recording, None if mode == "replay" else Writer(file), real_tools)
-    with _playing(deck, file, afresh=mode == "record"):
-        yield deck
+    player = Player(recording, None if mode == "replay" else Writer(file), real_tools)
+    with _playing(player, file, afresh=mode == "record"):
+        yield player
 
 
 @contextmanager
-def _playing(deck: Deck, file: Path, afresh: bool) -> Iterator[None]:
+def _playing(player: Player, file: Path, afresh: bool) -> Iterator[None]:
     remember_environment_keys()
     existed, crashed = _has_content(file), True
     try:
-        with outside_any_run(), intercepting(deck, whole_process=True):
+        with outside_any_run(), intercepting(player, whole_process=True):
             yield
         crashed = False
     finally:
-        if deck.writer and not deck.went_live and (existed or crashed):
-            deck.writer.discard()
-        elif deck.writer:
-            for entry in deck.leftovers(other_runs=not afresh):
-                deck.writer.write(entry)
-            would_lose = existed and (afresh or bool(deck.changed_roots))
-            _save(deck.writer, file, beside=would_lose and (crashed or deck.failed))
+        if player.writer and not player.went_live and (existed or crashed):
+            player.writer.discard()
+        elif player.writer:
+            for entry in player.leftovers(other_runs=not afresh):
+                player.writer.write(entry)
+            would_lose = existed and (afresh or bool(player.changed_roots))
+            _save(player.writer, file, beside=would_lose and (crashed or player.failed))
 
 
 def _save(writer: Writer, file: Path, beside: bool) -> None:

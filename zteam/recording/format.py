@@ -10,7 +10,7 @@ from zteam.commons.results import Usage
 from zteam.runtime.scope import AGENT
 
 FORMAT = "zteam-cassette"
-VERSION = 2  # 1 is the same, without `agent` lines
+VERSION = 3  # see `legacy` for 2. 1 is the same as 2, without `agent` lines
 MAX_LINE = 64 * 2**20
 
 BUDGET = "budget"
@@ -27,12 +27,14 @@ class Entry(BaseModel):
     kind: str
     agent: str = ""
     name: str = ""
+    v: int = 0  # of a model call, from version 3: an extended cassette also holds older ones
     # With `after`, `request` and `sent` hold only their growth over the entry at that address.
     after: str | None = None
     request: dict[str, Any] = {}
     sent: dict[str, Any] = {}
     result: Any = None
     error: tuple[str, Any, str] | None = None  # type, message, and the nearest type that a replay can raise
+    status: int | None = None  # of an LLMError
     spent: tuple[str, str] | None = None  # the cap that was reached, and the address of its budget
     halted: tuple[str, str] | None = None  # a stop reason and its explanation
     usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)

@@ -7,12 +7,12 @@ from dataclasses import astuple
 from typing import Any
 
 from zteam.commons import errors
-from zteam.commons.briefing import Briefing
+from zteam.commons.chat import Prompt
 from zteam.commons.keys import remember_environment_keys, scrub
 from zteam.commons.results import Message
 from zteam.commons.text import as_data, basis_of, clip
-from zteam.llm.prompt import Prompt
-from zteam.recording.format import Entry, as_stored, to_line
+from zteam.recording.format import VERSION, Entry, as_stored, to_line
+from zteam.runtime.effects import MODEL
 from zteam.runtime.scope import AGENT, Scope
 from zteam.runtime.signals import BudgetSpent, Halted
 
@@ -24,7 +24,8 @@ def entry_for(scope: Scope, request: Any) -> Entry:
     basis = as_stored(basis_of(request))
     if not isinstance(basis, dict):
         basis = {"prompt": basis}
-    return Entry(at=scope.address, kind=scope.kind, agent=scope.agent, name=scope.name, request=basis)
+    version = VERSION if scope.kind == MODEL else 0
+    return Entry(at=scope.address, kind=scope.kind, agent=scope.agent, name=scope.name, request=basis, v=version)
 
 
 def asks_the_same(recorded: Entry, asked: Entry) -> bool:
@@ -43,7 +44,7 @@ def ends_the_same(recorded: Entry, now: Entry) -> bool:
 def ending_of(scope: Scope, task: str, message: Message) -> Entry:
     """For reading only. The whole task is in the agent's first model call."""
     result = {"text": message.content, "completed": message.completed, "stop_reason": message.stop_reason}
-    request = {"task": clip(scrub(task.task if isinstance(task, Briefing) else task), _LONGEST_TASK)}
+    request = {"task": clip(scrub(task), _LONGEST_TASK)}
     return Entry(at=scope.address, kind=AGENT, agent=scope.name, request=request, result=as_stored(result))
 
 
@@ -54,7 +55,7 @@ def capture(
     started = time.monotonic()
 
     def finish(**outcome: Any) -> None:
-        worded = isinstance(request, Prompt) and request.basis != request
+        worded = isinstance(request, Prompt) and not isinstance(request.basis, str)
         sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
         keep(asked.model_copy(update={"sent": sent, "usage": astuple(scope.usage), **timing, **outcome}))
@@ -72,7 +73,10 @@ def capture(
     except Exception as error:
         remember_environment_keys()
         base = next(each for each in type(error).__mro__ if each.__module__ in ("builtins", errors.__name__))
-        finish(error=(type(error).__name__, str(error), base.__name__))
+        finish(
+            error=(type(error).__name__, str(error), base.__name__),
+            status=error.status if isinstance(error, errors.LLMError) else None,
+        )
         raise
     finish(result=result)
     return result
@@ -80,7 +84,7 @@ def capture(
 
 def _transcript(prompt: Prompt) -> str:
     """One text, so that it shares a prefix with the last even when a message grew in place."""
-    return "\n\n".join(f"<{message['role']}>\n{message['content']}" for message in prompt.messages)
+    return "\n\n".join(f"<{message.role}>\n{message.text}" for message in prompt.messages)
 
 
 def replay(scope: Scope, entry: Entry) -> Any:
@@ -90,7 +94,10 @@ def replay(scope: Scope, entry: Entry) -> Any:
     if entry.halted:
         raise Halted(*entry.halted)
     if entry.error:
-        raise _stand_in(entry.error[0], str(entry.error[1]), entry.error[2])
+        error = _stand_in(entry.error[0], str(entry.error[1]), entry.error[2])
+        if isinstance(error, errors.LLMError):
+            error.status = entry.status
+        raise error
     return entry.result
 
 

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from zteam.commons.events import CallFinished, CallStarted
 from zteam.commons.results import Usage
-from zteam.runtime.scope import current_scope, new_scope
+from zteam.runtime.interceptor import new_scope
+from zteam.runtime.scope import current_scope
 from zteam.runtime.tracing import traced
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
     scope = new_scope(kind, name, request)
     scope.request = request
     (parent or scope).admit(scope.address, _ONE_MODEL_CALL if kind == MODEL else _FREE)
-    interceptor = scope.run.interceptor
+    interceptor = scope.interceptor
     error = None
     with scope:
         scope.emit(CallStarted, kind, name)

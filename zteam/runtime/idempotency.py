@@ -13,8 +13,9 @@ def idempotency_key() -> str:
     scope = current_scope()
     if scope is None:
         return uuid.uuid4().hex
-    salt = scope.run.interceptor and scope.run.interceptor.salt
-    salt = salt or scope.lineage()[-1].notes.setdefault("salt", uuid.uuid4().hex)
+    root = scope.lineage()[-1]
+    with scope.run.lock:
+        salt = root.salt = root.salt or (scope.interceptor and scope.interceptor.salt) or uuid.uuid4().hex
     # A tool that starts again may make another call at the same address.
     call = json.dumps([salt, scope.address, scope.name, basis_of(scope.request)], sort_keys=True)
     return hashlib.sha256(call.encode()).hexdigest()[:32]

@@ -1,42 +1,14 @@
-"""The hook through which cassettes see, and stand in for, effects."""
+"""Which interceptor a new run gets."""
 
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from zteam.commons.errors import CassetteError
-from zteam.commons.results import Message
-
-if TYPE_CHECKING:
-    from zteam.runtime.scope import Scope
-
-
-class Interceptor:
-    """Lets everything through. Subclasses record and replay."""
-
-    salt = ""  # of idempotency keys, when they must outlive the process
-
-    def __init__(self) -> None:
-        self.roots: Counter[str] = Counter()
-
-    def intercept(self, scope: "Scope", request: Any, perform: Callable[[], Any]) -> Any:
-        """The result of the effect at `scope`."""
-        return perform()
-
-    def ration(self, address: str, holder: "Scope", spent: str | None) -> str | None:
-        """The cap of `holder`'s budget that stops the run at `address`, given the one that is `spent` now."""
-        return spent
-
-    def ended(self, scope: "Scope", task: str, message: Message) -> None:
-        """The agent at `scope` is done with its task."""
-
-    def expects(self, address: str, name: str) -> bool:
-        """Whether an effect of this name is stored at `address`."""
-        return False
-
+from zteam.runtime.run import Run
+from zteam.runtime.scope import Interceptor, Scope, current_scope, name_by_content
 
 _in_context: ContextVar[Interceptor | None] = ContextVar("zteam_interceptor", default=None)
 _in_process: list[tuple[Interceptor, Interceptor | None]] = []  # each with the one that it is nested in
@@ -73,3 +45,14 @@ def active_interceptor() -> Interceptor | None:
             "Start it with contextvars.copy_context().run, from inside the cassette that it should use."
         )
     return innermost[0] if innermost else None
+
+
+def new_scope(kind: str, name: str, identity: Any, by_content: bool = False) -> Scope:
+    """A child of the current scope, or the root of a new run, which is named after `identity`."""
+    if parent := current_scope():
+        return parent.child(kind, name, identity, by_content)
+    interceptor = active_interceptor()
+    address = name_by_content(name or kind, identity, interceptor.roots) if interceptor else name or kind
+    root = Scope(Run(), None, address, kind, name)
+    root.interceptor = interceptor
+    return root

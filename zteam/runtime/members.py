@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol, Self
 
-from zteam.commons.briefing import pairs
+from zteam.commons.briefing import briefing_of, pairs
 from zteam.commons.errors import CassetteError, ConfigError, ZteamError
 from zteam.commons.events import AgentFinished, AgentStarted
 from zteam.commons.keys import describe_error
@@ -13,7 +13,8 @@ from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Resul
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import Typed, Worded, as_text, clip
 from zteam.runtime.awaiting import settled
-from zteam.runtime.scope import AGENT, Scope, current_scope, new_scope, this_scope
+from zteam.runtime.interceptor import new_scope
+from zteam.runtime.scope import AGENT, Scope, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 from zteam.runtime.tracing import traced
 
@@ -43,7 +44,7 @@ class StopNotice(Worded):
         text = text or f"{name} did not finish the task: {why}."
         if said:
             text += f" Its last words were: {clip(said, 1000)}"
-        notice = super().__new__(cls, text, {"stopped": stop_reason})
+        notice = super().__new__(cls, text, {"stopped": stop_reason}, failed=True)
         notice.stop_reason, notice.said = stop_reason, said
         return notice
 
@@ -61,12 +62,13 @@ def check_member(member: Any) -> None:
 
 def report(**metadata: Any) -> None:
     """Add to the `metadata` of the running agent's result."""
-    this_scope().notes.setdefault("metadata", {}).update(metadata)
+    this_scope().metadata.update(metadata)
 
 
 def end_with(stop_reason: str, notice: StopNotice | None = None) -> None:
     """Say how the running agent ended, for when an override wraps or replaces what it returns."""
-    this_scope().notes.update(stop_reason=stop_reason, notice=notice)
+    scope = this_scope()
+    scope.stop_reason, scope.notice = stop_reason, notice
 
 
 def as_member(member: Member, task: TaskPackage, work: Callable[[TaskPackage], Any]) -> Any:
@@ -79,7 +81,10 @@ def as_member(member: Member, task: TaskPackage, work: Callable[[TaskPackage], A
 
 def member_scope(member: Member, task: TaskPackage, by_content: bool = False) -> Scope:
     scope = new_scope(AGENT, member.name, [task.instruction, *pairs(task.history)], by_content)
-    scope.member = member
+    scope.member, scope.task = member, task
+    for outer in scope.lineage()[1:]:  # a member may hand its own task's text on
+        if outer.task and outer.task.instruction is task.instruction and not task._briefing:
+            task._briefing = outer.task._briefing
     return scope
 
 
@@ -94,9 +99,9 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
     last = scope.messages.pop()
     messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
     said = last.content if last.completed else _notice(returned, scope).said
-    if said and not scope.notes.get("speaks_through_members"):
+    if said and not scope.speaks_through_members:
         messages.append(replace(last, content=said))
-    metadata = scope.notes.get("metadata", {})
+    metadata = scope.metadata
     if failed := [each.source for each in scope.messages if not each.completed and each.stop_reason != "passed"]:
         metadata.setdefault("failed", failed)
     return Result(
@@ -134,8 +139,8 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
         try:
             returned = traced(scope, task.instruction, answer)
             scope.emit(AgentFinished, scope.messages[-1])
-            if scope.run.interceptor:
-                scope.run.interceptor.ended(scope, task.instruction, scope.messages[-1])
+            if scope.interceptor:
+                scope.interceptor.ended(scope, briefing_of(task).task, scope.messages[-1])
         finally:
             if scope.parent:
                 scope.parent.messages.extend(scope.messages)
@@ -170,15 +175,15 @@ def _message(returned: Any, task: TaskPackage, scope: Scope) -> Message:
     # Zigent programs return the answer, or the task with its answer set, or set it and return nothing.
     answer = returned.answer if isinstance(returned, TaskPackage) else task.answer if returned is None else returned
     text = "" if answer is None else as_text(answer)
-    stopped = isinstance(answer, StopNotice) or (scope.notes.get("notice") and task.completion != COMPLETED)
+    stopped = isinstance(answer, StopNotice) or (scope.notice and task.completion != COMPLETED)
     if stopped or not text.strip():
         notice = _notice(answer, scope)
         return Message(scope.name, notice, False, notice.stop_reason, scope.usage)
-    reason = COMPLETED if scope.notes.get("notice") else scope.notes.get("stop_reason", COMPLETED)
+    reason = COMPLETED if scope.notice else scope.stop_reason
     return Message(scope.name, text, True, reason, scope.usage)
 
 
 def _notice(returned: Any, scope: Scope) -> StopNotice:
     if isinstance(returned, StopNotice):
         return returned
-    return scope.notes.get("notice") or StopNotice(scope.name, "no_answer", "it gave no answer")
+    return scope.notice or StopNotice(scope.name, "no_answer", "it gave no answer")

@@ -3,20 +3,15 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from zteam.commons.events import Event
 from zteam.runtime.signals import Cancelled
-
-if TYPE_CHECKING:
-    from zteam.runtime.interceptor import Interceptor
 
 Listener = Callable[[Event], None]
 
 
 class Run:
-    def __init__(self, interceptor: "Interceptor | None" = None) -> None:
-        self.interceptor = interceptor
+    def __init__(self) -> None:
         self.listeners: tuple[Listener, ...] = ()
         self.lock = threading.RLock()
         self.cancelled = False
@@ -27,7 +22,7 @@ class Run:
 
     def branch_off(self) -> "Run":
         """A part of this run that can be listened to, and cancelled, by itself."""
-        part = Run(self.interceptor)
+        part = Run()
         part.listeners, part.lock, part.streaming = self.listeners, self.lock, self.streaming
         return part
 

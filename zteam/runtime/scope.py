@@ -5,15 +5,16 @@ import json
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from typing import Any, Self
 
+from zteam.commons.chat import Exchange
 from zteam.commons.events import Event
-from zteam.commons.results import Budget, Message, Usage
+from zteam.commons.results import COMPLETED, Budget, Message, Usage
+from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import basis_of
-from zteam.runtime.interceptor import active_interceptor
 from zteam.runtime.run import Run
 from zteam.runtime.signals import BudgetSpent
 
@@ -22,6 +23,31 @@ BRANCH = "branch"
 
 _current: ContextVar["Scope | None"] = ContextVar("zteam_scope", default=None)
 _naming = threading.Lock()
+_NO_LIMITS, _NOTHING, _ONE_STEP = Budget(), Usage(), Usage(steps=1)
+
+
+class Interceptor:
+    """The hook through which cassettes see, and stand in for, effects. This one lets everything through."""
+
+    salt = ""  # of idempotency keys, when they must outlive the process
+
+    def __init__(self) -> None:
+        self.roots: Counter[str] = Counter()
+
+    def intercept(self, scope: "Scope", request: Any, perform: Callable[[], Any]) -> Any:
+        """The result of the effect at `scope`."""
+        return perform()
+
+    def check_budget(self, address: str, holder: "Scope", spent: str | None) -> str | None:
+        """The cap of `holder`'s budget that stops the run at `address`, given the one that is `spent` now."""
+        return spent
+
+    def ended(self, scope: "Scope", task: str, message: Message) -> None:
+        """The agent at `scope` is done with its task."""
+
+    def expects(self, address: str, name: str) -> bool:
+        """Whether an effect of this name is stored at `address`."""
+        return False
 
 
 class Scope:
@@ -29,20 +55,34 @@ class Scope:
 
     _token: Token["Scope | None"]
 
+    # Of an agent's scope. `notice` is the `StopNotice` that stands in for its answer.
+    member: Any = None
+    task: TaskPackage | None = None
+    stop_reason = COMPLETED
+    notice: Any = None
+    speaks_through_members = False
+    # Of an effect's.
+    request: Any = None
+    streamed = False
+    served_by: tuple[str | None, str] | None = None  # a model's name, and its kind of server
+    # While a user's hook or model has the prompt.
+    exchange: Exchange | None = None
+    salt = ""  # of idempotency keys, on the root
+
     def __init__(self, run: Run, parent: "Scope | None", address: str, kind: str, name: str) -> None:
         self.run = run
         self.parent = parent
         self.address = address
         self.kind = kind
         self.name = name
-        self.member: Any = None
-        self.request: Any = None
+        self.interceptor: Interceptor | None = parent.interceptor if parent else None
         self.agent: str = name if kind == AGENT else parent.agent if parent else ""
         self.depth: int = (parent.depth if parent else -1) + (kind == AGENT)
-        self.usage = Usage()
+        self.usage = _NOTHING
         self.messages: list[Message] = []
-        self.notes: dict[str, Any] = {}
-        self.budget = Budget()
+        self.metadata: dict[str, Any] = {}
+        self.toolsets: dict[int, list[Any]] = {}  # the actions of each, by its id
+        self.budget = _NO_LIMITS
         self.deadline: float | None = None
         self.budget_holders: tuple[Scope, ...] = parent.budget_holders if parent else ()
         # Something before this point was performed anew, so what was recorded after it no longer applies.
@@ -73,7 +113,7 @@ class Scope:
             with _naming:
                 if self._foreign_children is None:
                     self._foreign_children = Counter()
-            address = f"{self.address}/{_name_by_content(name or kind, identity, self._foreign_children)}"
+            address = f"{self.address}/{name_by_content(name or kind, identity, self._foreign_children)}"
         return Scope(self.run, self, address, kind, name)
 
     def lineage(self) -> "list[Scope]":
@@ -105,15 +145,15 @@ class Scope:
         with self.run.lock:
             for holder in self.budget_holders:
                 spent = holder._spent_cap(cost)
-                if self.run.interceptor:
-                    spent = self.run.interceptor.ration(address, holder, spent)
+                if self.interceptor:
+                    spent = self.interceptor.check_budget(address, holder, spent)
                 if spent:
                     raise BudgetSpent(spent, holder.address)
             self.charge(cost)
 
     def take_step(self) -> None:
         self.step += 1
-        self.admit(f"{self.address}/step{self.step}", Usage(steps=1))
+        self.admit(f"{self.address}/step{self.step}", _ONE_STEP)
 
     def seconds_left(self, at_most: float) -> float:
         """How long a slow call may take. Raises when a budget's time is already up."""
@@ -159,16 +199,7 @@ def this_scope() -> Scope:
     return scope
 
 
-def new_scope(kind: str, name: str, identity: Any, by_content: bool = False) -> Scope:
-    """A child of the current scope, or the root of a new run, which is named after `identity`."""
-    if parent := current_scope():
-        return parent.child(kind, name, identity, by_content)
-    interceptor = active_interceptor()
-    address = _name_by_content(name or kind, identity, interceptor.roots) if interceptor else name or kind
-    return Scope(Run(interceptor), None, address, kind, name)
-
-
-def _name_by_content(label: str, identity: Any, seen: Counter[str]) -> str:
+def name_by_content(label: str, identity: Any, seen: Counter[str]) -> str:
     digest = hashlib.sha256(json.dumps(basis_of(identity), sort_keys=True).encode()).hexdigest()[:10]
     key = f"{label.replace('/', '_')}@{digest}"
     with _naming:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from zteam.agents.asking import reply_was_cut, window_of
+from zteam.commons.chat import Prompt
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Message
-from zteam.llm.prompt import Model, Prompt, call_model
+from zteam.llm.model import Model, ask, window_of
 from zteam.prompts import coordination
 from zteam.protocol import strip_reasoning
 from zteam.protocol.choices import read_choice
@@ -41,8 +41,9 @@ class Chooser:
         roles = {name: description_of(member) for name, member in self.members.items()}
         prompt = self._write_prompt(roles, self._conversation.messages, names, window_of(self._llm))
         for _ in range(MAX_ATTEMPTS):
-            self._last_reply = strip_reasoning(call_model(prompt, self._llm.run))[0]
-            name = None if reply_was_cut() else read_choice(self._last_reply, [*self.members, *also_known])
+            reply = ask(self._llm, prompt)
+            self._last_reply = strip_reasoning(reply.text)[0]
+            name = None if reply.cut_off else read_choice(self._last_reply, [*self.members, *also_known])
             if name in names or name in also_known:
                 return name
             prompt = coordination.ask_again(prompt, self._last_reply, names)

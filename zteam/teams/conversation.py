@@ -13,7 +13,6 @@ from zteam.agents.human import Human
 from zteam.commons.briefing import BLANK, Briefing
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import TASK_SOURCE, Message
-from zteam.commons.tasks import as_task
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.clock import seconds_since
 from zteam.runtime.members import Member, StopNotice, check_member, consult, report
@@ -85,8 +84,8 @@ class Conversation:
     def _hear(self, members: Sequence[Member], note: str = "") -> list[Message]:
         given = self._briefing
         notes = [*self._notes, note] if note else self._notes
-        briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes)
-        replies = in_parallel([partial(consult, member, as_task(briefing)) for member in members])
+        briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes, from_team=True)
+        replies = in_parallel([partial(consult, member, briefing.as_task()) for member in members])
         self.replies += replies
         for error in self._errors(replies):
             # No later turn can mend a setting, or a server that has failed this member twice.

@@ -5,12 +5,11 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from zteam.agents.asking import check_model
 from zteam.agents.code_runner import code_did_not_work
 from zteam.commons.briefing import quote
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Message
-from zteam.llm.prompt import Model
+from zteam.llm.model import Model, check_model
 from zteam.prompts import coordination
 from zteam.runtime.awaiting import settled
 from zteam.runtime.members import Member

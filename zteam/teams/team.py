@@ -62,7 +62,7 @@ class Team(SingleTurnAgent):
         return [as_manager(leader, self.members)] if leader else self.members
 
     def _reply(self, task: TaskPackage) -> str:
-        this_scope().notes["speaks_through_members"] = True
+        this_scope().speaks_through_members = True
         conversation = Conversation(self.members, briefing_of(task), self.until)
         while True:
             answer, over = self._converse(conversation)

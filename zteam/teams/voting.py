@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
-from zteam.agents.asking import window_of
 from zteam.commons.results import Message
 from zteam.commons.tasks import as_task
-from zteam.llm.prompt import Model, call_model
+from zteam.commons.text import Worded
+from zteam.llm.model import Model, ask, window_of
 from zteam.prompts.coordination import agreement_prompt
 from zteam.protocol import strip_reasoning
 from zteam.protocol.choices import read_verdict
@@ -56,9 +56,9 @@ def _plain(position: Message) -> str:
 def _agree(judge: Judge, task: str, first: Message, second: Message) -> bool:
     prompt = agreement_prompt(task, first.content, second.content, window_of(getattr(judge, "llm", judge)))
     if not hasattr(judge, "role"):
-        return read_verdict(strip_reasoning(call_model(prompt, judge.run))[0])
+        return read_verdict(strip_reasoning(ask(judge, prompt).text)[0])
     with this_scope().child(BRANCH):  # which keeps verdicts out of the team's messages
-        verdict = consult(cast(Member, judge), as_task(prompt))
+        verdict = consult(cast(Member, judge), as_task(Worded(prompt.text, prompt.basis)))
     if error := getattr(verdict.content, "error", None):
         raise error
     return verdict.completed and read_verdict(verdict.content)

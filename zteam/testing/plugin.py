@@ -10,10 +10,10 @@ from typing import Any
 import pytest
 
 from zteam.commons.errors import CassetteError
-from zteam.recording.cassettes import open_deck
+from zteam.recording.cassettes import open_player
 from zteam.runtime.effects import MODEL
-from zteam.runtime.interceptor import Interceptor, intercepting
-from zteam.runtime.scope import Scope
+from zteam.runtime.interceptor import intercepting
+from zteam.runtime.scope import Interceptor, Scope
 
 _MARKER = "cassette"
 _LONGEST_NAME = 80
@@ -73,7 +73,7 @@ def zteam_cassette(request: pytest.FixtureRequest) -> Iterator[Path]:
     stash[_open], stash[_went_wrong] = ExitStack(), False
     if record:
         draft.unlink(missing_ok=True)
-    stash[_open].enter_context(open_deck(draft, "record") if record else _replayed(path, real_tools))
+    stash[_open].enter_context(open_player(draft, "record") if record else _replayed(path, real_tools))
     yield path
     with suppress(_NeverRan), stash[_open]:  # it is empty by now if the test ran
         raise _NeverRan
@@ -107,9 +107,9 @@ def _has_cassette(item: pytest.Item) -> bool:
 
 @contextmanager
 def _replayed(path: Path, real_tools: bool) -> Iterator[None]:
-    with open_deck(path, "replay", real_tools) as deck:
+    with open_player(path, "replay", real_tools) as player:
         yield
-    if unused := deck.unused():
+    if unused := player.unused():
         first = f"{unused[0].kind} call {unused[0].name}".strip()
         pytest.fail(
             f"{len(unused)} recorded calls in {path} were unused, starting with a {first} at {unused[0].at}. "

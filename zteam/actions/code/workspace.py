@@ -63,7 +63,7 @@ class Workspace:
             "exit_code": exit_code,
             "output": clip(scrub("\n".join(filter(None, outputs))), self.sandbox.limits.output + 1000),
             "files": made[:MAX_FILES] + [f"and {len(made) - MAX_FILES} more"] * (len(made) > MAX_FILES),
-            "contents": pack(folder, changed) if run.interceptor else {},
+            "contents": pack(folder, changed) if this_scope().interceptor else {},
         }
 
     def _run_block(self, block: Block, outputs: list[str]) -> int:

@@ -7,20 +7,20 @@ from typing import Any
 
 from zteam.actions.toolset import TOOLSET
 from zteam.commons.results import Message
+from zteam.recording import legacy
 from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of
 from zteam.recording.mismatch import changed_result, mismatch
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, ends_the_same, entry_for, replay
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
 from zteam.runtime.effects import MODEL, TOOL
-from zteam.runtime.interceptor import Interceptor
-from zteam.runtime.scope import Scope
+from zteam.runtime.scope import Interceptor, Scope
 
 # Endings that a stalled server or a broken tool brings about, unlike the caps that a test sets on purpose.
 _BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "no_terminal", "member_failed")
 
 
-class Deck(Interceptor):
+class Player(Interceptor):
     """Without a `writer`, nothing is ever performed, except that `real_tools` are run and compared."""
 
     def __init__(self, recording: Recording, writer: Writer | None, real_tools: bool = False) -> None:
@@ -39,14 +39,14 @@ class Deck(Interceptor):
         recorded = self.recording.entries.get(asked.key)
         if recorded and self._still_applies(recorded, scope):
             recorded = self.recording.whole(recorded)
-            if not scope.diverged and asks_the_same(recorded, asked):
+            if not scope.diverged and (asks_the_same(recorded, asked) or legacy.stands_for(recorded, asked, scope)):
                 self._used.add(recorded.key)
                 self._keep(recorded)
                 if self.real_tools and recorded.kind in (TOOL, TOOLSET):
                     return self._compare(scope, recorded, asked, perform)
                 # Live calls then come after the replayed ones on a timeline.
                 self._epoch = min(self._epoch, time.monotonic() - recorded.started - recorded.seconds)
-                return replay(scope, recorded)
+                return replay(scope, legacy.with_ruling(self.recording, recorded))
             self.changed_roots.add(root_of(scope.address))
         if self.writer is None:
             scope.run.failure = mismatch(self.recording, self._used, scope, asked)
@@ -56,7 +56,7 @@ class Deck(Interceptor):
             outer.diverged = True
         return capture(scope, asked, request, perform, self._epoch, self._keep)
 
-    def ration(self, address: str, holder: Scope, spent: str | None) -> str | None:
+    def check_budget(self, address: str, holder: Scope, spent: str | None) -> str | None:
         """A replay stops where its recording did, though it is faster and its branches race differently."""
         if self.writer and entry_key(BUDGET, holder.address) not in self.writer.keys:
             self._keep(Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))

@@ -1,0 +1,135 @@
+"""What crosses the boundary between an agent and its model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+from zteam.commons.text import HasBasis, as_text, estimate_tokens
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of an action. `id` and `extra` are the provider's, which wants them sent back."""
+
+    name: str
+    arguments: dict[str, Any]
+    id: str = field(default="", compare=False, repr=False)
+    extra: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    role: str
+    text: str
+    calls: tuple[Call, ...] = ()
+    call_id: str = ""  # of the call that this is the result of
+    echo: dict[str, Any] = field(default_factory=dict)  # fields of a reply that its provider wants back
+    opens_task: bool = False
+
+    @cached_property
+    def size(self) -> int:
+        """In tokens, roughly."""
+        return estimate_tokens(self.text) + sum(estimate_tokens(as_text(each.arguments)) + 12 for each in self.calls)
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How an agent would have its reply sampled. What the user gave to the `LLM` wins."""
+
+    temperature: float | None = None
+    max_tokens: int | None = None
+    stop: str | None = None
+
+
+class Shape(Protocol):
+    """The syntax of the replies to a prompt, in each form that a server may be able to enforce."""
+
+    @property
+    def grammar(self) -> str: ...
+
+    @property
+    def schema(self) -> dict[str, Any]: ...
+
+    @property
+    def json_form(self) -> str:
+        """What a model is told when it must write JSON."""
+
+    def from_json(self, reply: str) -> str:
+        """The reply in the usual form. One that ignores the schema is left as it is."""
+
+
+@dataclass(frozen=True)
+class Prompt(HasBasis):
+    """What is asked of a model, before a format is chosen. `basis` is what a cassette compares."""
+
+    messages: Sequence[ChatMessage]
+    basis: Any
+    settings: Settings = field(default_factory=Settings)
+    shape: Shape | None = None
+    window: int | None = None  # the context window that the messages were fitted to
+    # The same conversation, with calls and their results as messages of their own kinds.
+    with_native_calls: Callable[[], Sequence[ChatMessage]] | None = None
+    edited: bool = False  # by a hook, from one of zteam's own
+
+    @cached_property
+    def text(self) -> str:
+        """As one string, for hooks, loggers, and models that take nothing else."""
+        return "\n\n".join([message.text for message in self.messages])
+
+
+def plain_prompt(text: str) -> Prompt:
+    return Prompt([ChatMessage("user", text)], text)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A prompt in one format."""
+
+    messages: Sequence[ChatMessage]
+    settings: Settings
+    tools: Sequence[ToolSpec] = ()
+    constraint: str | dict[str, Any] | None = None  # a grammar, or a JSON Schema
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`text` is in zteam's own language, whatever the format. `calls` are there when it need not be parsed."""
+
+    text: str
+    calls: tuple[Call, ...] = ()
+    thought: str = ""  # what came with `calls`
+    reasoning: str = ""
+    cut_off: bool = False
+    echo: dict[str, Any] = field(default_factory=dict)
+    model: str | None = None
+    server: str | None = None
+    window: int | None = None
+    format: str = "text"
+    ruling: str = ""  # in an old recording, what the release that made it decided about this answer
+
+    def to_data(self) -> dict[str, Any]:
+        data = {name: value for name, value in vars(self).items() if value or name == "text"}
+        return data | {"calls": [vars(each) for each in self.calls]} if self.calls else data
+
+    @staticmethod
+    def from_data(data: dict[str, Any]) -> "Reply":
+        known = {name: value for name, value in data.items() if name in Reply.__dataclass_fields__}
+        known["calls"] = tuple(Call(**each) for each in data.get("calls", ()))
+        return Reply(**known)
+
+
+@dataclass
+class Exchange:
+    """The typed prompt and reply behind the plain strings that pass through a user's hook or model."""
+
+    prompt: Prompt | None = None
+    reply: Reply | None = None
+    reading: Any = None  # what the parser made of the reply

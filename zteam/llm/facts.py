@@ -1,0 +1,151 @@
+"""What is known of servers and models, as data. Their fixed protocol strings are matched here and nowhere else."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from enum import Enum, auto
+
+_TEMPLATE_SWITCH = '{"chat_template_kwargs": {"enable_thinking": False}}'
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    format: str = "text"  # the one that it can enforce
+    grammar_field: tuple[str, ...] = ("grammar",)
+    window_field: tuple[str, ...] = ()  # in its list of models
+    assumed_window: int | None = None
+    cap_counts_against_window: bool = False
+    describes_template: bool = False  # at /props
+    constrains_reasoning: bool = False
+    thinking_off: str = ""  # an `extra_body`
+
+
+UNKNOWN = Server("unknown")
+# It does not report its window, and drops the oldest messages without a word. 4,096 is its smallest default.
+OLLAMA = Server("ollama", "json", (), assumed_window=4096, thinking_off='{"reasoning_effort": "none"}')
+SERVER_BY_OWNER = {
+    "llamacpp": Server(
+        "llama.cpp",
+        "grammar",
+        window_field=("meta", "n_ctx"),
+        describes_template=True,
+        constrains_reasoning=True,
+        thinking_off=_TEMPLATE_SWITCH,
+    ),
+    "vllm": Server(
+        "vllm",
+        "grammar",
+        ("structured_outputs", "grammar"),
+        ("max_model_len",),
+        cap_counts_against_window=True,
+        thinking_off=_TEMPLATE_SWITCH,
+    ),
+    "library": OLLAMA,
+}
+SERVER_BY_FINGERPRINT = {"fp_ollama": OLLAMA}
+
+
+@dataclass(frozen=True)
+class CallSyntax:
+    """How a model writes its calls, for a chat template that leaves them out of the history."""
+
+    known_by: str  # a pattern, in the template or the model's name
+    opening: str
+    between: str
+    closing: str
+    instruction: str = ""  # which its template omits once there is a system message
+
+
+USUAL_CALLS = CallSyntax("smollm3", "<tool_call>\n", "\n</tool_call>\n<tool_call>\n", "\n</tool_call>")
+CALL_SYNTAXES = (
+    CallSyntax(
+        r"granite.?3\b|<\|tool_call\|>",
+        "<|tool_call|>[",
+        ", ",
+        "]",
+        'To use tools, reply with <|tool_call|> and then a JSON list, as in [{"name": ..., "arguments": {...}}].',
+    ),
+    USUAL_CALLS,
+)
+
+# Fields of a reply that some provider wants back with it.
+ECHOED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
+# Gemini accepts this for a call that it did not make itself.
+NO_SIGNATURE = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+# Greedy reasoning can go round for ever, and it spends the same cap as the reply.
+THINKING_TEMPERATURE, THINKING_TOKENS = 0.6, 16_384
+
+
+class Remedy(Enum):
+    NONE = auto()
+    RETRY = auto()
+    WAIT = auto()  # for as long as the timeout allows
+    SHORTEN = auto()
+    LIST_MODELS = auto()
+    DROP_FIELD = auto()
+    DROP_FORMAT = auto()
+    MORE_ROOM = auto()
+    STREAM = auto()
+    SEND_REASONING = auto()
+    SEND_SIGNATURE = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    statuses: Container[int]
+    says: str  # a pattern
+    remedy: Remedy
+    cause: str
+    when_sent: str = "model"  # a field of the request
+
+
+_ANY = range(400, 600)
+_THROTTLED = "it is rate-limiting requests"
+_NO_CREDIT = "the account has no credit left"
+_CACHE_FULL = "its cache is full. Lower LLM(max_concurrency=...), or raise its -c"
+_NO_MODEL = "it has no model {model!r}. Check OPENAI_MODEL or model_name"
+_NO_ENDPOINT = "it has no chat endpoint there. Check OPENAI_BASE_URL, which usually ends in /v1"
+_TOO_LONG = (
+    "the prompt is too long for the model's context window. Shorten the task, role or examples, "
+    "or start the server with a larger window"
+)
+# The first that fits applies.
+FAULTS = (
+    Fault([429], "error-code#token-limit", Remedy.RETRY, _THROTTLED),  # DashScope calls this insufficient_quota
+    Fault(_ANY, "insufficient_quota", Remedy.NONE, _NO_CREDIT),
+    Fault([402], "", Remedy.NONE, _NO_CREDIT),
+    Fault([429], "", Remedy.RETRY, _THROTTLED),
+    Fault([503], "Loading model", Remedy.WAIT, "it is still loading the model. Wait, or raise LLM(timeout=...)"),
+    Fault([500], "Context size has been exceeded", Remedy.RETRY, _CACHE_FULL),  # llama.cpp's slots share one cache
+    Fault([413], "", Remedy.SHORTEN, _TOO_LONG),
+    Fault(
+        _ANY,
+        "exceed_context_size|context.(length|window|size)|maximum (context|model length)|(prompt|input) is too long"
+        "|input length|Cannot truncate prompt|maximum number of tokens allowed",
+        Remedy.SHORTEN,
+        _TOO_LONG,
+    ),
+    # llama.cpp's parser for gpt-oss needs markers that a grammar forbids.
+    Fault([500], "does not match the expected", Remedy.DROP_FORMAT, "it cannot use a grammar", "grammar"),
+    Fault(
+        _ANY,
+        r"not support (tool|function)|requires --jinja|enable-auto-tool-choice|support tool use"
+        r"|(tools?|function)[ _]?(call\w*|use|choice)? (is |are )?not (supported|enabled)",
+        Remedy.DROP_FORMAT,
+        "it does not take tools",
+        "tools",
+    ),
+    Fault([400], "output limit was reached", Remedy.MORE_ROOM, "the model used all its tokens. Raise max_tokens"),
+    Fault([400], "false for non-streaming calls|only support stream", Remedy.STREAM, "it only streams"),
+    Fault([400], "must be passed back|reasoning_content is missing", Remedy.SEND_REASONING, "it wants reasoning back"),
+    Fault([400], "missing a .?thought_signature", Remedy.SEND_SIGNATURE, "it wants each call's signature back"),
+    Fault([408, 409, *range(500, 600)], "", Remedy.RETRY, "it failed"),
+    Fault(
+        _ANY, "model.{0,80}(not.(found|exist)|不存在)|(unknown|invalid|no such).model", Remedy.LIST_MODELS, _NO_MODEL
+    ),
+    Fault([404, 405], "", Remedy.NONE, _NO_ENDPOINT),
+)
+# Any other refusal that names a field of the request, in words like these, is of that field.
+REFUSES_FIELD = "unsupported|not support|unknown|unrecognized|not permitted|not allowed|deprecated|invalid (?!request)"
+STATED_WINDOW = r"(?:n_ctx\W+|context length is (?:only )?|model length of |tokens allowed \()(\d+)"
+STATED_WAIT = r'"retryDelay": "(\d+(?:\.\d+)?)s"'

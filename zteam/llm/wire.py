@@ -1,0 +1,79 @@
+"""A request as the body of a chat completion."""
+
+from typing import Any
+
+from zteam.commons.chat import ChatMessage, Request, Settings
+from zteam.commons.text import as_text
+from zteam.llm import facts
+from zteam.llm.facts import Remedy
+from zteam.llm.native import wire_name
+from zteam.llm.profile import Profile
+from zteam.llm.window import reply_room
+
+FORMAT_FIELDS = ("tools", "grammar", "structured_outputs", "response_format")
+
+
+def request_body(request: Request, profile: Profile, window: int) -> dict[str, Any]:
+    settings = for_thinking(request.settings) if profile.thinks else request.settings
+    cap = None if Remedy.MORE_ROOM in profile.needs else settings.max_tokens
+    if cap and profile.server.cap_counts_against_window:
+        used = sum(each.size for each in request.messages) + len(as_text(request.tools)) // 3
+        cap = min(cap, max(window - used, reply_room(window)))
+    body: dict[str, Any] = {
+        "messages": [_message(each, profile) for each in request.messages],
+        "temperature": settings.temperature,
+        "max_tokens": cap,
+        "stop": settings.stop and [settings.stop],
+    }
+    if request.tools:
+        body["tools"] = [
+            {
+                "type": "function",
+                "function": {"name": each.name, "description": each.description, "parameters": each.schema},
+            }
+            for each in request.tools
+        ]
+    if isinstance(request.constraint, dict):
+        body["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": request.constraint},
+        }
+    elif request.constraint:
+        outer, *inner = profile.server.grammar_field
+        body[outer] = {inner[0]: request.constraint} if inner else request.constraint
+    return body
+
+
+def for_thinking(settings: Settings) -> Settings:
+    """A stop word or a small cap would act on the reasoning, and leave no reply."""
+    if not settings.max_tokens:
+        return settings
+    return Settings(settings.temperature or facts.THINKING_TEMPERATURE, max(settings.max_tokens, facts.THINKING_TOKENS))
+
+
+def without_refused(body: dict[str, Any], refused: set[str]) -> dict[str, Any]:
+    if "max_tokens" in refused:
+        body = {"max_completion_tokens": body.get("max_tokens"), **body}
+    return {name: value for name, value in body.items() if value is not None and name not in refused}
+
+
+def _message(message: ChatMessage, profile: Profile) -> dict[str, Any]:
+    sent: dict[str, Any] = {"role": message.role, "content": message.text, **message.echo}
+    if message.call_id:
+        sent["tool_call_id"] = message.call_id
+    if message.calls:
+        filler = facts.NO_SIGNATURE if Remedy.SEND_SIGNATURE in profile.needs else {}
+        sent["tool_calls"] = [
+            {
+                **filler,
+                **each.extra,
+                "id": each.id,
+                "type": "function",
+                "function": {"name": wire_name(each.name), "arguments": as_text(each.arguments)},
+            }
+            for each in message.calls
+        ]
+        sent["content"] = message.text or None
+    if message.role == "assistant" and Remedy.SEND_REASONING in profile.needs:
+        sent.setdefault("reasoning_content", "")
+    return sent

@@ -1,0 +1,120 @@
+"""The opening of an agent's prompt: who it is, what it can do, and its task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from zteam.actions.base import BaseAction
+from zteam.actions.call import AGENT_CALL_ARG_KEY, call_shape
+from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, FinishAct, PlanAct, ThinkAct
+from zteam.commons.briefing import Briefing, quote
+from zteam.commons.chat import ChatMessage
+from zteam.commons.text import clip, clip_to_tokens
+from zteam.prompts.chains import Example
+from zteam.prompts.chat import conversation_basis
+from zteam.prompts.signatures import action_basis, show_action
+from zteam.prompts.wording import Wording, wording_for
+from zteam.protocol.shapes import ActionShape
+
+_LONGEST_REMINDER = 400
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a prompt is written from, but for the steps."""
+
+    role: str
+    instruction: str
+    constraint: str
+    actions: Sequence[BaseAction]
+    members: dict[str, str]
+    examples: Sequence[Example | str]
+    briefing: Briefing
+    window: int
+    asks_everyone: bool
+    hides_examples: bool
+
+    @cached_property
+    def words(self) -> Wording:
+        return wording_for(self.briefing.task)
+
+    @cached_property
+    def shape(self) -> ActionShape:
+        return ActionShape([*(call_shape(*each) for each in self.members.items()), *self.actions])
+
+    @cached_property
+    def reminder(self) -> str:
+        """After a few observations a small model has lost the question, so each one repeats it."""
+        task = clip(self.briefing.task, _LONGEST_REMINDER)
+        if self.briefing.from_team and self.role:  # a whole team's task tempts a member to do all of it
+            task += f"\n{self.words.own_part}{clip(self.role, _LONGEST_REMINDER)}"
+        return self.words.reminder.format(task=task)
+
+    @cached_property
+    def basis(self) -> dict[str, Any]:
+        """What the user wrote. A new field must appear only when it is used, or old cassettes would go stale."""
+        return {
+            "role": self.role,
+            "instruction": self.instruction,
+            "constraint": self.constraint,
+            "members": list(self.members.items()),
+            "actions": [each.action_name if each in INNER_ACTIONS else action_basis(each) for each in self.actions],
+            "examples": [each if isinstance(each, str) else each.basis() for each in self.examples],
+            **conversation_basis(self.briefing),
+            **({"ask_everyone": True} if self.asks_everyone else {}),
+        }
+
+    def opening(self, native: bool) -> list[ChatMessage]:
+        words = self.words
+        parts = ["\n".join(filter(None, (self.role, self.instruction, self.constraint)))]
+        parts += self._native_rules() if native else self._text_rules()
+        if self.examples and not self.hides_examples:
+            shown = "\n\n".join(each if isinstance(each, str) else each.show() for each in self.examples)
+            parts.append(f"{words.example}\n{shown}\n{words.native_example_end if native else words.example_end}")
+        system = ChatMessage("system", "\n\n".join(filter(None, parts)))
+        return [system, ChatMessage("user", self._task(), opens_task=True)]
+
+    @property
+    def _has_tools(self) -> bool:
+        return bool(self.members) or any(each.action_name not in INNER_NAMES for each in self.actions)
+
+    def _text_rules(self) -> list[str]:
+        words, parts = self.words, []
+        if self.members:
+            call = f'[{{"{AGENT_CALL_ARG_KEY}": <{words.member_task}>}}]'
+            parts.append("\n".join([words.team, *(f"- {name}{call} {about}" for name, about in self.members.items())]))
+        finish = f'{FinishAct.action_name}[{{"{INNER_ACT_KEY}": <{words.answer}>}}]'
+        offered = (each for each in self.actions if each is not ThinkAct)
+        shown = [f"- {finish}" if each is FinishAct else show_action(each) for each in offered]
+        only_finish = not self.members and shown == [f"- {finish}"]
+        if not only_finish:
+            parts.append("\n".join([words.actions, *shown]))
+        rules = [
+            f"{words.two_lines}\nThought: <{words.thought}>" if ThinkAct in self.actions else words.one_line,
+            f"Action: {finish}" if only_finish else f"Action: <{words.any_action}>",
+            *self._order_of_work(),
+            words.with_tools if self._has_tools else words.without_tools,
+        ]
+        return [*parts, "\n".join(rules)]
+
+    def _native_rules(self) -> list[str]:
+        words = self.words
+        rules = [
+            *[words.native_team.format(names=", ".join(self.members))] * bool(self.members),
+            *self._order_of_work(),
+            *[words.native_tools] * self._has_tools,
+            words.native_answer if FinishAct in self.actions else words.native_finish,
+        ]
+        return ["\n".join(rules)]
+
+    def _order_of_work(self) -> list[str]:
+        return [self.words.plan_first] * (PlanAct in self.actions) + [self.words.ask_everyone] * self.asks_everyone
+
+    def _task(self) -> str:
+        briefing = self.briefing
+        parts = [*briefing.notes, f"Task: {briefing.task}"]
+        if said := [*briefing.earlier, *briefing.said]:
+            history = "\n".join(clip_to_tokens(quote(message), self.window // 6) for message in said)
+            parts.insert(0, f"{self.words.history}\n{clip_to_tokens(history, self.window // 3)}")
+        return "\n\n".join(parts)
