@@ -4,7 +4,9 @@ import random
 import threading
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -133,6 +135,10 @@ class LLM(TypedModel):
         with self._lock:
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
+                # On a stack of its own: deep in a run, CPython keeps mapping stack chunks, and imports a fifth slower.
+                with suppress(RuntimeError):  # no thread starts while Python exits
+                    (loader := threading.Thread(target=import_module, args=["openai"], daemon=True)).start()
+                    loader.join()
                 from zteam.llm.transport import Transport
 
                 self._profile.is_hosted = not is_private(urlsplit(url).hostname or "")

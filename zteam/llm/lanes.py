@@ -1,6 +1,8 @@
 """One client for each call in flight. A shared one checks every idle connection at every request."""
 
+import os
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,34 +13,38 @@ import httpx2
 import openai
 
 from zteam.commons.network import is_loopback
+from zteam.llm.endpoint import OPENAI_URL
 from zteam.runtime.scope import Scope
 
 _MOST_IDLE = 200
 _POLL_SECONDS = 0.5
-_CONNECTED = ("connect_tcp.complete", "start_tls.complete")
 
 
-class Line:
-    """The one connection of a client, so that another thread can hang up, even before the server has said a word."""
+class Lane(openai.OpenAI):
+    """A client with one connection, which another thread can cut, even before the server has said a word."""
 
-    def __init__(self) -> None:
-        self._socket: socket.socket | None = None
-        self.is_cut = False
+    _socket: socket.socket | None = None
+    _is_cut = False
+    shares_settings = False
 
-    def watch(self, request: httpx2.Request) -> None:
-        request.extensions["trace"] = self._note
+    @property
+    def default_headers(self) -> dict[str, Any]:
+        """None that describe this machine, nor any that the environment holds for another server."""
+        plain = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
+        others = super().default_headers if self.shares_settings else {}
+        return plain | {name: value for name, value in others.items() if not name.startswith("X-Stainless")}
 
     def cut(self) -> None:
         """Closing a response does not wake the thread that is reading it; shutting its socket does."""
-        self.is_cut = True
+        self._is_cut = True
         if self._socket:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
 
-    def _note(self, event: str, details: dict[str, Any]) -> None:
-        if event.endswith(_CONNECTED):
+    def note(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._socket = details["return_value"].get_extra_info("socket")
-            if self.is_cut:
+            if self._is_cut:
                 self.cut()
 
 
@@ -47,8 +53,12 @@ class Lanes:
         parts = urlsplit(url)
         self._url, self._query, self._key = url.partition("?")[0], dict(parse_qsl(parts.query)), key
         self._is_local = is_loopback(parts.hostname or "") or parts.hostname in ("0.0.0.0", "::")
-        self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
-        self._idle: list[tuple[openai.OpenAI, Line]] = []
+        self._is_configured = url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
+        if self._is_local and parts.scheme == "http":  # it trusts nobody, and spares loading the certificates
+            self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        else:
+            self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
+        self._idle: list[Lane] = []
         self._room = threading.Semaphore(limit)
 
     @contextmanager
@@ -57,28 +67,26 @@ class Lanes:
             scope.run.check()
         try:
             scope.run.check()
-            client, line = self._take()
+            client = self._take()
             try:
-                with scope.run.on_cancel(line.cut):
+                with scope.run.on_cancel(client.cut):
                     yield client
             finally:
                 if len(self._idle) < _MOST_IDLE and not scope.run.cancelled:
-                    self._idle.append((client, line))
+                    self._idle.append(client)
                 else:
                     client.close()
         finally:
             self._room.release()
 
-    def _take(self) -> tuple[openai.OpenAI, Line]:
+    def _take(self) -> Lane:
         with suppress(IndexError):
             return self._idle.pop()
-        line = Line()
         # A system-wide proxy cannot reach a server on this machine.
-        http = openai.DefaultHttpx2Client(
-            trust_env=not self._is_local, verify=self._tls, event_hooks={"request": [line.watch]}
-        )
+        http = openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls)
+        http.headers.clear()  # the lane has its own
         key = self._key or "unused"  # when it is missing, the package sends OPENAI_API_KEY
-        client = openai.OpenAI(
-            base_url=self._url, api_key=key, default_query=self._query, max_retries=0, http_client=http
-        )
-        return client, line
+        lane = Lane(base_url=self._url, api_key=key, default_query=self._query, max_retries=0, http_client=http)
+        lane.shares_settings = self._is_configured
+        http.event_hooks["request"].append(lambda request: request.extensions.update(trace=lane.note))
+        return lane

@@ -1,7 +1,6 @@
 """One HTTP exchange through the `openai` package. Importing this module is slow, so `LLM` does it late."""
 
 import json
-import os
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -10,9 +9,9 @@ from urllib.parse import urljoin
 
 import httpx2
 import openai
+from pydantic_core import PydanticSerializationError, to_json
 
 from zteam.commons.events import Token
-from zteam.llm.endpoint import OPENAI_URL
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.lanes import Lanes
@@ -30,18 +29,8 @@ class Transport:
         self._has_key = bool(key)
         self._url = url.partition("?")[0].rstrip("/") + "/"
         self._lanes = Lanes(url, key, max_concurrency)
-        self._headers: dict[str, Any] = {} if key else {"Authorization": openai.omit}
-        if url not in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):
-            # The package adds these from the environment, where they are meant for another server.
-            custom = [
-                line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
-            ]
-            self._headers |= dict.fromkeys(
-                filter(None, ["OpenAI-Organization", "OpenAI-Project", *custom]), openai.omit
-            )
-            if key:
-                self._headers = {name: each for name, each in self._headers.items() if name.lower() != "authorization"}
-                self._headers["Authorization"] = f"Bearer {key}"
+        unsent = ["x-stainless-retry-count", "x-stainless-read-timeout"] + ["Authorization"] * (not key)
+        self._headers: dict[str, Any] = dict.fromkeys(unsent, openai.omit)
 
     def look_up(self, path: str, seconds: float, scope: Scope) -> Any:
         """`None` when the server will not say: the chat request that follows reports any real fault."""
@@ -66,8 +55,7 @@ class Transport:
         try:
             response = client.post(
                 self._url + "chat/completions",
-                # Half an emoji, which models do write, cannot be encoded.
-                content=json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
+                content=_encoded(request),
                 cast_to=httpx2.Response,
                 stream=True,  # only so that we read the body: the package's timeout is per read, not in total
                 options={
@@ -85,6 +73,13 @@ class Transport:
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
             raise Failure(_explain(cause, seconds), Remedy.RETRY) from None
+
+
+def _encoded(request: dict[str, Any]) -> bytes:
+    try:
+        return to_json(request)  # several times faster, which a long conversation feels at every step
+    except PydanticSerializationError:  # half an emoji, which models do write
+        return json.dumps(request, ensure_ascii=False).encode(errors="replace")
 
 
 def _read(response: httpx2.Response, deadline: float, scope: Scope) -> Any:
