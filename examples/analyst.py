@@ -40,12 +40,12 @@ def describe(path: Path) -> str:
 
 
 def tools(path: Path) -> list[BaseAction]:
-    @action
+    @action(changes=False)
     def tables() -> str:
         """List the tables, with their columns and a sample row."""
         return describe(path)
 
-    @action
+    @action(changes=False)
     def query(sql: str) -> str:
         """Run one SQLite SELECT, and get its rows."""
         columns, rows = read(path, sql)

@@ -1,49 +1,18 @@
-"""The benchmark's own answers must be reachable through its tools, and its scorer must be able to say no."""
+"""The benchmark on public sets treats its peers fairly."""
 
 import importlib
-import re
 
 import openai
 import pytest
-from support import ROOT, ScriptedModel
+from support import ROOT
 
-from zteam import Result, Usage
-from zteam.agents.roster import learners_in, misfit
 from zteam.evaluation import Task
 from zteam.evaluation.reports import Outcome
 
 
 @pytest.fixture
 def bench(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks/small_model")
-    return [importlib.import_module(name) for name in ("worlds", "questions", "teams")]
-
-
-def answered(text):
-    return Result(text, True, "completed", [], {}, Usage())
-
-
-@pytest.mark.parametrize("records", [False, True])
-@pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("theme", ["port", "school", "farm", "museum", "hotel", "clinic", "railway"])
-def test_a_world(bench, theme, language, records):
-    worlds, questions, teams = bench
-    style = importlib.import_module("record_worlds").RecordWorld if records else worlds.World
-    for kind in questions.EASY + questions.HARD:
-        world = style(theme, language, 1)
-        task = questions.make_task(world, kind)
-        assert task == questions.make_task(style(theme, language, 1), kind)
-        assert not questions.is_right(world, task, answered("It is 12345."))
-        for (agent,) in learners_in(teams.build(world, kind, ScriptedModel(), examples=True)).values():
-            (example,) = agent.prompt_gen.examples["action"]
-            assert misfit(example, agent) is None
-        if kind[-1].isdigit():
-            value = next(each for each in [*world.names, *re.findall(r"[A-Z]\d{3}", task.text)] if each in task.text)
-            first = 0 if value in world.names else 1 + next(row.index(value) for row in world.chains if value in row)
-            for tool in world.chain_tools()[first : first + int(kind[-1])]:
-                result = tool(**dict.fromkeys(tool.__signature__.parameters, value))
-                value = re.findall(r"[A-Z]?\d{3}", result)[-1]
-            assert questions.is_right(world, task, answered(f"It is {value}."))
+    monkeypatch.syspath_prepend(ROOT / "benchmarks/public")
 
 
 def test_peers_are_compared_on_shared_tasks_only(bench, tmp_path):

@@ -3,7 +3,6 @@
 Tests take ids, and assert on verdicts, so that a failure shows nothing of a held-out task.
 """
 
-import inspect
 import json
 import re
 import sqlite3
@@ -99,9 +98,6 @@ def test_a_job_has_its_mix_and_examples_that_fit(name):
     assert verdict(f"{name}-01", examples=True) == ""
 
 
-@pytest.mark.skipif(
-    "changes" not in inspect.signature(zteam.action).parameters, reason="this zteam has no declared facts"
-)
 @pytest.mark.parametrize("name", JOBS)
 def test_a_job_builds_with_declared_facts(name):
     bench = Bench(JOBS[name], ScriptedModel(), declared=True, examples=True)

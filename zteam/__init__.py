@@ -27,7 +27,7 @@ from zteam.commons import (
 )
 from zteam.commons.chat import Call
 from zteam.commons.turns import Turn
-from zteam.llm import LLM
+from zteam.llm import LLM, Fallback
 from zteam.protocol import parse_actions
 from zteam.runtime.idempotency import idempotency_key
 
@@ -63,6 +63,7 @@ __all__ = [
     "CodeRunner",
     "ConfigError",
     "DurableError",
+    "Fallback",
     "Human",
     "LLMError",
     "ManagerAgent",

@@ -10,6 +10,9 @@ class BaseAction:
     # True to ask at the terminal before each call, or a function that is given the question.
     needs_approval: bool | Callable[[str], Any] = False
 
+    # True if it alters the world, False if it only reads. `None` says nothing.
+    changes: bool | None = None
+
     def __init__(self, action_name: str, action_desc: str, params_doc: dict[str, Any] | None = None) -> None:
         self.action_name = action_name
         self.action_desc = action_desc

@@ -41,7 +41,7 @@ class FunctionAction(BaseAction):
         if instance is None or parameters[:1] != ["self"]:
             return self
         bound = FunctionAction(MethodType(self.__wrapped__, instance), self.action_name, self.action_desc)
-        bound.needs_approval = self.needs_approval
+        bound.needs_approval, bound.changes = self.needs_approval, self.changes
         return bound
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -50,11 +50,16 @@ class FunctionAction(BaseAction):
 
 @overload
 def action(
-    function: Callable[..., Any], *, name: str | None = ..., description: str | None = ..., approve: Approve = ...
+    function: Callable[..., Any],
+    *,
+    name: str | None = ...,
+    description: str | None = ...,
+    approve: Approve = ...,
+    changes: bool | None = ...,
 ) -> BaseAction: ...
 @overload
 def action(
-    *, name: str | None = ..., description: str | None = ..., approve: Approve = ...
+    *, name: str | None = ..., description: str | None = ..., approve: Approve = ..., changes: bool | None = ...
 ) -> Callable[[Callable[..., Any]], BaseAction]: ...
 def action(
     function: Callable[..., Any] | None = None,
@@ -62,12 +67,13 @@ def action(
     name: str | None = None,
     description: str | None = None,
     approve: Approve = False,
+    changes: bool | None = None,
 ) -> Any:
     """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it."""
 
     def build(function: Callable[..., Any]) -> BaseAction:
         made = FunctionAction(function, name, description)
-        made.needs_approval = approve
+        made.needs_approval, made.changes = approve, changes
         return made
 
     return build if function is None else build(function)

@@ -43,8 +43,8 @@ def marked_values() -> Iterator[list[Any]]:
 
 def unseen(values: Any, sources: Iterable[Any]) -> list[Any]:
     """Those of the values that no source holds whole, in any letter case."""
-    text = "\n".join(map(str, _leaves(as_data(list(sources)), with_keys=True))).casefold()
-    return [each for each in _leaves(as_data(values)) if not _occurs(each, text)]
+    text = "\n".join(map(str, leaves(as_data(list(sources)), with_keys=True))).casefold()
+    return [each for each in leaves(as_data(values)) if not _occurs(each, text)]
 
 
 def _occurs(value: str | float, text: str) -> bool:
@@ -57,11 +57,11 @@ def _occurs(value: str | float, text: str) -> bool:
     return bool(value and re.search(rf"(?<!{start}){re.escape(value)}(?!{end})", text))
 
 
-def _leaves(data: Any, with_keys: bool = False) -> Iterator[Any]:
+def leaves(data: Any, with_keys: bool = False) -> Iterator[Any]:
     if isinstance(data, dict):
         data = [*data, *data.values()] if with_keys else list(data.values())
     if isinstance(data, list):
         for item in data:
-            yield from _leaves(item, with_keys)
+            yield from leaves(item, with_keys)
     elif data is not None and not isinstance(data, bool):
         yield data

@@ -19,8 +19,12 @@ def seek_approval(action: BaseAction, act: AgentAct) -> str | None:
     answer = ask_person(question, approve if callable(approve) else input, act.name)
     if answer is None:
         return Worded(
-            f"{act.name} was refused and not run: it needs a person's approval, and nobody is there.", failed=True
+            f"{act.name} was refused and not run: it needs a person's approval, and nobody is there.",
+            failed=True,
+            refused=True,
         )
     if is_yes(answer):
         return None
-    return Worded(f"{act.name} was refused and not run. The person said: {answer or 'no'}", answer, failed=True)
+    return Worded(
+        f"{act.name} was refused and not run. The person said: {answer or 'no'}", answer, failed=True, refused=True
+    )

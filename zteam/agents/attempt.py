@@ -8,13 +8,14 @@ from zteam.actions.inner import DEF_INNER_ACT_OBS
 from zteam.agents import feedback
 from zteam.commons.chat import Call, Reply
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
-from zteam.commons.text import as_text
+from zteam.commons.text import as_text, has_failed
 from zteam.prompts.chains import UNREADABLE
 from zteam.protocol import Reading
 from zteam.runtime.members import StopNotice
 
 MAX_BAD_REPLIES = 3
 MAX_SAME_CALLS = 5
+_SETBACKS_BEFORE_A_HANDOVER = 3
 
 
 @dataclass
@@ -28,11 +29,18 @@ class Attempt:
     origins: dict[int, tuple[Reply, Call]] = field(default_factory=dict)
     checked: list[str] = field(default_factory=list)  # the calls that the checks have passed in this step
     asked: set[str] = field(default_factory=set)  # a manager's members
+    doubted: set[str] = field(default_factory=set)
+    may_change: bool | None = None  # unknown until the first change
+    # Which of a `Fallback`'s models has the task, how many there are, and the step at which this one took over.
+    tier: int = 0
+    tiers: int = 1
+    first_step: int = 0
     refused_answers: int = 0
     said: str = ""
     stop: tuple[str, str] | None = None
     _native_acts: list[AgentAct] = field(default_factory=list)
     _unreadable_in_a_row: int = 0
+    _setbacks_in_a_row: int = 0
     _outcomes: set[int] = field(default_factory=set)
     _repeats: Counter[int] = field(default_factory=Counter)
 
@@ -48,20 +56,38 @@ class Attempt:
             self.said = reading.prose or self.said
 
     def give_up(self, stop_reason: str, why: str) -> None:
-        self.stop = self.stop or (stop_reason, why)
+        if not self.hand_over():
+            self.stop = self.stop or (stop_reason, why)
+
+    def hand_over(self) -> bool:
+        """Let the next model go on from here, with a clean slate, if there is one."""
+        if self.tier + 1 >= self.tiers:
+            return False
+        self.tier, self.first_step = self.tier + 1, self.steps
+        self.refused_answers = self._unreadable_in_a_row = self._setbacks_in_a_row = 0
+        self._repeats.clear()
+        return True
 
     def refuse_answer(self, stop_reason: str, why: str) -> bool:
         """Whether that was the last chance."""
         self.refused_answers += 1
         if self.refused_answers >= MAX_BAD_REPLIES:
             self.give_up(stop_reason, why)
-        return self.refused_answers >= MAX_BAD_REPLIES
+        return self.stop is not None
 
     def notice(self, name: str) -> StopNotice:
         return StopNotice(name, *(self.stop or ("no_answer", "it gave no answer")), self.said)
 
     def review(self, act: AgentAct, observation: Any) -> Any:
         """The observation to remember: with a warning if it is a repeat."""
+        tier, seen = self.tier, self._with_warning(act, observation)
+        is_setback = has_failed(seen) or seen is not observation
+        self._setbacks_in_a_row = self._setbacks_in_a_row + 1 if is_setback and tier == self.tier else 0
+        if self._setbacks_in_a_row >= _SETBACKS_BEFORE_A_HANDOVER:
+            self.hand_over()
+        return seen
+
+    def _with_warning(self, act: AgentAct, observation: Any) -> Any:
         if act.name == UNREADABLE:
             self._unreadable_in_a_row += 1
             if self._unreadable_in_a_row >= MAX_BAD_REPLIES:

@@ -21,6 +21,7 @@ from zteam.agents.answers import answer_in, fault_in
 from zteam.agents.approval import seek_approval
 from zteam.agents.attempt import Attempt, ShortTermMemory, attempt_of, steps_of
 from zteam.agents.checks import Gate, as_checks
+from zteam.agents.doubts import Doubts
 from zteam.agents.hooks import is_replaced, through_generator, through_layer
 from zteam.agents.names import check_unique
 from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
@@ -29,18 +30,19 @@ from zteam.commons.errors import CassetteError, Retry
 from zteam.commons.events import ActionTaken, Observed
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
-from zteam.commons.text import as_text
+from zteam.commons.text import as_text, has_failed
 from zteam.commons.turns import Check
 from zteam.llm.edits import with_edits
+from zteam.llm.fallback import Fallback
 from zteam.llm.model import Model, ask, check_model, pending, pending_exchange, window_of
 from zteam.logging.base import BaseAgentLogger
 from zteam.logging.console import DefaultLogger
-from zteam.prompts.chains import SAME_REPLY, UNREADABLE
+from zteam.prompts.chains import SAME_REPLY, UNREADABLE, Example
 from zteam.prompts.generator import BasePromptGen, settings_after
 from zteam.protocol import read_calls, read_reply
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.members import as_member, end_with
-from zteam.runtime.scope import this_scope
+from zteam.runtime.scope import Change, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 
 
@@ -122,16 +124,17 @@ class BaseAgent(ABCAgent):
 
     def _loop(self, task: TaskPackage) -> None:
         attempt = attempt_of(task, self.id)
+        attempt.tiers = len(self.llm.models) if isinstance(self.llm, Fallback) else 1
         end_with(COMPLETED)
         self.logger.execute_task(task=task, agent_name=self.name)
         try:
             while task.completion == "active" and not attempt.stop:
-                if attempt.steps >= self.max_exec_steps:
+                if attempt.steps - attempt.first_step >= self.max_exec_steps:
                     attempt.give_up("max_steps", f"it ran out of steps after {attempt.steps}")
                 else:
                     self._step(task, attempt)
         except (BudgetSpent, Halted) as signal:
-            attempt.give_up(signal.stop_reason, signal.why)
+            attempt.stop = attempt.stop or (signal.stop_reason, signal.why)
             raise
         finally:
             if task.completion != COMPLETED:
@@ -148,7 +151,7 @@ class BaseAgent(ABCAgent):
             self._announce(thought, attempt.steps)
             self._remember(task, thought, SAME_REPLY)
         acts = [act]
-        while attempt.steps + len(acts) < self.max_exec_steps and self._goes_with(act, attempt):
+        while attempt.steps - attempt.first_step + len(acts) < self.max_exec_steps and self._goes_with(act, attempt):
             this_scope().take_step()
             acts.append(attempt.queued.popleft())
         for each in acts:
@@ -159,6 +162,8 @@ class BaseAgent(ABCAgent):
         attempt.checked.clear()
         for each, observation in zip(acts, observations, strict=True):
             self._remember(task, each, attempt.review(each, observation))
+        if attempt.reply.guided and not attempt.queued and has_failed(observation) and not observation.refused:
+            attempt.queued += self._doubts(task).looks_around()
 
     def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
         """Whether the next queued action may run at the same time as `act`."""
@@ -182,9 +187,11 @@ class BaseAgent(ABCAgent):
         if attempt.queued:
             return attempt.queued.popleft()
         prompt = self._prompt(task, action_chain, attempt)
+        prompt = replace(prompt, tier=attempt.tier) if attempt.tier else prompt
         self.logger.get_prompt(prompt.text)
         has_own_layer = is_replaced(self.llm_layer, _LLM_LAYER)
         reply = attempt.reply = through_layer(self.llm_layer, prompt) if has_own_layer else ask(self.llm, prompt)
+        attempt.tier = max(attempt.tier, reply.tier)
         self.logger.get_llm_output(reply.text)
         with pending(Exchange(reply=reply)) as exchange:
             act = self.__action_parser__(reply.text)
@@ -225,7 +232,7 @@ class BaseAgent(ABCAgent):
         return action(**arguments) if action in INNER_ACTIONS else self._use(task, action, agent_act, arguments)
 
     def _use(self, task: TaskPackage, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> Any:
-        if refusal := seek_approval(action, act):
+        if refusal := self._doubts(task).about_call(action, act, arguments) or seek_approval(action, act):
             return refusal
         try:
             observation = run_tool(action, act.params, arguments)
@@ -233,6 +240,8 @@ class BaseAgent(ABCAgent):
             raise
         except Exception as error:
             return feedback.tool_failed(action, error)
+        if getattr(action, "changes", None) and (scope := current_scope()):
+            scope.changes.append(Change(Call(act.name, arguments), observation))
         if act.name == FinishAct.action_name:  # the user's own Finish
             task.completion, task.answer = COMPLETED, observation
         return observation
@@ -257,13 +266,22 @@ class BaseAgent(ABCAgent):
     def _gate(self, task: TaskPackage) -> Gate:
         return Gate(self.checks, task, self.short_term_memory.get_action_chain(task), attempt_of(task, self.id).checked)
 
+    def _doubts(self, task: TaskPackage) -> Doubts:
+        settings = f"{self.role}\n{self.instruction}\n{self.constraint}"
+        attempt = attempt_of(task, self.id)
+        return Doubts(self.llm, attempt, self._gate(task), self._own_actions(), self._examples(), settings)
+
+    def _examples(self) -> Sequence[Example]:
+        return getattr(self.prompt_gen, "examples", {}).get("action") or ()
+
     def _finish(self, task: TaskPackage, act: AgentAct) -> str:
         attempt = attempt_of(task, self.id)
-        examples = getattr(self.prompt_gen, "examples", {}).get("action", ())
-        if fault := fault_in(act, attempt, examples, task.instruction, self.role):
+        if fault := fault_in(act, attempt, self._examples(), task.instruction, self.role):
             if attempt.refuse_answer(fault.stop_reason, fault.why):
                 self._fall_back(task)
             return fault.told
+        if doubt := self._doubts(task).about_answer():
+            return doubt
         self._gate(task).check(Call(act.name, {INNER_ACT_KEY: answer_in(act)}))
         task.completion, task.answer = COMPLETED, answer_in(act)
         return TASK_COMPLETED

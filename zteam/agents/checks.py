@@ -28,6 +28,10 @@ def as_checks(checks: Iterable[Check] | None) -> list[Check]:
     return listed
 
 
+class NotSeen(Retry):
+    """Unlike a check's refusal, a look-up may mend it."""
+
+
 @dataclass
 class Gate:
     """Its methods raise `Retry` at a call that may not run."""
@@ -60,7 +64,7 @@ class Gate:
 
     def check(self, call: Call, must_be_seen: Sequence[Any] = ()) -> None:
         if must_be_seen and (missing := unseen(must_be_seen, known_to(self.turn))):
-            raise Retry(wording_for(self.turn.task).unseen.format(values=quoted(missing)))
+            raise NotSeen(wording_for(self.turn.task).unseen.format(values=quoted(missing)))
         if not self.checks:
             return
         written = as_text([call.name, call.arguments])

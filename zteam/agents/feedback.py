@@ -6,6 +6,7 @@ from typing import Any
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct, ThinkAct
 from zteam.actions.typed_finish import TypedFinish
+from zteam.agents.checks import NotSeen
 from zteam.commons.errors import Retry
 from zteam.commons.keys import describe_error, scrub
 from zteam.commons.tasks import AgentAct
@@ -53,7 +54,8 @@ def invalid_output(finish: BaseAction, problem: Exception) -> str:
 
 def refused(name: str, retry: Exception) -> str:
     verdict = "That answer was not accepted" if name == FinishAct.action_name else f"{name} was not run"
-    return _failure(f"Error: {verdict}. {clip(scrub(str(retry)), 2000)}")
+    told = f"Error: {verdict}. {clip(scrub(str(retry)), 2000)}"
+    return Worded(told, failed=True, refused=not isinstance(retry, NotSeen))
 
 
 def tool_failed(action: BaseAction, error: Exception) -> str:
@@ -63,7 +65,12 @@ def tool_failed(action: BaseAction, error: Exception) -> str:
 
 
 def repeated(observation: Any) -> str:
-    return Worded(f"{as_text(observation)}\n{REPEAT_WARNING}", observation, has_failed(observation))
+    return Worded(
+        f"{as_text(observation)}\n{REPEAT_WARNING}",
+        observation,
+        has_failed(observation),
+        getattr(observation, "refused", False),
+    )
 
 
 def _failure(text: str) -> Worded:

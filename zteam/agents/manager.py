@@ -11,6 +11,7 @@ from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.agents.attempt import Attempt, attempt_of
 from zteam.agents.base import BaseAgent
 from zteam.agents.checks import Gate
+from zteam.agents.doubts import changes_told
 from zteam.agents.names import check_unique
 from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
@@ -24,7 +25,7 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
 from zteam.runtime.members import Member, check_member, consult, description_of, end_with, report
-from zteam.runtime.scope import this_scope
+from zteam.runtime.scope import current_scope, this_scope
 
 
 class _OwnMember(CallAct):
@@ -80,7 +81,11 @@ class ManagerAgent(BaseAgent):
             return super()._use(task, action, act, arguments)
         member, instruction = action.member, arguments[AGENT_CALL_ARG_KEY]
         attempt_of(task, self.id).asked.add(member.name)
-        return consult(member, self.create_TP(instruction, getattr(member, "id", member.name))).content
+        scope = current_scope()
+        changes = scope.changes if scope else []
+        before = len(changes)
+        answer = consult(member, self.create_TP(instruction, getattr(member, "id", member.name))).content
+        return changes_told(answer, changes[before:], _declares_all(member), wording_for(briefing_of(task).task))
 
     def _gate(self, task: TaskPackage) -> Gate:
         def everyone_was_asked(call: Call, turn: Turn) -> None:
@@ -126,3 +131,8 @@ class ManagerAgent(BaseAgent):
 def _all_tools_of(member: Member) -> list[BaseAction]:
     """Empty where they are not known. One with a team can do more than its own tools say."""
     return member._own_actions() if isinstance(member, BaseAgent) and not isinstance(member, ManagerAgent) else []
+
+
+def _declares_all(member: Member) -> bool:
+    tools = [each for each in _all_tools_of(member) if each.action_name not in INNER_NAMES]
+    return bool(tools) and all(getattr(each, "changes", None) is not None for each in tools)

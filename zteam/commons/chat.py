@@ -78,6 +78,8 @@ class Prompt(HasBasis):
     # The same conversation, with calls and their results as messages of their own kinds.
     with_native_calls: Callable[[], Sequence[ChatMessage]] | None = None
     edited: bool = False  # by a hook, from one of zteam's own
+    is_aside: bool = False  # no step of the task, so its reply is not streamed
+    tier: int = 0  # the first of a `Fallback`'s models to ask
 
     @cached_property
     def text(self) -> str:
@@ -113,6 +115,8 @@ class Reply:
     server: str | None = None
     window: int | None = None
     format: str = "text"
+    guided: bool = False  # it came from a server that people run small models on, and the user wants help
+    tier: int = 0
     ruling: str = ""  # in an old recording, what the release that made it decided about this answer
 
     def to_data(self) -> dict[str, Any]:

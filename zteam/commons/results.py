@@ -25,7 +25,7 @@ class Budget:
                 raise ConfigError(f"Budget({cap.name}={value!r}): give a number that is not negative, or None.")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Usage:
     """What an agent spent, its members and tools included."""
 
@@ -38,13 +38,30 @@ class Usage:
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def by_model(self) -> dict[str, "Usage"]:
+        """The replies and tokens of each model, by its name. It is no field, so that `astuple` gives four numbers."""
+        return vars(self).get("_by_model") or {}
+
+    def _split(self, by_model: dict[str, "Usage"]) -> "Usage":
+        vars(self)["_by_model"] = by_model
+        return self
+
+    @staticmethod
+    def _of_model(name: str, read: int, written: int) -> "Usage":
+        return Usage(0, 0, read, written)._split({name: Usage(0, 1, read, written)})
+
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
+        models = self.by_model
+        if added := other.by_model:
+            models = models | {name: models[name] + each if name in models else each for name, each in added.items()}
+        total = Usage(
             self.steps + other.steps,
             self.model_calls + other.model_calls,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
         )
+        return total._split(models) if models else total
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,11 +17,12 @@ class HasBasis:
 
 
 class Worded(str, HasBasis):
-    failed = False  # as an observation: the call raised, or was refused
+    failed = False  # as an observation: the call raised, or was not run
+    refused = False  # and no other way of making it would do
 
-    def __new__(cls, text: str, basis: Any = None, failed: bool = False) -> Self:
+    def __new__(cls, text: str, basis: Any = None, failed: bool = False, refused: bool = False) -> Self:
         worded = super().__new__(cls, text)
-        worded.basis, worded.failed = basis, failed
+        worded.basis, worded.failed, worded.refused = basis, failed, refused
         return worded
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, TASK_COMPLETED, ThinkAct
+from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, ThinkAct
+from zteam.agents.feedback import REPEAT_WARNING
 from zteam.commons.briefing import briefing_of
 from zteam.commons.events import ActionTaken, AgentFinished, AgentStarted, Event, Observed
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import Worded, clip
+from zteam.commons.text import clip, has_failed
 from zteam.prompts.chains import Example
 from zteam.prompts.example_files import to_data
 from zteam.prompts.wording import wording_for
@@ -43,8 +44,7 @@ class ChainCollector:
 
 
 def _is_complaint(event: Observed) -> bool:
-    routine = event.name in INNER_NAMES and event.observation in (DEF_INNER_ACT_OBS, TASK_COMPLETED)
-    return isinstance(event.observation, Worded) and not routine
+    return has_failed(event.observation) or event.observation.endswith(REPEAT_WARNING)
 
 
 def _mended(example: Example) -> ActObsChainType:

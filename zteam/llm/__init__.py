@@ -1,5 +1,6 @@
 """The client for OpenAI-compatible servers."""
 
 from zteam.llm.client import LLM
+from zteam.llm.fallback import Fallback
 
-__all__ = ["LLM"]
+__all__ = ["LLM", "Fallback"]

@@ -157,9 +157,8 @@ class LLM(TypedModel):
             if self.format == "grammar" and not profile.server.grammar_field:
                 raise ConfigError(f"{profile.server.name} takes no grammar. Use format={profile.server.format!r}.")
             self.model_name = self.model_name or next(iter(profile.models), None)
-            if self._formats()[0][0] == "native":
-                properties = transport.look_up("../props", seconds, scope) if profile.server.describes_template else {}
-                profile.read_template(properties, self.model_name)
+            properties = transport.look_up("../props", seconds, scope) if profile.server.describes_template else {}
+            profile.read_template(properties, self.model_name)
             self._probed = bool(self.model_name)
 
     def _formats(self) -> list[tuple[str, str]]:
@@ -174,7 +173,8 @@ class LLM(TypedModel):
             warnings.warn(f"A hook works on the prompt as text, so it is sent as {format}, not native.", stacklevel=2)
         request = FORMATS[format].write(prompt, profile)
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
-        if (scope.run.streaming or Remedy.STREAM in profile.needs) and "stream" not in profile.refused:
+        is_watched = scope.run.streaming and not prompt.is_aside
+        if (is_watched or Remedy.STREAM in profile.needs) and "stream" not in profile.refused:
             given |= {"stream": True, "stream_options": {"include_usage": True}}
         body = {"model": self.model_name or "", **wire.request_body(request, profile, window)}
         body |= {name: value for name, value in given.items() if value is not None}
@@ -186,7 +186,8 @@ class LLM(TypedModel):
         # Without the server's counts, estimates keep a token budget from being endless.
         if written is None:
             written = estimate_tokens(reply.text + reply.reasoning + as_text(reply.calls or ""))
-        scope.charge(Usage(input_tokens=size_of(request.messages) if read is None else read, output_tokens=written))
+        read = size_of(request.messages) if read is None else read
+        scope.charge(Usage._of_model(self.model_name or "default", read, written))
         # A template that opens a think block makes llama.cpp report what a grammar wrote as reasoning.
         is_unsaid = isinstance(request.constraint, str) and not (reply.text or reply.calls or reply.cut_off)
         if is_unsaid and profile.server.constrains_reasoning and "reasoning_content" in reply.echo:
@@ -198,7 +199,10 @@ class LLM(TypedModel):
         if not (reply.text or reply.calls):
             cause = "the model used all its tokens on reasoning. Raise max_tokens" if reply.cut_off else "no content"
             raise EmptyReply(f"its reply was empty ({cause}).", Remedy.RETRY, wait=0)
-        return replace(reply, model=self.model_name, server=profile.server.name, window=self.context_window)
+        guided = self.guide and profile.server is not facts.UNKNOWN
+        return replace(
+            reply, model=self.model_name, server=profile.server.name, window=self.context_window, guided=guided
+        )
 
     def _learn(self, failure: Failure, format: str, request: Request, body: dict[str, Any]) -> bool:
         """Whether a refusal taught anything."""

@@ -68,6 +68,10 @@ CALL_SYNTAXES = (
     USUAL_CALLS,
 )
 
+# Without this in the system message, SmolLM3's template adds a date that changes the replies from day to day and may
+# contradict the role, and never closes that message. It also drops the list of tools, so it is only for text.
+SYSTEM_SWITCHES = ("/system_override",)
+
 # Fields of a reply that some provider wants back with it.
 ECHOED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 # Gemini accepts this for a call that it did not make itself.

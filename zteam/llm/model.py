@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from zteam.commons.chat import Exchange, Prompt, Reply, Settings
 from zteam.commons.errors import ConfigError
@@ -20,6 +21,14 @@ class Model(Protocol):
     """All that an agent needs of a model."""
 
     def run(self, prompt: str, /) -> Any: ...
+
+
+class _Trial(NamedTuple):
+    model: Model | None
+    temperature: float
+
+
+_trial: ContextVar[_Trial | None] = ContextVar("zteam_trial", default=None)
 
 
 class TypedModel:
@@ -41,10 +50,27 @@ class TypedModel:
 
 
 def ask(model: Model, prompt: Prompt) -> Reply:
+    if trial := _trial.get():
+        model, settings = trial.model or model, replace(prompt.settings, temperature=trial.temperature)
+        prompt = prompt if prompt.is_aside else replace(prompt, settings=settings)
+    return recorded(prompt, answer_of(model))
+
+
+def answer_of(model: Model) -> Callable[[Prompt], Reply]:
     run = model.run
     if getattr(run, "__func__", None) is TypedModel.run:
-        return recorded(prompt, run.__self__._answer)  # type: ignore[attr-defined]
-    return recorded(prompt, partial(through_text, run))
+        return run.__self__._answer  # type: ignore[attr-defined, no-any-return]
+    return partial(through_text, run)
+
+
+@contextmanager
+def trying(model: Model | None, temperature: float) -> Iterator[None]:
+    """In the block every agent samples at this temperature, and asks `model` in place of its own."""
+    token = _trial.set(_Trial(model, temperature))
+    try:
+        yield
+    finally:
+        _trial.reset(token)
 
 
 def through_text(run: Callable[[str], Any], prompt: Prompt) -> Reply:
@@ -86,7 +112,7 @@ def recorded(prompt: Prompt, answer: Callable[[Prompt], Reply], name: str = "") 
         return reply.to_data()
 
     reply = Reply.from_data(effect(MODEL, prompt, perform, name=name))
-    if caller and not streamed:  # a replay, or a model that cannot stream
+    if caller and not (streamed or prompt.is_aside):  # a replay, or a model that cannot stream
         caller.emit(Token, reply.text)
     return reply
 

@@ -15,6 +15,7 @@ class Profile:
     window: int | None = None
     models: list[str] = field(default_factory=list)
     written_calls: CallSyntax | None = None  # where the chat template would drop them from the history
+    system_switch: str = ""
     thinks: bool = False
     refused: set[str] = field(default_factory=set)  # fields and formats
     needs: set[Remedy] = field(default_factory=set)
@@ -42,6 +43,7 @@ class Profile:
         if takes_tools is False:
             self.refused.add("native")
         about = f"{model} {_at(properties, 'chat_template')}"
+        self.system_switch = " ".join(each for each in facts.SYSTEM_SWITCHES if each in about)
         known = next((each for each in facts.CALL_SYNTAXES if re.search(each.known_by, about, re.IGNORECASE)), None)
         if not shows_calls and self.server is not facts.OLLAMA:  # which has templates of its own
             self.written_calls = known or (facts.USUAL_CALLS if shows_calls is False else None)

@@ -87,7 +87,8 @@ def _read(response: httpx2.Response, deadline: float, scope: Scope) -> Any:
     if "text/event-stream" not in response.headers.get("content-type", ""):
         return decode(b"".join(chunks))
     scope.streamed = True
-    return assemble(events(chunks), partial(scope.emit, Token))
+    is_aside = getattr(scope.request, "is_aside", False)
+    return assemble(events(chunks), (lambda *_: None) if is_aside else partial(scope.emit, Token))
 
 
 def _explain(cause: BaseException | None, seconds: float) -> str:

@@ -25,6 +25,9 @@ def request_body(request: Request, profile: Profile, window: int) -> dict[str, A
         "max_tokens": cap,
         "stop": settings.stop and [settings.stop],
     }
+    first = body["messages"][0]
+    if profile.system_switch and first["role"] == "system" and not request.tools:
+        first["content"] += f" {profile.system_switch}"
     if request.tools:
         body["tools"] = [
             {

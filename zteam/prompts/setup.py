@@ -82,7 +82,8 @@ class Setup:
     def _text_rules(self) -> list[str]:
         words, parts = self.words, []
         if self.members:
-            call = f'[{{"{AGENT_CALL_ARG_KEY}": <{words.member_task}>}}]'
+            is_alone = len(self.shape.tools) == 1  # so there is nobody to share the work with
+            call = f'[{{"{AGENT_CALL_ARG_KEY}": <{words.whole_task if is_alone else words.member_task}>}}]'
             parts.append("\n".join([words.team, *(f"- {name}{call} {about}" for name, about in self.members.items())]))
         finish = f'{FinishAct.action_name}[{{"{INNER_ACT_KEY}": <{words.answer}>}}]'
         offered = (each for each in self.actions if each is not ThinkAct)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Wording:
     team: str = "Your team. A member sees only the Task that you write, and its answer is your Observation:"
-    member_task: str = "one simple question that this member can answer alone"
+    member_task: str = "one simple question or request that this member can handle alone"
+    whole_task: str = "the whole task, word for word"
     member_tools: str = " It can only use: {tools}."
     ask_everyone: str = "Ask every member, one after another, before you answer."
     unasked: str = "Do not answer yet. You have still to ask: {names}."
@@ -46,6 +47,20 @@ class Wording:
         "{values} is not in the task or in any result. Do not guess: first use an action that shows the right value. "
         "If none does, say that you need it."
     )
+    only_asked: str = (
+        "{name} was not run: the task only asks for information, so change nothing. "
+        "Use an action that only reads, or answer."
+    )
+    already_made: str = "{name} was not run again: that is already done, and gave: {result}. Go on, or answer."
+    from_nowhere: str = (
+        "{name} has not run yet. {values} is not in the task or in any result. "
+        "If it is a guess, first look up the right value. If you are sure of it, make the same call again."
+    )
+    leaked: str = "{name} was not run: {values} comes from the example. Use values from this task."
+    look_first: str = "You have not looked anything up. If the task needs facts, get them first, with: {names}."
+    try_again: str = "Do not give up after one error. See what exists, with {names}, and try another way."
+    changes_made: str = "(The changes that it really made: {changes})"
+    no_changes: str = "(It changed nothing.)"
 
 
 ENGLISH = Wording()
@@ -53,7 +68,8 @@ ENGLISH = Wording()
 # Under an English prompt a small model answers a Chinese task in English, whatever the rules say.
 CHINESE = Wording(
     team="你的团队。成员只能看到你写的 Task，它的回答就是你的 Observation：",
-    member_task="一个该成员能独立回答的简单问题，用中文写",
+    member_task="一个该成员能独立完成的简单问题或请求，用中文写",
+    whole_task="完整的任务原文",
     member_tools=" 它只会使用：{tools}。",
     ask_everyone="回答之前，要逐个询问每一位成员。",
     unasked="先不要回答。你还没有问：{names}。",
@@ -86,6 +102,14 @@ CHINESE = Wording(
     your_turn="{name}，轮到你了。只代表你自己发言。",
     next_call="下一步用 {name}。",
     unseen="任务和之前的结果里都没有 {values}。不要猜，先用别的动作查到正确的值；查不到就说明你需要它。",
+    only_asked="没有执行 {name}：任务只是询问，不要做任何更改。请用只读的动作，或者直接回答。",
+    already_made="没有再次执行 {name}：这件事已经做完，结果是：{result}。请做下一步，或者回答。",
+    from_nowhere="{name} 还没有执行。任务和之前的结果里都没有 {values}。是猜的就先查出正确的值；确定的话就再调用一次。",
+    leaked="没有执行 {name}：{values} 是示例里的值。请用这个任务里的值。",
+    look_first="你还没有查过任何东西。如果任务需要事实，先用这些动作去查：{names}。",
+    try_again="不要出一次错就放弃。先用 {names} 看看有什么，再换个办法试试。",
+    changes_made="（它实际做的更改：{changes}）",
+    no_changes="（它没有做任何更改。）",
 )
 
 # Such wide ranges are slow to compile, so that waits until they are needed.

@@ -38,6 +38,7 @@ class Entry(BaseModel):
     spent: tuple[str, str] | None = None  # the cap that was reached, and the address of its budget
     halted: tuple[str, str] | None = None  # a stop reason and its explanation
     usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
+    by_model: dict[str, tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]] = {}  # replies, and tokens in and out
     started: float = 0
     seconds: float = 0
 
@@ -48,7 +49,7 @@ class Entry(BaseModel):
 
     @property
     def cost(self) -> Usage:
-        return Usage(*self.usage)
+        return Usage(*self.usage)._split({name: Usage(0, *each) for name, each in self.by_model.items()})
 
 
 def entry_key(kind: str, address: str) -> str:

@@ -58,7 +58,9 @@ def capture(
         worded = isinstance(request, Prompt) and not isinstance(request.basis, str)
         sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
-        keep(asked.model_copy(update={"sent": sent, "usage": astuple(scope.usage), **timing, **outcome}))
+        by_model = {name: astuple(each)[1:] for name, each in scope.usage.by_model.items()}
+        cost = {"usage": astuple(scope.usage), "by_model": by_model}
+        keep(asked.model_copy(update={"sent": sent, **cost, **timing, **outcome}))
 
     try:
         result = as_stored(as_data(perform()))

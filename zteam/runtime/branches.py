@@ -43,7 +43,7 @@ def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
         parent.run.cancel()
         raise
     for scope in scopes:
-        parent.messages.extend(scope.messages)
+        scope.hand_up()
     if errors:
         interrupts = [error for error in errors.values() if isinstance(error, KeyboardInterrupt)]
         raise interrupts[0] if interrupts else errors[min(errors)]

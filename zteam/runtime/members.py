@@ -142,8 +142,7 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
             if scope.interceptor:
                 scope.interceptor.ended(scope, briefing_of(task).task, scope.messages[-1])
         finally:
-            if scope.parent:
-                scope.parent.messages.extend(scope.messages)
+            scope.hand_up()
     return returned
 
 

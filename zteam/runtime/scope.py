@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from zteam.commons.chat import Exchange
+from zteam.commons.chat import Call, Exchange
 from zteam.commons.events import Event
 from zteam.commons.results import COMPLETED, Budget, Message, Usage
 from zteam.commons.tasks import TaskPackage
@@ -24,6 +24,13 @@ BRANCH = "branch"
 _current: ContextVar["Scope | None"] = ContextVar("zteam_scope", default=None)
 _naming = threading.Lock()
 _NO_LIMITS, _NOTHING, _ONE_STEP = Budget(), Usage(), Usage(steps=1)
+
+
+class Change(NamedTuple):
+    """A call that ran, of an action that alters the world."""
+
+    call: Call
+    result: Any
 
 
 class Interceptor:
@@ -80,6 +87,7 @@ class Scope:
         self.depth: int = (parent.depth if parent else -1) + (kind == AGENT)
         self.usage = _NOTHING
         self.messages: list[Message] = []
+        self.changes: list[Change] = []
         self.metadata: dict[str, Any] = {}
         self.toolsets: dict[int, list[Any]] = {}  # the actions of each, by its id
         self.budget = _NO_LIMITS
@@ -122,6 +130,12 @@ class Scope:
         while scopes[-1].parent:
             scopes.append(scopes[-1].parent)
         return scopes
+
+    def hand_up(self) -> None:
+        """Tell the parent what happened here, once this scope is done."""
+        if self.parent:
+            self.parent.messages += self.messages
+            self.parent.changes += self.changes
 
     def emit(self, event: type[Event], *fields: Any) -> None:
         if self.run.listeners:

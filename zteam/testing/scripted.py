@@ -13,6 +13,8 @@ class ScriptedModel:
     With `repeat`, the last reply is given for ever. `prompts` has what was asked, and `replies` what is left.
     """
 
+    takes_asides = False  # so a script holds the agent's steps, and none of zteam's own questions
+
     def __init__(self, *replies: Reply, repeat: bool = False) -> None:
         self.replies = list(replies)
         self.repeat = repeat

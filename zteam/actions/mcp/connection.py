@@ -113,9 +113,16 @@ async def _list_tools(client: Client) -> list[dict[str, Any]]:
         if not (cursor := page.next_cursor):
             return [
                 {"name": each.name, "description": each.description or "", "schema": each.input_schema}
+                | _declared(each.annotations)
                 for each in tools
             ]
     raise ToolError(f"its list of tools has more than {_MOST_PAGES} pages")
+
+
+def _declared(hints: types.ToolAnnotations | None) -> dict[str, bool]:
+    if hints and hints.read_only_hint is not None:
+        return {"changes": not hints.read_only_hint}
+    return {"changes": True} if hints and hints.destructive_hint is not None else {}
 
 
 def _as_text(part: Any) -> str:

@@ -84,7 +84,7 @@ class MCPServer(Toolset):
 class _Tool(BaseAction):
     def __init__(self, server: MCPServer, listed: dict[str, Any]) -> None:
         super().__init__(server._prefix + listed["name"], " ".join(listed["description"].split()))
-        self.needs_approval = server.needs_approval
+        self.needs_approval, self.changes = server.needs_approval, listed.get("changes")
         self._server, self._name = server, listed["name"]
         parameters = share_signature(self, signature_from_schema(listed["schema"])).parameters
         self._nullable = {

@@ -1,0 +1,167 @@
+"""zteam's own doubts about a call or an answer.
+
+They rest on declared facts, on the shape of the run and on a question to the model, and never on what the words mean.
+Each sends a reply back a bounded number of times, but for a change that the user did not ask for.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from zteam.actions.base import BaseAction
+from zteam.actions.inner import INNER_NAMES
+from zteam.actions.parameters import signature_of
+from zteam.actions.seen import leaves, unseen
+from zteam.agents.attempt import Attempt
+from zteam.agents.checks import Gate, known_to, quoted
+from zteam.commons.briefing import briefing_of
+from zteam.commons.chat import Prompt
+from zteam.commons.tasks import AgentAct
+from zteam.commons.text import Worded, as_text, clip
+from zteam.llm.model import Model, ask, window_of
+from zteam.prompts import asides
+from zteam.prompts.chains import Example
+from zteam.prompts.wording import Wording, wording_for
+from zteam.protocol import format_action, strip_reasoning
+from zteam.protocol.choices import read_choice
+from zteam.runtime.scope import Change, current_scope
+
+_MOST_DOUBTS_OF_A_TOOL = 2
+_QUOTED = re.compile(r"""['"]%?([^'"%\n]{2,80})%?['"]""")
+
+
+@dataclass
+class Doubts:
+    """Its methods give what the model is told in place of a result, or `None`."""
+
+    llm: Model
+    attempt: Attempt
+    gate: Gate
+    actions: Sequence[BaseAction]
+    examples: Sequence[Example]
+    settings: str  # the role and the rest that the user wrote
+
+    def about_call(self, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> str | None:
+        if getattr(action, "changes", None):
+            return self._not_asked_for(act) or self._made_before(act, arguments) or self._from_nowhere(action, act)
+        if self.examples and self.attempt.reply.guided and (copied := self._from_an_example(act)):
+            return self._once(f"example {act.name}", self._words.leaked.format(name=act.name, values=quoted(copied)))
+        return None
+
+    def about_answer(self) -> str | None:
+        readers = [each.action_name for each in self.actions if getattr(each, "changes", None) is False]
+        if not (readers and self.attempt.reply.guided):
+            return None
+        steps = [each for each in self.gate.turn.steps if each.call.name not in INNER_NAMES]
+        if not (steps or self.gate.turn.history):
+            return self._once("no look", self._words.look_first.format(names=", ".join(readers)))
+        if steps and steps[-1].error and not steps[-1].result.refused:
+            return self._once("gave up", self._words.try_again.format(names=", ".join(readers)))
+        return None
+
+    def looks_around(self) -> list[AgentAct]:
+        """After a slip, the calls that show what exists: those that only read, take nothing, and were not made."""
+        made = {each.call.name for each in self.gate.turn.steps}
+        return [
+            AgentAct(name=each.action_name)
+            for each in self.actions
+            if getattr(each, "changes", None) is False
+            and not (each.action_name in made or each.needs_approval)
+            and not any(parameter.required for parameter in signature_of(each).parameters.values())
+        ]
+
+    @property
+    def _words(self) -> Wording:
+        return wording_for(self.gate.turn.task)
+
+    def _not_asked_for(self, act: AgentAct) -> str | None:
+        if self.attempt.may_change is None:
+            scope = current_scope()
+            tasks = [each.task for each in scope.lineage() if each.task] if scope else []
+            # The user's own words too: a manager may have turned a question into an order.
+            briefings = {each.task: each for each in map(briefing_of, [*tasks[-1:], self.gate.task])}.values()
+            prompts = (asides.intent_prompt(each.task, each.earlier, window_of(self.llm)) for each in briefings)
+            self.attempt.may_change = all(self._verdict(each) != asides.QUESTION for each in prompts)
+        return None if self.attempt.may_change else _refusal(self._words.only_asked.format(name=act.name))
+
+    def _made_before(self, act: AgentAct, arguments: dict[str, Any]) -> str | None:
+        scope = current_scope()
+        made = [change for each in (scope.lineage() if scope else ()) for change in each.changes]
+        same = [each for each in made if (each.call.name, each.call.arguments) == (act.name, arguments)]
+        if not same:
+            return None
+        told = _refusal(self._words.already_made.format(name=act.name, result=clip(as_text(same[0].result), 200)))
+        if self._once(f"again {format_action(act)} {len(same)}", told):
+            return told
+        prompt = asides.repeat_prompt(self.gate.turn.task, format_action(act), window_of(self.llm))
+        return told if self._verdict(prompt) == asides.ONCE else None
+
+    def _from_nowhere(self, action: BaseAction, act: AgentAct) -> str | None:
+        parameters = signature_of(action).parameters
+        chosen = [
+            value
+            for name, value in act.params.items()
+            if name not in parameters
+            or not (value in ("", parameters[name].default) or _is_listed(parameters[name].shape))
+        ]
+        missing = unseen(chosen, [self.settings, *known_to(self.gate.turn)])
+        doubted = [each for each in self.attempt.doubted if each.startswith(f"values {act.name}[")]
+        if not missing or len(doubted) >= _MOST_DOUBTS_OF_A_TOOL:
+            return None
+        told = self._words.from_nowhere.format(name=act.name, values=quoted(missing))
+        return self._once(f"values {act.name}[{as_text(missing)}", told)
+
+    def _from_an_example(self, act: AgentAct) -> list[Any]:
+        theirs = [value for example in self.examples for value in _own_values(example)]
+        used = [value for value in theirs if not unseen(value, [list(act.params.values())])]
+        described = [[each.action_desc, signature_of(each).schema] for each in self.actions] if used else []
+        return unseen(used, [self.settings, described, *known_to(self.gate.turn)])
+
+    def _once(self, doubt: str, told: str) -> str | None:
+        if doubt in self.attempt.doubted:
+            return None
+        self.attempt.doubted.add(doubt)
+        return told if isinstance(told, Worded) else Worded(told, failed=True)
+
+    def _verdict(self, prompt: Prompt) -> str | None:
+        if not getattr(self.llm, "takes_asides", True):
+            return None
+        reply = ask(self.llm, replace(prompt, tier=self.attempt.tier))
+        choices = (asides.QUESTION, asides.REQUEST, asides.ONCE, asides.AGAIN)
+        return read_choice(strip_reasoning(reply.text)[0], choices)
+
+
+def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words: Wording) -> str:
+    """A member's answer, with what it really changed, since it may say otherwise."""
+    if not (changes or knows_all):
+        return answer
+    made = (format_action(AgentAct(name=each.call.name, params=each.call.arguments)) for each in changes)
+    listed = "; ".join(
+        f"{clip(call, 200)} -> {clip(as_text(each.result), 200)}" for call, each in zip(made, changes, strict=True)
+    )
+    note = words.changes_made.format(changes=listed) if changes else words.no_changes
+    return Worded(f"{answer}\n{note}", answer, getattr(answer, "failed", False))
+
+
+def _refusal(text: str) -> Worded:
+    return Worded(text, failed=True, refused=True)
+
+
+def _is_listed(shape: dict[str, Any]) -> bool:
+    return (
+        "enum" in shape
+        or "const" in shape
+        or any(map(_is_listed, [*shape.get("anyOf", ()), *filter(None, [shape.get("items")])]))
+    )
+
+
+def _own_values(example: Example) -> Iterator[Any]:
+    """The arguments, and the quoted parts of them, that an example took from its own task or results."""
+    known: list[Any] = [example.task]
+    for act, result in example.chain:
+        if act.name not in INNER_NAMES:
+            for value in leaves(act.params):
+                parts = [value, *_QUOTED.findall(value)] if isinstance(value, str) else [value]
+                yield from (each for each in parts if not unseen(each, known))
+            known.append(result)

@@ -1,0 +1,53 @@
+"""Short questions that an agent puts to its model apart from its task. Each has a few one-word answers."""
+
+from collections.abc import Sequence
+
+from zteam.commons.briefing import pairs, quote
+from zteam.commons.chat import ChatMessage, Prompt, Settings
+from zteam.commons.results import Message
+from zteam.commons.text import clip
+from zteam.protocol.shapes import ChoiceShape
+
+QUESTION, REQUEST = "question", "request"
+ONCE, AGAIN = "once", "again"
+
+# The examples are from fields that few agents work in, so that they teach the distinction and nothing else.
+_INTENT = f"""Label the message.
+{QUESTION}: it only wants information, a look-up or advice. Nothing is to be changed.
+{REQUEST}: it wants something done or changed, however politely it asks.
+
+Message: Which greenhouse has the most seedlings?
+Label: {QUESTION}
+Message: The fern in bay 2 is dry, could you water it?
+Label: {REQUEST}
+Message: What would happen if I opened the roof vent?
+Label: {QUESTION}
+Message: Find the oldest telescope and tell me who calibrated it.
+Label: {QUESTION}
+Message: 把三号灯调暗一点。
+Label: {REQUEST}
+Message: See whether the kiln is free, and if so light it.
+Label: {REQUEST}
+Message: 查一下鱼缸的水换过没有。
+Label: {QUESTION}"""
+
+_REPEAT = f"""This call has already been made for the task. Reply "{AGAIN}" only if the task asks for that very call \
+to be made several times. Otherwise reply "{ONCE}"."""
+_LONGEST = 2000
+
+
+def intent_prompt(task: str, history: Sequence[Message], window: int) -> Prompt:
+    recent = history[-2:]  # "Yes, please" is a request only after an offer
+    before = "".join(f"Earlier, {clip(quote(each), _LONGEST // 4)}\n" for each in recent)
+    basis = {"aside": "intent", "task": task, "history": pairs(recent)}
+    return _aside(_INTENT, f"{before}Message: {clip(task, _LONGEST)}\nLabel:", basis, (QUESTION, REQUEST), window)
+
+
+def repeat_prompt(task: str, call: str, window: int) -> Prompt:
+    text = f"Task: {clip(task, _LONGEST)}\nCall: {clip(call, _LONGEST // 4)}"
+    return _aside(_REPEAT, text, {"aside": "repeat", "task": task, "call": call}, (ONCE, AGAIN), window)
+
+
+def _aside(system: str, text: str, basis: object, choices: Sequence[str], window: int) -> Prompt:
+    messages = [ChatMessage("system", system), ChatMessage("user", text)]
+    return Prompt(messages, basis, Settings(0, 32), ChoiceShape(choices, ("\n", " ", "Label: ")), window, is_aside=True)
