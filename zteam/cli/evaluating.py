@@ -1,6 +1,7 @@
-"""`zteam eval` and `zteam learn`."""
+"""`zteam eval`, `zteam learn` and `zteam export`."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from zteam.cli.options import add_target
 from zteam.cli.output import Commands, show, steps_shown, tell
 from zteam.cli.targets import load
 from zteam.commons.results import Budget
-from zteam.evaluation import Report, Task, evaluate, learn
+from zteam.evaluation import Report, Task, evaluate, export, learn
 from zteam.evaluation.running import build_target
 from zteam.evaluation.scorers import SCORERS
+from zteam.llm import LLM
+from zteam.llm.formats import FORMATS
 
 
 def register(commands: Commands) -> None:
@@ -35,7 +38,19 @@ def register(commands: Commands) -> None:
     learning.add_argument("--check", type=Path, required=True, metavar="TASKS", help="separate tasks to try them on")
     learning.add_argument("-o", "--out", type=Path, default=Path("examples.json"), help="default: examples.json")
     learning.add_argument("--tokens", type=int, default=500, help="for each agent's examples (default: 500)")
+    learning.add_argument("--tries", type=int, default=0, metavar="N", help="try each failed task again, sampled")
+    learning.add_argument(
+        "--teacher", metavar="MODEL", help="who makes those tries: a model's name, a server's URL, or FILE.py:NAME"
+    )
     learning.set_defaults(handle=run_learn)
+
+    exporting = commands.add_parser("export", help="write an evaluation's right runs as training data")
+    add_target(exporting)
+    exporting.add_argument("results", type=Path, help="the folder that zteam eval wrote")
+    exporting.add_argument("-o", "--out", type=Path, default=Path("train.jsonl"), help="default: train.jsonl")
+    exporting.add_argument("--format", choices=list(FORMATS), help="default: the one that the agent ran with")
+    exporting.add_argument("--examples", type=Path, metavar="FILE", help="those that the evaluation loaded")
+    exporting.set_defaults(handle=run_export)
 
 
 def run_eval(options: argparse.Namespace) -> int:
@@ -43,15 +58,7 @@ def run_eval(options: argparse.Namespace) -> int:
     file, _, name = options.target.rpartition(":")
     out = options.out or Path("evals") / f"{Path(file).stem}-{name}-{options.tasks.stem}"
     with steps_shown(options.verbose):
-        target = load(options.target)
-
-        def build(task: Task) -> Any:
-            built = build_target(target, task)
-            if options.examples:
-                built.load_examples(options.examples)
-            return built
-
-        report = evaluate(build, options.tasks, out, **_settings(options))
+        report = evaluate(_with_examples(options), options.tasks, out, **_settings(options))
     show(str(report))
     if baseline:
         show(str(report.compare(baseline)))
@@ -64,7 +71,10 @@ def run_eval(options: argparse.Namespace) -> int:
 def run_learn(options: argparse.Namespace) -> int:
     with steps_shown(options.verbose):
         target = load(options.target)
-        lesson = learn(target, options.results, options.check, options.out, tokens=options.tokens, **_settings(options))
+        settings = {"tokens": options.tokens, "tries": options.tries, "teacher": _teacher(options.teacher)}
+        lesson = learn(target, options.results, options.check, options.out, **settings, **_settings(options))
+    if options.tries or options.teacher:
+        show(f"Further tries solved {lesson.rescued} of the failed tasks.\n")
     show(f"Without the examples\n{lesson.before}\n\nWith them\n{lesson.after}\n\n{lesson.after.compare(lesson.before)}")
     if lesson.kept:
         counts = ", ".join(f"{count} for {name}" for name, count in lesson.examples.items())
@@ -72,6 +82,31 @@ def run_learn(options: argparse.Namespace) -> int:
     else:
         show(f"The score fell, so {options.out} was not written.")
     return int(not lesson.kept)
+
+
+def run_export(options: argparse.Namespace) -> int:
+    with steps_shown(False):
+        count = export(_with_examples(options), options.results, options.out, format=options.format)
+    show(f"Wrote {count} conversations to {options.out}.")
+    return 0
+
+
+def _with_examples(options: argparse.Namespace) -> Callable[[Task], Any]:
+    target = load(options.target)
+
+    def build(task: Task) -> Any:
+        built = build_target(target, task)
+        if options.examples:
+            built.load_examples(options.examples)
+        return built
+
+    return build
+
+
+def _teacher(given: str | None) -> Any:
+    if given and ".py:" in given:
+        return load(given)
+    return given and (LLM(base_url=given) if "://" in given else LLM(model_name=given))
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:

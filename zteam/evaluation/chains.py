@@ -2,20 +2,19 @@
 
 from typing import Any
 
-from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, ThinkAct
+from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, ThinkAct
 from zteam.agents.feedback import REPEAT_WARNING
 from zteam.commons.briefing import briefing_of
 from zteam.commons.events import ActionTaken, AgentFinished, AgentStarted, Event, Observed
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import clip, has_failed
-from zteam.prompts.chains import Example
+from zteam.commons.text import Worded, clip, has_failed
+from zteam.prompts.chains import SAME_REPLY, Example
 from zteam.prompts.example_files import to_data
 from zteam.prompts.wording import wording_for
 from zteam.runtime.scope import this_scope
 
 _LONGEST_OBSERVATION = 400
-_MISTAKE = object()  # in place of the observation
 
 
 class ChainCollector:
@@ -35,24 +34,20 @@ class ChainCollector:
         if isinstance(event, ActionTaken):
             running.append(AgentAct(name=event.name, params=event.params))
         elif isinstance(event, Observed):
-            seen: Any = _MISTAKE if _is_complaint(event) else clip(event.observation, _LONGEST_OBSERVATION)
-            example.chain.append((running.pop(0), seen))
+            example.chain.append((running.pop(0), event.observation))
         elif isinstance(event, AgentFinished):
             del self._open[event.address]
-            if event.message.stop_reason == COMPLETED and (chain := _mended(example)):
+            if event.message.stop_reason == COMPLETED and (chain := without_mistakes(example.task, example.chain)):
+                chain = [(act, str(clip(seen, _LONGEST_OBSERVATION))) for act, seen in chain]
                 self.chains.setdefault(event.source, []).append(to_data(Example(example.task, chain)))
 
 
-def _is_complaint(event: Observed) -> bool:
-    return has_failed(event.observation) or event.observation.endswith(REPEAT_WARNING)
-
-
-def _mended(example: Example) -> ActObsChainType:
+def without_mistakes(task: str, steps: ActObsChainType) -> ActObsChainType:
     """Without each mistake and the thoughts around it. Empty if the answer came of a mistake, and not of a call."""
     chain: ActObsChainType = []
     astray = had_thought = False
-    for act, seen in example.chain:
-        if seen is _MISTAKE:
+    for act, seen in steps:
+        if has_failed(seen) or (isinstance(seen, Worded) and seen.endswith(REPEAT_WARNING)):
             while chain and chain[-1][0].name == ThinkAct.action_name:
                 chain.pop()
             astray = True
@@ -61,8 +56,8 @@ def _mended(example: Example) -> ActObsChainType:
         elif act.name in INNER_NAMES:
             had_thought = True
         else:
-            thought = {INNER_ACT_KEY: wording_for(example.task).next_call.format(name=act.name)}
-            chain += [(AgentAct(name=ThinkAct.action_name, params=thought), DEF_INNER_ACT_OBS)] * had_thought
+            thought = {INNER_ACT_KEY: wording_for(task).next_call.format(name=act.name)}
+            chain += [(AgentAct(name=ThinkAct.action_name, params=thought), SAME_REPLY)] * had_thought
             chain.append((act, seen))
             astray = had_thought = False
     return [] if astray else chain

@@ -1,6 +1,7 @@
 """Turning an evaluation's successes into examples, and keeping them only if they do no harm."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,11 +13,15 @@ from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Budget
 from zteam.commons.text import estimate_tokens
-from zteam.evaluation.reports import Report
+from zteam.evaluation.reports import Outcome, Report
 from zteam.evaluation.running import Scorer, Target, build_target, evaluate
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
+from zteam.llm.model import Model, check_model, trying
 from zteam.prompts.chains import Example
 from zteam.prompts.example_files import from_data, write_examples
+
+TRIES = "tries"
+_TEMPERATURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Lesson:
     examples: dict[str, int]
     before: Report
     after: Report
+    rescued: int = 0  # failed tasks that another try solved
 
 
 def learn(
@@ -38,15 +44,25 @@ def learn(
     tokens: int = 500,
     scorer: Scorer = "contains",
     budget: Budget | None = None,
+    tries: int = 0,
+    teacher: Model | None = None,
 ) -> Lesson:
-    """Choose up to `tokens` of examples for each agent from the folder `results`, and try them on `check`."""
+    """Choose up to `tokens` of examples for each agent from the folder `results`, and try them on `check`.
+
+    Each task that failed is first given `tries` more, sampled, or by the `teacher` model.
+    """
+    check_model(teacher)
+    if not (isinstance(tries, int) and tries >= 0):
+        raise ConfigError(f"tries is a whole number that is not negative, not {tries!r}.")
     report, held_out, folder = Report.load(results), read_tasks(check), Path(results)
     if seen := {each.task for each in report.outcomes} & {each.text for each in held_out}:
         raise ConfigError(
             f"The tasks to check on must be separate, but {len(seen)} were evaluated too: {min(seen)[:80]!r}."
         )
     learners = learners_in(build_target(target, held_out[0]))
-    chosen = {name: own for name, agents in learners.items() if (own := _choose(report, agents, tokens))}
+    rescued = _try_again(target, report, folder, max(tries, bool(teacher)), teacher, scorer, budget)
+    solved = [*rescued, *(each for each in report.outcomes if each.passed)]
+    chosen = {name: own for name, agents in learners.items() if (own := _choose(solved, rescued, agents, tokens))}
     if not chosen:
         raise ConfigError(f"{results} has no successful run that fits the current actions and {tokens} tokens.")
 
@@ -60,21 +76,41 @@ def learn(
     kept = after.score >= before.score and after.successes >= before.successes
     if kept:
         write_examples(out, chosen)
-    return Lesson(kept, {name: len(own) for name, own in chosen.items()}, before, after)
+    return Lesson(kept, {name: len(own) for name, own in chosen.items()}, before, after, len(rescued))
 
 
-def _choose(report: Report, agents: list[Any], tokens: int) -> list[Example]:
-    """The shortest example of each way of working, beginning with those that show the most actions."""
-    solved = [
-        from_data(data) for each in report.outcomes if each.passed for data in each.chains.get(agents[0].name, ())
-    ]
+def _try_again(
+    target: Target,
+    report: Report,
+    folder: Path,
+    tries: int,
+    teacher: Model | None,
+    scorer: Scorer,
+    budget: Budget | None,
+) -> list[Outcome]:
+    failed, rescued = [each.as_task() for each in report.outcomes if not each.passed], list[Outcome]()
+    who = re.sub(r"[^\w.-]+", "_", f"by-{getattr(teacher, 'model_name', None) or 'teacher'}") if teacher else "sampled"
+    for number in range(1, tries + 1):
+        if failed:
+            with trying(teacher, 0 if teacher and number == 1 else _TEMPERATURE):
+                again = evaluate(target, failed, folder / TRIES / f"{who}-{number}", scorer=scorer, budget=budget)
+            rescued += [each for each in again.outcomes if each.passed]
+            failed = [each.as_task() for each in again.outcomes if not each.passed]
+    return rescued
+
+
+def _choose(solved: list[Outcome], rescued: list[Outcome], agents: list[Any], tokens: int) -> list[Example]:
+    """The shortest example of each way of working. Those that the agent could not find by itself teach it most."""
+    found = [(each not in rescued, from_data(data)) for each in solved for data in each.chains.get(agents[0].name, ())]
     ways: dict[frozenset[str], Example] = {}
-    for example in sorted(solved, key=lambda each: len(each.show())):
-        if not any(misfit(example, agent) for agent in agents):
-            ways.setdefault(frozenset(act.name for act, _ in example.chain) - INNER_NAMES, example)
+    was_known: dict[frozenset[str], bool] = {}
+    for known, example in sorted(found, key=lambda each: (each[0], len(each[1].show()))):
+        way = frozenset(act.name for act, _ in example.chain) - INNER_NAMES
+        if way not in ways and not any(misfit(example, agent) for agent in agents):
+            ways[way], was_known[way] = example, known
     chosen: list[Example] = []
     shown: set[str] = set()
-    for way in sorted(ways, key=len, reverse=True):
+    for way in sorted(ways, key=lambda way: (was_known[way], -len(way))):
         cost = estimate_tokens(ways[way].show())
         if cost <= tokens and (way - shown or not chosen):
             chosen.append(ways[way])

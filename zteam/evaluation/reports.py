@@ -11,9 +11,10 @@ from typing import Any, Self
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import read_text
+from zteam.evaluation.tasks import Task
 
 RESULTS = "results.jsonl"
-HEADER = {"format": "zteam-eval", "version": 1}
+HEADER = {"format": "zteam-eval", "version": 2}  # 1 is the same, without `extra`
 PASS_MARK = 0.5
 _Z = 1.959964  # 95%
 
@@ -33,6 +34,10 @@ class Outcome:
     model: str = ""
     error: str = ""
     chains: dict[str, list[Any]] = field(default_factory=dict)  # each agent's solved tasks, as in an examples file
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    def as_task(self) -> Task:
+        return Task(self.id, self.task, self.expected, self.extra)
 
     @property
     def passed(self) -> bool:
@@ -72,7 +77,7 @@ class Report:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         path = Path(folder) / RESULTS
-        lines = read_text(path).split("\n")
+        lines = read_text(path, errors="replace").split("\n")  # a kill may cut the last character in two
         rows: list[Any] = []
         for number, line in enumerate(lines, 1):
             try:
@@ -81,7 +86,7 @@ class Report:
             except (ValueError, TypeError, RecursionError):
                 if number < len(lines):  # a last line with no end was being written when the run was killed
                     raise ConfigError(f"{path}, line {number}, is damaged.") from None
-        if rows[:1] != [HEADER]:
+        if rows[:1] not in ([HEADER], [HEADER | {"version": 1}]):
             raise ConfigError(f"{path} does not start with {json.dumps(HEADER)}, so this zteam cannot read it.")
         return cls(list({each.id: each for each in rows[1:]}.values()))
 

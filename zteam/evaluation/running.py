@@ -16,17 +16,20 @@ from typing import Any
 
 from zteam.agents.roster import everyone_in
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
+from zteam.commons.events import AgentFinished, CallFinished, Event
 from zteam.commons.files import write_text
 from zteam.commons.keys import describe_error, scrub
 from zteam.commons.results import Budget, Result
 from zteam.commons.tasks import as_task
 from zteam.commons.text import as_data
 from zteam.evaluation.chains import ChainCollector
-from zteam.evaluation.reports import HEADER, RESULTS, Outcome, Report
+from zteam.evaluation.reports import HEADER, PASS_MARK, RESULTS, Outcome, Report
 from zteam.evaluation.scorers import SCORERS, accepted_answers
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
 from zteam.recording import cassette
+from zteam.runtime.effects import TOOL
 from zteam.runtime.members import Member, check_member, member_scope, run_member
+from zteam.runtime.run import Listener
 
 Target = Member | Callable[[], Member] | Callable[[Task], Member]
 Scorer = str | Callable[[Result, Task], float]
@@ -83,6 +86,30 @@ def build_target(target: Target, task: Task) -> Any:
     return built
 
 
+def cassette_path(folder: Path, task_id: str) -> Path:
+    """An id is the user's text: keep it readable, but never a path, and distinct whatever the letter case."""
+    digest = hashlib.sha256(task_id.encode(errors="replace")).hexdigest()[:6]
+    return folder / "cassettes" / f"{re.sub(r'[^0-9A-Za-z_-]+', '_', task_id)[:60]}-{digest}.jsonl"
+
+
+def replayed(agent: Member, text: str, path: Path, *listeners: Listener, budget: Budget | None = None) -> Result:
+    with cassette(path), open(os.devnull, "w") as sink, redirect_stdout(sink):  # noqa: PTH123
+        scope = member_scope(agent, task := as_task(text))
+        scope.run.listeners = listeners
+        return run_member(agent, task, budget, scope)
+
+
+class _Outages(list[str]):
+    """A manager only reads of a member's failed server, so that outage would pass for a wrong answer."""
+
+    def __call__(self, event: Event) -> None:
+        error = getattr(event.message.content, "error", None) if isinstance(event, AgentFinished) else None
+        if isinstance(error, LLMError):
+            self.append(describe_error(error))
+        elif isinstance(event, CallFinished) and (event.kind, event.error) == (TOOL, LLMError.__name__):
+            self.append(f"LLMError: The model server that {event.name} uses gave no answer.")
+
+
 def _rewrite(folder: Path, outcomes: list[Outcome]) -> None:
     write_text(folder / RESULTS, "\n".join([json.dumps(HEADER), *(each.to_line() for each in outcomes)]))
 
@@ -91,9 +118,7 @@ class _Trial:
     def __init__(self, target: Target, task: Task, folder: Path, scorer: Scorer, budget: Budget | None) -> None:
         self.target, self.task, self.scorer, self.budget = target, task, scorer, budget
         self.scorer_name = scorer if isinstance(scorer, str) else _version_of(scorer)
-        # An id is the user's text: keep it readable, but never a path, and distinct whatever the letter case.
-        digest = hashlib.sha256(task.id.encode(errors="replace")).hexdigest()[:6]
-        self.path = folder / "cassettes" / f"{re.sub(r'[^0-9A-Za-z_-]+', '_', task.id)[:60]}-{digest}.jsonl"
+        self.path = cassette_path(folder, task.id)
 
     def recall(self, stored: Outcome | None) -> Outcome | None:
         if stored is None or stored.error:
@@ -103,14 +128,17 @@ class _Trial:
             raise ConfigError(
                 f"{self.path.parent.parent} holds a run of {stored.model}, not {model}. Use another folder."
             )
-        with suppress(CassetteError), cassette(self.path), open(os.devnull, "w") as sink, redirect_stdout(sink):  # noqa: PTH123
-            task, collector = as_task(self.task.text), ChainCollector()
-            scope = member_scope(agent, task)
-            scope.run.listeners = (collector,)
-            result = run_member(agent, task, self.budget, scope)
+        with suppress(CassetteError):
+            collector, outages = ChainCollector(), _Outages()
+            result = replayed(agent, self.task.text, self.path, collector, outages, budget=self.budget)
             if (result.answer, result.stop_reason) != (stored.answer, stored.stop_reason):
                 return None
-            stored, expected = replace(stored, chains=collector.chains), as_data(self.task.expected)
+            if outages and not stored.passed:
+                return None
+            stored, expected = (
+                replace(stored, chains=collector.chains, extra=as_data(self.task.extra)),
+                as_data(self.task.expected),
+            )
             # A scorer may look at what the tools did, which a replay does not do again.
             if (self.scorer_name, expected) == (stored.scorer, stored.expected):
                 return stored
@@ -123,27 +151,31 @@ class _Trial:
         self.path.unlink(missing_ok=True)  # its outcome is being replaced, whether or not this run is better
         with cassette(self.path, "record"):
             scope = member_scope(agent, task)
-            scope.run.listeners = (collector,)
+            scope.run.listeners = (collector, outages := _Outages())
             try:
                 result = run_member(agent, task, self.budget, scope)
             except (ConfigError, CassetteError):
                 raise
             except Exception as raised:
                 stop_reason, error = "server_error" if isinstance(raised, LLMError) else "crash", describe_error(raised)
+        seconds, score = round(time.monotonic() - started, 2), self._score(result) if result else 0.0
+        if result and outages and score < PASS_MARK:
+            result, score, stop_reason, error = None, 0.0, "server_error", outages[0]
         return Outcome(
             id=self.task.id,
             task=self.task.text,
             expected=as_data(self.task.expected),
             answer=result.answer if result else None,
             scorer=self.scorer_name,
-            seconds=round(time.monotonic() - started, 2),
-            score=self._score(result) if result else 0.0,
+            seconds=seconds,
+            score=score,
             stop_reason=result.stop_reason if result else stop_reason,
             model_calls=scope.usage.model_calls,
             tokens=scope.usage.tokens,
             model=_model_of(agent),
             error=error,
             chains=collector.chains,
+            extra=as_data(self.task.extra),
         )
 
     def _score(self, result: Result) -> float:

@@ -14,6 +14,13 @@ _NUMBER = re.compile(
     r"(?<![A-Za-z\d.])-?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"
 )
 _TOKEN = re.compile(rf"{_NUMBER.pattern}|[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+(?:\+\+|#)?")
+_DECIMAL_COMMA = re.compile(r"(?<![\d,])(\d{1,3}(?:\.\d{3})+|\d+),(\d{1,2}|\d{4,})(?![\d]|,\d)")
+# A sign that stands before a currency, as in -$5 and -US$5.
+_SIGNED_AMOUNT = re.compile(r"(?<![A-Za-z\d])-([A-Z]{0,3}[$€£¥₹₩₽¢]|[A-Z]{3} ?)(?=\.?\d)")
+# A decimal comma, spaces or apostrophes between thousands, an accountant's brackets, or a minus sign apart.
+_AMBIGUOUS = re.compile(
+    rf"{_DECIMAL_COMMA.pattern}|\d[ '’]\d{{3}}(?!\d)|^\(\D{{0,4}}[\d,.]+\D{{0,4}}\)$|\d-$|^-\W* |^[$€£¥] ?\("
+)
 _ARTICLES = ("a", "an", "the", "An", "The")  # not "A", as in Plan A
 
 
@@ -32,7 +39,7 @@ def f1(answer: str, expected: str) -> float:
 
 def number(answer: str, expected: str) -> float:
     """The answer's last number, to as many decimals as the expected one has."""
-    wanted, given = _numbers(expected)[-1], _numbers(answer)
+    wanted, given = _numbers(expected)[-1], _numbers(_DECIMAL_COMMA.sub(_with_point, _normal(answer)))
     exponent = int(wanted.as_tuple().exponent)
     tolerance = Decimal(5).scaleb(exponent - 1) if exponent < 0 else Decimal("1e-6")
     return float(bool(given) and abs(given[-1] - wanted) <= tolerance)
@@ -46,9 +53,9 @@ def accepted_answers(expected: Any, scorer: str, task_id: str) -> list[str]:
     if not answers:
         raise ConfigError(f'Task {task_id} has no expected answer. Add an "expected" field, or use your own scorer.')
     for each in answers:
-        if scorer == "number" and (not _numbers(each) or re.fullmatch(r"-?[\d.]+,\d{1,2}|\d+ \d{3}", each)):
+        if scorer == "number" and (not _numbers(each) or _AMBIGUOUS.search(_normal(each))):
             raise ConfigError(
-                f"Task {task_id} expects {each!r}. Write a number with a point for decimals, as in 1234.5."
+                f"Task {task_id} expects {each!r}. Write a number with a point for decimals, as in -1234.5."
             )
     return answers
 
@@ -66,4 +73,9 @@ def _tokens(text: str, *, whole: bool = True) -> list[str]:
 
 
 def _normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = re.sub(r"−|(?<![\w%])–(?=[\d$€£¥])", "-", unicodedata.normalize("NFKC", text))
+    return _SIGNED_AMOUNT.sub(r"\1 -", text)
+
+
+def _with_point(number: re.Match[str]) -> str:
+    return f"{number[1].replace('.', '')}.{number[2]}"

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -24,6 +25,7 @@ _COLUMNS = {
 }
 _SEPARATORS = ",;\t|，"
 _TITLE_LINES = 20
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".et")
 
 
 @dataclass(frozen=True)
@@ -71,12 +73,20 @@ def _task(place: str, row: Any, repeats: Counter[str]) -> Task:
         filter(None, [as_text(found["task"]), as_text(extra.pop(names.get("input"), None) or "").strip()])
     )
     if isinstance(found["expected"], str) and found["expected"].startswith('["'):
-        with suppress(ValueError, RecursionError):
-            found["expected"] = json.loads(found["expected"])
+        found["expected"] = _as_list(found["expected"])
     if found["id"] is None:  # from the text, so that adding a row does not rename the others
         repeats[text] += 1
         found["id"] = hashlib.sha256(f"{repeats[text]} {text}".encode(errors="replace")).hexdigest()[:10]
     return Task(as_text(found["id"]), text, found["expected"], extra)
+
+
+def _as_list(cell: str) -> Any:
+    """Numbers stay as they were written, since their decimals say how close an answer must be."""
+    with suppress(ValueError, RecursionError):
+        listed = json.loads(cell, parse_float=str, parse_int=str)
+        if listed and isinstance(listed, list) and all(isinstance(each, str | bool) for each in listed):
+            return listed
+    return cell
 
 
 def _column(name: Any) -> str:
@@ -84,6 +94,8 @@ def _column(name: Any) -> str:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, Any]]:
+    if path.suffix.lower() in _WORKBOOKS or zipfile.is_zipfile(path):
+        raise ConfigError(f'{path} is a workbook or an archive. Save the tasks as "CSV UTF-8", and name that file.')
     text = read_text(path)
     if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{"):
         return _json_rows(path, text)
@@ -110,6 +122,7 @@ def _table_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     else:
         raise ConfigError(f"{path} has no header with a column named one of: {', '.join(_COLUMNS['task'])}.")
     separator = max(_SEPARATORS, key=line.count)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(
         io.StringIO("\n".join(lines[skipped:])), delimiter=separator, skipinitialspace=True, strict=True
     )
@@ -124,6 +137,10 @@ def _table_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
                     f"{path}, line {number}, has more cells than the header. Quote text that has a {separator!r}."
                 )
             if any(cell.strip() for cell in cells) and cells != header:
-                yield number, {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}
+                named = ((name.strip(), cell) for name, cell in zip(header, cells, strict=False) if name.strip())
+                yield (
+                    number,
+                    {name: _as_list(cell) if _column(name) in _COLUMNS["expected"] else cell for name, cell in named},
+                )
     except csv.Error as error:
         raise ConfigError(f"{path}, line {skipped + reader.line_num}, cannot be read as CSV: {error}.") from None

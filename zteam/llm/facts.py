@@ -70,7 +70,7 @@ CALL_SYNTAXES = (
 
 # Without this in the system message, SmolLM3's template adds a date that changes the replies from day to day and may
 # contradict the role, and never closes that message. It also drops the list of tools, so it is only for text.
-SYSTEM_SWITCHES = ("/system_override",)
+SYSTEM_SWITCH_BY_MODEL = {"smollm3": "/system_override"}
 
 # Fields of a reply that some provider wants back with it.
 ECHOED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")

@@ -42,11 +42,15 @@ class Profile:
         )
         if takes_tools is False:
             self.refused.add("native")
-        about = f"{model} {_at(properties, 'chat_template')}"
-        self.system_switch = " ".join(each for each in facts.SYSTEM_SWITCHES if each in about)
-        known = next((each for each in facts.CALL_SYNTAXES if re.search(each.known_by, about, re.IGNORECASE)), None)
-        if not shows_calls and self.server is not facts.OLLAMA:  # which has templates of its own
-            self.written_calls = known or (facts.USUAL_CALLS if shows_calls is False else None)
+        template = _at(properties, "chat_template")
+        if self.server is facts.OLLAMA:  # which has templates of its own
+            return
+        for name, switch in facts.SYSTEM_SWITCH_BY_MODEL.items():
+            if switch in template if isinstance(template, str) else name in str(model).lower():
+                self.system_switch = switch
+        known = (each for each in facts.CALL_SYNTAXES if re.search(each.known_by, f"{model} {template}", re.IGNORECASE))
+        if not shows_calls:
+            self.written_calls = next(known, facts.USUAL_CALLS if shows_calls is False else None)
 
 
 def _at(data: Any, *path: str) -> Any:

@@ -1,0 +1,113 @@
+"""Writing the runs that an evaluation scored right as chat-format training data."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from zteam.agents import BaseAgent, ChatAgent
+from zteam.agents.attempt import attempt_of
+from zteam.commons.briefing import briefing_of
+from zteam.commons.chat import ChatMessage, Request
+from zteam.commons.errors import CassetteError, ConfigError
+from zteam.commons.events import AgentFinished, Event
+from zteam.commons.files import write_text
+from zteam.commons.results import COMPLETED
+from zteam.commons.tasks import TaskPackage
+from zteam.evaluation.chains import without_mistakes
+from zteam.evaluation.learning import TRIES
+from zteam.evaluation.reports import RESULTS, Report
+from zteam.evaluation.running import Target, build_target, cassette_path, replayed
+from zteam.llm.formats import FORMATS, FormatName
+from zteam.llm.model import window_of
+from zteam.llm.native import wire_name
+from zteam.llm.profile import Profile
+from zteam.llm.wire import request_body
+from zteam.prompts.chat import chat_prompt
+from zteam.protocol import read_reply
+from zteam.runtime.scope import this_scope
+
+Conversation = dict[str, Any]
+
+
+def export(
+    target: Target, results: str | os.PathLike[str], out: str | os.PathLike[str], *, format: FormatName | None = None
+) -> int:
+    """One conversation for each agent's part in each right run. It replays them, and returns how many it wrote."""
+    if format not in (None, *FORMATS):
+        raise ConfigError(f"format is one of {', '.join(FORMATS)}, or None; not {format!r}.")
+    if Path(out).resolve() == (Path(results) / RESULTS).resolve():
+        raise ConfigError(f"{out} holds the evaluation itself. Name another file.")
+    conversations: list[Conversation] = []
+    for folder in (Path(results), *sorted(path.parent for path in Path(results).glob(f"{TRIES}/*/{RESULTS}"))):
+        for outcome in (each for each in Report.load(folder).outcomes if each.passed):
+            found: dict[str, Conversation] = {}
+
+            def collect(event: Event, found: dict[str, Conversation] = found) -> None:
+                if isinstance(event, AgentFinished) and event.message.stop_reason == COMPLETED:
+                    scope = this_scope()
+                    assert scope.task
+                    found[event.address] = _conversation(scope.member, scope.task, event.message.content, format)
+
+            try:
+                replayed(
+                    build_target(target, outcome.as_task()), outcome.task, cassette_path(folder, outcome.id), collect
+                )
+            except CassetteError as error:
+                raise ConfigError(f"Give export the same agent and examples that were evaluated. {error}") from None
+            conversations += [each for _, each in sorted(found.items()) if each]
+    if not conversations:
+        raise ConfigError(f"{results} has no run that was scored right.")
+    lines = dict.fromkeys(json.dumps(each, ensure_ascii=False) for each in conversations)
+    write_text(Path(out), "\n".join(lines))
+    return len(lines)
+
+
+def _conversation(member: Any, task: TaskPackage, answer: str, wanted: str | None) -> Conversation:
+    profile = Profile()
+    profile.read_template(None, getattr(getattr(member, "llm", None), "model_name", None))
+    if isinstance(member, ChatAgent):
+        prompt = chat_prompt(member.name, member.role, briefing_of(task), window_of(member.llm))
+        return _as_data(Request([*prompt.messages, ChatMessage("assistant", answer)], prompt.settings), profile)
+    if not (isinstance(member, BaseAgent) and (attempt := attempt_of(task, member.id)).chain):
+        return {}
+    chain = without_mistakes(briefing_of(task).task, attempt.chain) or attempt.chain
+    prompt = member._prompt(task, chain, attempt)
+    name = wanted or getattr(member.llm, "format", None) or attempt.reply.format
+    name = name if FORMATS[name].suits(prompt) else "text"
+    request = FORMATS[name].write(prompt, profile)
+    messages = request.messages[:-1]  # the last is the observation of Finish
+    if name == "json":
+        messages = list(_as_json(messages, member))
+    return _as_data(replace(request, messages=messages), profile)
+
+
+def _as_json(messages: Any, agent: BaseAgent) -> Iterator[ChatMessage]:
+    for message in messages:
+        reading = read_reply(message.text if message.role == "assistant" else "", agent._callable_actions())
+        for act in reading.acts[:1]:
+            written = {"thought": reading.thought} if agent.reasoning_type.endswith("react") else {}
+            text = json.dumps(written | {"action": act.name, "arguments": act.params}, ensure_ascii=False)
+            message = replace(message, text=text)
+        yield message
+
+
+def _as_data(request: Request, profile: Profile) -> Conversation:
+    """As chat templates take it, which is with each call's arguments as an object."""
+    body = request_body(request, profile, 0)
+    for message, sent in zip(request.messages, body["messages"], strict=True):
+        sent["content"] = sent["content"] or ""
+        for name in message.echo:
+            del sent[name]
+        if message.calls:
+            sent["tool_calls"] = [
+                {
+                    "id": each.id,
+                    "type": "function",
+                    "function": {"name": wire_name(each.name), "arguments": each.arguments},
+                }
+                for each in message.calls
+            ]
+    return {name: body[name] for name in ("messages", "tools") if name in body}
