@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import released_tools
 from released_programs import COPY, FOLDER, PARKED_KINDS, PROGRAMS, TASK, clerk, outcome
 from support import finish
 
@@ -37,3 +38,9 @@ def test_a_half_finished_durable_run_resumes(name, server):
         assert runs.run(worker, TASK, id=name).answer == "It is ordered."
     (request,) = server.requests
     assert "412 in store" in str(request) and "Ordered." in str(request)
+
+
+@pytest.mark.parametrize("name", released_tools.PROGRAMS)
+def test_a_cassette_with_unions_references_or_partials_replays(name):
+    with cassette(FOLDER / f"tools_{name}.jsonl", real_tools=name == "mcp"):
+        assert released_tools.outcome(name) == json.loads((FOLDER / "tools.json").read_text(encoding="utf-8"))[name]
