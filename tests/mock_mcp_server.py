@@ -5,6 +5,7 @@ import sys
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, Image
+from mcp.types import CallToolResult, TextContent
 
 server = MCPServer("mock", log_level="CRITICAL")
 
@@ -18,6 +19,23 @@ def repeat(text: str, times: int = 2) -> str:
 @server.tool()
 def picture() -> Image:
     return Image(data=b"x" * 1000, format="png")
+
+
+@server.tool()
+def photo() -> Image:
+    return Image(data=b"\x89PNG\r\n", format="png")
+
+
+@server.tool()
+def summary() -> CallToolResult:
+    return CallToolResult(
+        content=[TextContent(type="text", text="2 rooms.")], structured_content={"rooms": ["Juniper", "Larch"]}
+    )
+
+
+@server.resource("notes://hours")
+def hours() -> str:
+    return "Nine to five."
 
 
 @server.tool()

@@ -156,7 +156,8 @@ PARKED_KINDS = {"plain": BaseAgent, "hooked": EditsThePrompt}
 
 
 def outcome(result):
-    return json.loads(json.dumps(asdict(result), default=str))
+    fields = {name: value for name, value in asdict(result).items() if name != "sources"}  # which came later
+    return json.loads(json.dumps(fields, default=str))
 
 
 if __name__ == "__main__":

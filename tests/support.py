@@ -1,5 +1,6 @@
 """Stand-ins for a model and its server. They are scripted: nothing here is a real model's output."""
 
+import base64
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from zteam.logging import BaseAgentLogger
 from zteam.testing import ScriptedModel
 
 ROOT = Path(__file__).parent.parent
+PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
 QUIET = BaseAgentLogger()
 LLAMA = [{"id": "m", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}]
 

@@ -1,11 +1,12 @@
 import datetime
+from dataclasses import dataclass
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel, Field, RootModel
+from pydantic import BaseModel, Field, RootModel, field_validator
 from support import agent, call, chat, finish, last_observation, manager, team
 
-from zteam import LLM, BaseAgent, ConfigError, cassette, modes
+from zteam import LLM, BaseAgent, ConfigError, cassette, durable, modes
 
 
 class Line(BaseModel):
@@ -79,3 +80,42 @@ def test_the_model_sees_the_fields_and_is_held_to_them(server):
 def test_output_must_be_a_model():
     with pytest.raises(ConfigError, match="BaseModel"):
         agent(output=dict)
+
+
+@dataclass
+class Refusal:
+    why: str
+
+
+class Line(BaseModel):
+    item: str
+
+    @field_validator("item")
+    @classmethod
+    def is_stocked(cls, item, info):
+        assert item in (info.context or [item]), "not in stock"
+        return item
+
+
+@pytest.mark.parametrize(
+    ("output", "reply", "expected"),
+    [
+        (list[Line] | Refusal, call("Finish", response=[{"item": "tea"}]), [Line(item="tea")]),
+        (list[Line] | Refusal, call("Finish", why="No."), Refusal("No.")),
+        (list[Line], 'Here it is:\n```json\n[{"item": "tea"}]\n```', [Line(item="tea")]),
+        (list[int], call("Finish", response="[1, 2]"), [1, 2]),
+        (Refusal, '{"why": "No."}', Refusal("No.")),
+        (int, "0", 0),
+        (str, call("Finish", response="12"), "12"),
+    ],
+)
+def test_any_type_bare_or_fenced_and_from_a_stored_run(output, reply, expected):
+    worker = agent(reply, output=output)
+    with durable.Runs() as runs:
+        assert runs.run(worker, "Go.", id="r").output == runs.get("r").result.output == expected
+
+
+def test_validators_get_the_context_and_the_last_invalid_answer_is_kept():
+    result = agent(call("Finish", item="gin"), repeat=True, output=Line).run("Go.", context=["tea"])
+    assert (result.stop_reason, result.metadata["last_answer"]) == ("invalid_output", '{"item": "gin"}')
+    assert "not in stock" in result.metadata["error"]

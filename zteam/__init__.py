@@ -19,6 +19,7 @@ from zteam.commons import (
     Result,
     Retry,
     SearchError,
+    Source,
     TaskPackage,
     ToolError,
     Usage,
@@ -26,6 +27,7 @@ from zteam.commons import (
     events,
 )
 from zteam.commons.chat import Call
+from zteam.commons.context import Context
 from zteam.commons.turns import Turn
 from zteam.llm import LLM, Fallback
 from zteam.protocol import parse_actions
@@ -34,9 +36,11 @@ from zteam.runtime.idempotency import idempotency_key
 # A lone agent needs none of these, so they are imported on first use.
 if TYPE_CHECKING:
     from zteam.recording import cassette, fork
+    from zteam.sessions import Session
     from zteam.teams import Team, modes, until
 else:
     _HOMES = {"cassette": "recording", "fork": "recording", "Team": "teams", "modes": "teams", "until": "teams"}
+    _HOMES["Session"] = "sessions"
 
     def __getattr__(name: str) -> Any:
         if name in _HOMES.values():
@@ -62,6 +66,7 @@ __all__ = [
     "ChatAgent",
     "CodeRunner",
     "ConfigError",
+    "Context",
     "DurableError",
     "Fallback",
     "Human",
@@ -72,6 +77,8 @@ __all__ = [
     "Retry",
     "SearchError",
     "Seen",
+    "Session",
+    "Source",
     "TaskPackage",
     "Team",
     "ToolError",

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from zteam.commons.chat import Call
+
 
 class BaseAction:
     """Something an agent can do. Subclass it and write `__call__`, or put `@action` on a function."""
 
     # True to ask at the terminal before each call, or a function that is given the question.
     needs_approval: bool | Callable[[str], Any] = False
+
+    # Given the call and the run's context, whether this call needs approval.
+    approve_if: Callable[[Call, Any], Any] | None = None
 
     # True if it alters the world, False if it only reads. `None` says nothing.
     changes: bool | None = None
@@ -26,6 +31,10 @@ class BaseAction:
 
         def __call__(self, **kwargs):
             raise NotImplementedError(f"{type(self).__name__} does not define __call__")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without a signature that can be read again, since its types may not be picklable."""
+        return {name: value for name, value in vars(self).items() if name != "_zteam_read"}
 
     def __repr__(self) -> str:
         return f"<action {self.action_name}>"

@@ -1,6 +1,6 @@
 """The actions that every agent has: Think, Plan and Finish."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 from zteam.actions.base import BaseAction
 from zteam.commons.text import Worded
@@ -11,7 +11,13 @@ DEF_INNER_ACT_OBS = Worded("OK")
 TASK_COMPLETED = Worded("Task Completed.")
 
 
-class ThinkAction(BaseAction):
+class _Inner(BaseAction):
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """The loop knows ours by identity, so a copy of an agent must have the same ones."""
+        return f"{self.action_name}Act" if self in INNER_ACTIONS else super().__reduce_ex__(protocol)
+
+
+class ThinkAction(_Inner):
     def __init__(self) -> None:
         super().__init__("Think", "Reason about what to do next.", {INNER_ACT_KEY: "your reasoning"})
 
@@ -19,7 +25,7 @@ class ThinkAction(BaseAction):
         return DEF_INNER_ACT_OBS
 
 
-class PlanAction(BaseAction):
+class PlanAction(_Inner):
     def __init__(self) -> None:
         super().__init__("Plan", "Split the task into easy steps.", {INNER_ACT_KEY: "the steps, in order"})
 
@@ -27,7 +33,7 @@ class PlanAction(BaseAction):
         return DEF_INNER_ACT_OBS
 
 
-class FinishAction(BaseAction):
+class FinishAction(_Inner):
     def __init__(self) -> None:
         super().__init__("Finish", "Give your answer and end the task.", {INNER_ACT_KEY: "your complete answer"})
 

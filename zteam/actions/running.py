@@ -1,12 +1,27 @@
 """Running an action for a model."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from itertools import islice
 from typing import Any
 
 from zteam.actions.base import BaseAction
-from zteam.commons.text import as_data
+from zteam.actions.parameters import signature_of
+from zteam.commons.images import with_pictures
+from zteam.commons.text import as_data, as_text
 from zteam.runtime.awaiting import settled
 from zteam.runtime.effects import TOOL, effect
+from zteam.runtime.scope import current_context, program_error
+
+MAX_YIELDED = 1_000_000
+
+
+def context_arguments(action: BaseAction) -> dict[str, Any]:
+    context, wanted = current_context(), signature_of(action).contexts
+    if context is None and any(each.required for each in wanted.values()):
+        raise program_error(
+            f"{action.action_name} needs the run's context, and there is none. Pass run(task, context=...)."
+        )
+    return {} if context is None else dict.fromkeys(wanted, context)
 
 
 def run_tool(action: BaseAction, params: dict[str, Any], arguments: dict[str, Any]) -> Any:
@@ -14,7 +29,22 @@ def run_tool(action: BaseAction, params: dict[str, Any], arguments: dict[str, An
 
     def perform() -> Any:
         result = settled(action(**arguments))
-        # An iterator, even inside a list or dict, can be read only once.
-        return as_data(result) if isinstance(result, Iterator | dict | list) else result
+        if isinstance(result, Iterator | AsyncIterator):
+            result = list(islice(result, MAX_YIELDED + 1)) if isinstance(result, Iterator) else settled(_listed(result))
+            if len(result) > MAX_YIELDED:
+                raise ValueError(f"it yields more than {MAX_YIELDED:,} items")
+        result = with_pictures(result)
+        result = as_data(result) if isinstance(result, dict | list) else result  # an iterator inside is read once
+        as_text(result)  # one that cannot become text is the tool's failure
+        return result
 
     return effect(TOOL, params, perform, name=action.action_name)
+
+
+async def _listed(items: AsyncIterator[Any]) -> list[Any]:
+    listed = []
+    async for item in items:
+        listed.append(item)
+        if len(listed) > MAX_YIELDED:
+            break
+    return listed

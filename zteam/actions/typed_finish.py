@@ -1,60 +1,99 @@
-"""Finish, with the fields of a pydantic model as its parameters."""
+"""Finish, with a type's fields as its parameters."""
 
 import json
+import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
-from pydantic import BaseModel, PydanticUserError, RootModel, ValidationError
+from pydantic import BaseModel, PydanticUserError, RootModel, TypeAdapter, ValidationError
 
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct
 from zteam.actions.parameters import BadArguments, share_signature, signature_from_schema
+from zteam.actions.schemas import inlined
 from zteam.commons.errors import ConfigError
 from zteam.commons.text import Typed, as_text, clip
+from zteam.runtime.scope import current_context
+
+_FENCED = re.compile(r"```(?:json)?\s*\n(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class TypedFinish(BaseAction):
-    def __init__(self, model: type[BaseModel]) -> None:
-        if not (isinstance(model, type) and issubclass(model, BaseModel)):
-            raise ConfigError(f"output is a class that extends pydantic.BaseModel, not {model!r}.")
+    # A stored answer names its type, and only the program can say what that is.
+    by_kind: ClassVar[WeakValueDictionary[str, "TypedFinish"]] = WeakValueDictionary()
+
+    def __init__(self, output: Any) -> None:
         super().__init__(FinishAct.action_name, FinishAct.action_desc)
-        self.model = model
         try:
-            schema = model.model_json_schema()
+            if isinstance(output, BaseModel | dict | list | str):
+                raise ConfigError(f"output is a type, such as a pydantic model or list[str], not {output!r}.")
+            self.output, self.adapter = output, TypeAdapter[Any](output)
+            schema = self.adapter.json_schema()
         except PydanticUserError as error:
-            raise ConfigError(f"A model cannot write a {model.__name__} as JSON: {error.message}") from None
-        if issubclass(model, RootModel):
+            raise ConfigError(
+                f"output cannot be {output!r}, which a model cannot write as JSON: {error.message}"
+            ) from None
+        self.kind = output.__name__ if isinstance(output, type) else re.sub(r"[\w<>]+\.", "", repr(output))
+        is_root = isinstance(output, type) and issubclass(output, RootModel)
+        self._has_fields = "properties" in inlined(schema) and not is_root
+        if not self._has_fields:
             schema = {"$defs": schema.pop("$defs", {}), "properties": {INNER_ACT_KEY: schema}}
             schema["required"] = [INNER_ACT_KEY]
         self._signature = share_signature(self, signature_from_schema(schema))
+        self.by_kind[self.kind] = self
+
+    def __reduce__(self) -> Any:
+        return TypedFinish, (self.output,)
 
     def __call__(self, /, **params: Any) -> Typed:
-        try:
-            output = self.model.model_validate_json(self._as_json(params))
-        except ValidationError as error:
-            problems = (f"{'.'.join(map(str, each['loc'])) or 'the answer'}: {each['msg']}" for each in error.errors())
-            raise BadArguments(clip("; ".join(problems), 600)) from None
-        answer = Typed(output.model_dump_json(by_alias=True))
-        answer.output = output
-        return answer
+        errors = []
+        for value in self._readings(params):
+            try:
+                output = self.adapter.validate_json(json.dumps(value), context=current_context())
+            except ValidationError as error:
+                errors = error.errors()
+                continue
+            answer = Typed(self.adapter.dump_json(output, by_alias=True).decode())
+            answer.output, answer.kind = output, self.kind
+            return answer
+        problems = (f"{'.'.join(map(str, each['loc'])) or 'the answer'}: {each['msg']}" for each in errors)
+        raise BadArguments(clip("; ".join(problems), 600))
 
-    def _as_json(self, params: dict[str, Any]) -> str:
-        if issubclass(self.model, RootModel):
-            return json.dumps(params.get(INNER_ACT_KEY))
-        # Out of habit, models wrap the object in "response", sometimes as a string.
-        fields = self._signature.parameters
-        if params.keys() == {INNER_ACT_KEY} and INNER_ACT_KEY not in fields:
-            with suppress(ValueError, RecursionError):
-                wrapped = json.loads(as_text(params[INNER_ACT_KEY]))
-                params = wrapped if isinstance(wrapped, dict) else params
+    def params_in(self, text: str) -> dict[str, Any] | None:
+        """For a reply that is the answer's JSON, with no action around it."""
+        found = _json_in(text)
+        if not found or (self._has_fields and not isinstance(found[0], dict)):
+            return None
+        return found[0] if self._has_fields else {INNER_ACT_KEY: found[0]}
+
+    def arguments_of(self, output: Any) -> dict[str, Any]:
+        """What a check is shown."""
+        if not self._has_fields:
+            return {INNER_ACT_KEY: output.root if isinstance(output, RootModel) else output}
+        if isinstance(output, BaseModel | dict):
+            return dict(output)
+        return {name: getattr(output, name) for name in output.__dataclass_fields__}
+
+    def _readings(self, params: dict[str, Any]) -> list[Any]:
+        """Out of habit, models wrap an object in "response", sometimes as a string, or leave that out."""
+        fields, wrapped = self._signature.parameters, params.get(INNER_ACT_KEY)
+        is_wrapped = params.keys() == {INNER_ACT_KEY}
+        if not self._has_fields:
+            value = wrapped if INNER_ACT_KEY in params or not params else params
+            return [value, *(_json_in(value) if isinstance(value, str) else ())]
+        if is_wrapped and INNER_ACT_KEY not in fields:
+            params = next((each for each in _json_in(as_text(wrapped)) if isinstance(each, dict)), params)
         # By default pydantic drops a misnamed field, and the answer would hold its default instead.
-        unknown = (
-            params.keys() - fields.keys() - self.model.model_fields.keys() - self.model.model_computed_fields.keys()
-        )
-        if unknown and "extra" not in self.model.model_config:
+        known = [*fields, *getattr(self.output, "model_fields", ()), *getattr(self.output, "model_computed_fields", ())]
+        if (unknown := params.keys() - known) and "extra" not in getattr(self.output, "model_config", ()):
             raise BadArguments(f"it has no field {clip(', '.join(sorted(unknown)), 200)}")
-        return json.dumps(params)
+        return [params]
 
 
-def fields_of(output: BaseModel) -> dict[str, Any]:
-    return {INNER_ACT_KEY: output.root} if isinstance(output, RootModel) else dict(output)
+def _json_in(text: str) -> list[Any]:
+    """The one value that the text is, or that its one fenced block holds."""
+    for candidate in (text, *_FENCED.findall(text[text.find("```") :] if text.count("```") == 2 else "")):
+        with suppress(ValueError, RecursionError):
+            return [json.loads(candidate)]
+    return []

@@ -2,22 +2,24 @@
 
 import os
 import uuid
-from collections.abc import Iterable
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Generic, cast
 
 from zteam.agents.names import check_name
 from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError
-from zteam.commons.results import Budget, Message, Result
-from zteam.commons.tasks import TaskPackage, as_task
+from zteam.commons.history import History
+from zteam.commons.images import Images
+from zteam.commons.results import Budget, Output, Result
+from zteam.commons.tasks import TaskPackage, task_with
 from zteam.prompts.example_files import read_examples
 from zteam.runtime.bridges import Stream, run_on_thread
 from zteam.runtime.members import run_member
 
-History = Result | Iterable[Message] | None
+if TYPE_CHECKING:
+    from zteam.sessions import Session
 
 
-class ABCAgent:
+class ABCAgent(Generic[Output]):
     """A name and a role. Subclasses write `__call__`, and get `run` from here."""
 
     def __init__(self, name: str, role: str, *, description: str | None = None) -> None:
@@ -43,17 +45,44 @@ class ABCAgent:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
 
-    def run(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Result:
-        """Do the task, and tell how it went. `history` is an earlier result, or its messages, to continue from."""
-        return run_member(self, _continuing(task, history), budget)
+    def run(
+        self,
+        task: str | TaskPackage,
+        history: History = None,
+        budget: Budget | None = None,
+        *,
+        context: Any = None,
+        session: "Session | None" = None,
+        images: Images = None,
+    ) -> Result[Output]:
+        """Do the task, and tell how it went. `history` is an earlier result, or messages, to continue from."""
+        return run_member(self, task_with(task, self.name, history, context, session, images), budget)
 
-    async def arun(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Result:
+    async def arun(
+        self,
+        task: str | TaskPackage,
+        history: History = None,
+        budget: Budget | None = None,
+        *,
+        context: Any = None,
+        session: "Session | None" = None,
+        images: Images = None,
+    ) -> Result[Output]:
         """`run`, without blocking the event loop. Cancelling the awaiting task cancels the run."""
-        return await run_on_thread(self, _continuing(task, history), budget)
+        return await run_on_thread(self, task_with(task, self.name, history, context, session, images), budget)
 
-    def stream(self, task: str | TaskPackage, history: History = None, budget: Budget | None = None) -> Stream:
+    def stream(
+        self,
+        task: str | TaskPackage,
+        history: History = None,
+        budget: Budget | None = None,
+        *,
+        context: Any = None,
+        session: "Session | None" = None,
+        images: Images = None,
+    ) -> Stream:
         """`run`, as the events of every agent in it and then the `Result`."""
-        return Stream(self, _continuing(task, history), budget)
+        return Stream(self, task_with(task, self.name, history, context, session, images), budget)
 
     def load_examples(self, path: str | os.PathLike[str]) -> None:
         """Add the examples in a file from `zteam learn` to this agent and to those under it, by name."""
@@ -75,12 +104,3 @@ class ABCAgent:
 
     def get_role(self) -> str:
         return self.role
-
-
-def _continuing(task: str | TaskPackage, history: History) -> TaskPackage:
-    package = as_task(task)
-    if history is not None:
-        package.history = list(history.messages if isinstance(history, Result) else history)
-        if not all(isinstance(message, Message) for message in package.history):
-            raise ConfigError("history is an earlier Result, or a list of Message.")
-    return package

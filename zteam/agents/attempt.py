@@ -7,6 +7,7 @@ from typing import Any
 from zteam.actions.inner import DEF_INNER_ACT_OBS
 from zteam.agents import feedback
 from zteam.commons.chat import Call, Reply
+from zteam.commons.images import images_in
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
 from zteam.commons.text import as_text, has_failed
 from zteam.prompts.chains import UNREADABLE
@@ -95,7 +96,7 @@ class Attempt:
             return observation
         self._unreadable_in_a_row = 0
 
-        outcome = hash((act.name, as_text(sorted(act.params.items())), as_text(observation)))
+        outcome = hash((act.name, as_text(sorted(act.params.items())), as_text(observation), images_in(observation)))
         if outcome not in self._outcomes:
             self._outcomes.add(outcome)
             if observation is not DEF_INNER_ACT_OBS:  # news of any kind is progress, so polling is no loop

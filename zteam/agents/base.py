@@ -4,17 +4,15 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
-
-from pydantic import BaseModel
+from typing import TYPE_CHECKING, Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, ThinkAct
-from zteam.actions.parameters import BadArguments
-from zteam.actions.running import run_tool
+from zteam.actions.parameters import BadArguments, signature_of
+from zteam.actions.running import context_arguments, run_tool
 from zteam.actions.seen import marked_values
 from zteam.actions.toolset import Toolset
-from zteam.actions.typed_finish import TypedFinish, fields_of
+from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.abstract import ABCAgent
 from zteam.agents.answers import answer_in, fault_in
@@ -28,7 +26,7 @@ from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_
 from zteam.commons.chat import Call, Exchange, Prompt
 from zteam.commons.errors import CassetteError, Retry
 from zteam.commons.events import ActionTaken, Observed
-from zteam.commons.results import COMPLETED
+from zteam.commons.results import COMPLETED, Output
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
 from zteam.commons.text import as_text, has_failed
 from zteam.commons.turns import Check
@@ -39,17 +37,22 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.logging.console import DefaultLogger
 from zteam.prompts.chains import SAME_REPLY, UNREADABLE, Example
 from zteam.prompts.generator import BasePromptGen, settings_after
-from zteam.protocol import read_calls, read_reply
+from zteam.prompts.instructions import Instruction, instruction_text
+from zteam.protocol import Reading, read_calls, read_reply
 from zteam.runtime.branches import in_parallel
-from zteam.runtime.members import as_member, end_with
+from zteam.runtime.members import as_member, end_with, report
 from zteam.runtime.scope import Change, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
 
-class BaseAgent(ABCAgent):
+
+class BaseAgent(ABCAgent[Output]):
     """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
 
-    _typed_finish: BaseAction | None = None
+    _typed_finish: TypedFinish | None = None
+    context_type: Any = None
     checks: Sequence[Check] = ()
 
     def __init__(
@@ -59,14 +62,15 @@ class BaseAgent(ABCAgent):
         llm: Model,
         actions: Actions = None,
         constraint: str = "",
-        instruction: str = "",
+        instruction: Instruction = "",
         reasoning_type: str = "react",
         logger: BaseAgentLogger | None = None,
         *,
         description: str | None = None,
         max_exec_steps: int = 20,
-        output: type[BaseModel] | None = None,
+        output: "TypeForm[Output] | None" = None,
         checks: Iterable[Check] | None = None,
+        context_type: Any = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(name, role, description=description)
@@ -77,6 +81,7 @@ class BaseAgent(ABCAgent):
             warnings.warn(f"reasoning_type is one of {', '.join(REASONING_TYPES)}; {name} uses react.", stacklevel=2)
         self.llm = llm
         self.checks = as_checks(checks)
+        self.context_type = context_type
         self._typed_finish = None if output is None else TypedFinish(output)
         self.actions = with_inner_actions(actions, reasoning_type)
         check_unique((each.action_name for each in self.actions if not isinstance(each, Toolset)), name)
@@ -212,7 +217,19 @@ class BaseAgent(ABCAgent):
             exchange.reading = read_calls(reply.calls, reply.thought, actions)
         else:
             exchange.reading = read_reply(raw_action, actions, cut_off=bool(reply and reply.cut_off))
+        if not (reply and reply.ruling):  # an old recording is read as it was then
+            exchange.reading = self._mended(exchange.reading, actions)
         return steps_of(exchange.reading)[0]
+
+    def _mended(self, reading: Reading, actions: list[BaseAction]) -> Reading:
+        """Models write JSON as text: in an argument, or as the whole of a typed answer."""
+        is_bare = self._typed_finish and not reading.acts and reading.problem != "truncated"
+        if is_bare and self._typed_finish and (params := self._typed_finish.params_in(reading.prose)) is not None:
+            return Reading([AgentAct(name=FinishAct.action_name, params=params)])
+        for act in reading.acts:
+            for action in (each for each in actions if each.action_name == act.name):
+                act.params.update(signature_of(action).decoded(act.params))
+        return reading
 
     def forward(self, task: TaskPackage, agent_act: AgentAct) -> Any:
         """Run one action and return its observation. The model's mistakes are observations too."""
@@ -222,7 +239,7 @@ class BaseAgent(ABCAgent):
         try:
             if action is FinishAct:
                 return self._finish(task, agent_act)
-            if action is self._typed_finish:
+            if isinstance(action, TypedFinish):
                 return self._finish_typed(task, action, agent_act)
             arguments = self._gate(task).admit(action, agent_act)
         except BadArguments as problem:
@@ -232,15 +249,18 @@ class BaseAgent(ABCAgent):
         return action(**arguments) if action in INNER_ACTIONS else self._use(task, action, agent_act, arguments)
 
     def _use(self, task: TaskPackage, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> Any:
-        if refusal := self._doubts(task).about_call(action, act, arguments) or seek_approval(action, act):
+        context, scope = context_arguments(action), current_scope()
+        if refusal := self._doubts(task).about_call(action, act, arguments) or seek_approval(action, act, arguments):
             return refusal
         try:
-            observation = run_tool(action, act.params, arguments)
+            observation = run_tool(action, act.params, arguments | context)
         except CassetteError:
             raise
         except Exception as error:
+            if scope and scope.run.failure:
+                raise scope.run.failure from None
             return feedback.tool_failed(action, error)
-        if getattr(action, "changes", None) and (scope := current_scope()):
+        if getattr(action, "changes", None) and scope:
             scope.changes.append(Change(Call(act.name, arguments), observation))
         if act.name == FinishAct.action_name:  # the user's own Finish
             task.completion, task.answer = COMPLETED, observation
@@ -267,7 +287,7 @@ class BaseAgent(ABCAgent):
         return Gate(self.checks, task, self.short_term_memory.get_action_chain(task), attempt_of(task, self.id).checked)
 
     def _doubts(self, task: TaskPackage) -> Doubts:
-        settings = f"{self.role}\n{self.instruction}\n{self.constraint}"
+        settings = f"{self.role}\n{instruction_text(self.instruction)}\n{self.constraint}"
         attempt = attempt_of(task, self.id)
         return Doubts(self.llm, attempt, self._gate(task), self._own_actions(), self._examples(), settings)
 
@@ -286,14 +306,17 @@ class BaseAgent(ABCAgent):
         task.completion, task.answer = COMPLETED, answer_in(act)
         return TASK_COMPLETED
 
-    def _finish_typed(self, task: TaskPackage, finish: BaseAction, act: AgentAct) -> str:
+    def _finish_typed(self, task: TaskPackage, finish: TypedFinish, act: AgentAct) -> str:
         try:
             with marked_values() as must_be_seen:
                 answer = finish(**act.params)
         except BadArguments as problem:
-            attempt_of(task, self.id).refuse_answer("invalid_output", f"its answer was not valid ({problem})")
+            attempt = attempt_of(task, self.id)
+            attempt.said = as_text(act.params[INNER_ACT_KEY] if act.params.keys() == {INNER_ACT_KEY} else act.params)
+            if attempt.refuse_answer("invalid_output", f"its answer was not valid ({problem})") and current_scope():
+                report(last_answer=attempt.said, error=str(problem))
             return feedback.invalid_output(finish, problem)
-        self._gate(task).check(Call(act.name, fields_of(answer.output)), must_be_seen)
+        self._gate(task).check(Call(act.name, finish.arguments_of(answer.output)), must_be_seen)
         task.answer, task.completion = answer, COMPLETED
         return TASK_COMPLETED
 

@@ -12,12 +12,14 @@ from zteam.actions.seen import marked_values, unseen
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call
 from zteam.commons.errors import ConfigError, Retry
+from zteam.commons.history import calls_of
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
 from zteam.commons.text import as_text, basis_of, clip, has_failed
 from zteam.commons.turns import Check, Step, Turn
 from zteam.prompts.chains import UNREADABLE, turns
 from zteam.prompts.wording import wording_for
 from zteam.runtime.awaiting import settled
+from zteam.runtime.scope import current_context
 
 
 def as_checks(checks: Iterable[Check] | None) -> list[Check]:
@@ -51,7 +53,7 @@ class Gate:
             for thought, act, seen in turns(self.chain)
             if act.name != UNREADABLE
         ]
-        return Turn(briefing.task, [*briefing.earlier, *briefing.said], steps)
+        return Turn(briefing.task, [*briefing.earlier, *briefing.said], steps, current_context())
 
     def admit(self, action: BaseAction, act: AgentAct) -> dict[str, Any]:
         """The validated arguments."""
@@ -81,7 +83,7 @@ class Gate:
 
 def known_to(turn: Turn) -> list[Any]:
     """Errors are left out: they quote what the model guessed."""
-    said = [each.content for each in turn.history]
+    said = [[each.content, *(call.result for call in calls_of(each))] for each in turn.history]
     return [turn.task, *said, *(basis_of(each.result) for each in turn.steps if not each.error)]
 
 

@@ -67,7 +67,7 @@ class Doubts:
             AgentAct(name=each.action_name)
             for each in self.actions
             if getattr(each, "changes", None) is False
-            and not (each.action_name in made or each.needs_approval)
+            and not (each.action_name in made or each.needs_approval or each.approve_if)
             and not any(parameter.required for parameter in signature_of(each).parameters.values())
         ]
 

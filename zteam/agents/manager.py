@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY, CallAct
@@ -17,22 +17,26 @@ from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call
 from zteam.commons.errors import Retry
-from zteam.commons.results import COMPLETED
+from zteam.commons.results import COMPLETED, Output
 from zteam.commons.tasks import AgentAct, TaskPackage
 from zteam.commons.turns import Turn
 from zteam.llm.model import Model
 from zteam.logging.base import BaseAgentLogger
+from zteam.prompts.instructions import Instruction
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
 from zteam.runtime.members import Member, check_member, consult, description_of, end_with, report
 from zteam.runtime.scope import current_scope, this_scope
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
 
 
 class _OwnMember(CallAct):
     """Unlike a `CallAct` among its actions, which runs as a tool."""
 
 
-class ManagerAgent(BaseAgent):
+class ManagerAgent(BaseAgent[Output]):
     """Calls its members like tools. It takes `BaseAgent`'s keywords too, such as `actions`."""
 
     ask_everyone = False
@@ -43,16 +47,19 @@ class ManagerAgent(BaseAgent):
         name: str = "manager",
         role: str = "You lead a team. Ask its members for what the task needs, then answer.",
         constraint: str = "",
-        instruction: str = "",
+        instruction: Instruction = "",
         reasoning_type: str = "react",
         TeamAgents: Iterable[Member] | None = None,
         logger: BaseAgentLogger | None = None,
         *,
         ask_everyone: bool = False,
+        output: "TypeForm[Output] | None" = None,
         **kwargs: Any,
     ) -> None:
         actions = kwargs.pop("actions", None)
-        super().__init__(name, role, llm, actions, constraint, instruction, reasoning_type, logger, **kwargs)
+        super().__init__(
+            name, role, llm, actions, constraint, instruction, reasoning_type, logger, output=output, **kwargs
+        )
         self.ask_everyone = ask_everyone
         self.team: list[Member] = []
         for member in TeamAgents or ():

@@ -10,6 +10,7 @@ from zteam.agents import CodeRunner
 from zteam.agents.roster import everyone_in
 from zteam.cli.output import Commands, conclude, tell
 from zteam.commons.errors import ConfigError
+from zteam.llm.endpoint import local_endpoint
 from zteam.recording import cassette
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
@@ -31,13 +32,14 @@ def register(commands: Commands) -> None:
 
 
 def run_demo(options: argparse.Namespace) -> int:
+    options.live = options.live or options.local or options.local_model
     if options.task and not options.live:
-        raise ConfigError("--task needs --live: the recording holds only the example's own task.")
+        raise ConfigError("--task needs --live or --local: the recording holds only the example's own task.")
     source, recording = EXAMPLES / f"{options.name}.py", RECORDINGS / f"{options.name}.jsonl"
     if options.live:
-        tell("Running live on your configured server.")
+        tell("Running live on a local model." if local_endpoint() else "Running live on your configured server.")
     else:
-        tell(f"This is a replay of a real run of {_recorded_model(recording)}. Add --live to use your own server.")
+        tell(f"This is a replay of a real run of {_recorded_model(recording)}. Add --local or --live to run it anew.")
     tell(f"The code is in {source}\n")
     example = runpy.run_path(str(source))
     with redirect_stdout(sys.stderr), nullcontext() if options.live else cassette(recording):

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from zteam.cli import demo, doctor, evaluating, running, serving, stored_runs, viewing, workers
+from zteam.cli import demo, doctor, evaluating, running, serving, sessions, stored_runs, viewing, workers
+from zteam.cli.options import add_local, local_model
 from zteam.cli.output import Commands, tell
 from zteam.commons.errors import ZteamError
 
@@ -16,8 +17,10 @@ def build_parser() -> tuple[argparse.ArgumentParser, Commands]:
     parser = argparse.ArgumentParser(prog="zteam", description="Teams of LLM agents.")
     parser.add_argument("--version", action="version", version=f"zteam {version('zteam')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (running, viewing, serving, demo, doctor, evaluating, workers, stored_runs):
+    for command in (running, viewing, serving, demo, doctor, evaluating, workers, stored_runs, sessions):
         command.register(commands)
+    for name in ("demo", "run", "chat", "eval", "learn", "serve", "doctor", "worker"):
+        add_local(commands.choices[name])
     return parser, commands
 
 
@@ -31,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return 2
     try:
-        return int(options.handle(options))
+        with local_model(options):
+            return int(options.handle(options))
     except ZteamError as error:
         tell(f"zteam: {error}")
         return 1

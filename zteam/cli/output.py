@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from zteam.commons.results import Result
+from zteam.commons.results import Result, message_as_data
 from zteam.commons.terminal import printable
 from zteam.commons.text import as_data
 
@@ -38,9 +38,10 @@ def result_as_data(result: Result) -> dict[str, Any]:
         "completed": result.completed,
         "stop_reason": result.stop_reason,
         "output": None if result.output is None else json.loads(result.answer or ""),
-        "messages": [asdict(each) for each in result.messages],
+        "messages": list(map(message_as_data, result.messages)),
         "metadata": as_data(result.metadata),
         "usage": asdict(result.usage),
+        "sources": list(map(asdict, result.sources)),
     }
 
 

@@ -5,17 +5,19 @@ import json
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
 from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell
 from zteam.cli.stored_runs import questions_as_text
-from zteam.cli.targets import as_one_line, load_member
+from zteam.cli.targets import as_one_line, load, load_member
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import Message, Result
-from zteam.commons.tasks import TaskPackage
+from zteam.commons.tasks import task_with
 from zteam.recording import cassette, fork
 from zteam.recording.format import FORMAT
 from zteam.runtime.members import run_member
+from zteam.sessions import Session
 
 MAX_TASK_BYTES = 4 * 2**20
 
@@ -30,11 +32,14 @@ def register(commands: Commands) -> None:
         parser.add_argument("--replay", type=Path, metavar="FILE", help="replay a cassette, offline")
         parser.add_argument("--fork-at", type=int, metavar="STEP", help="with both: go live from this step")
         parser.add_argument("-q", "--quiet", action="store_true", help="do not show the steps")
+        parser.add_argument("--session", metavar="ID", help="go on with this conversation, and keep it")
+        parser.add_argument("--context", metavar="FILE.py:NAME", help="the run's context")
+        add_database(parser)
+    running.add_argument("--image", type=Path, action="append", metavar="FILE", help="show the model this picture")
     running.add_argument("task", nargs="?", help="default: standard input")
     running.add_argument("--json", action="store_true", help="print the whole result as JSON")
     running.add_argument("--durable", action="store_true", help="store each step, so that this command can resume")
     running.add_argument("--id", help="the durable run's name")
-    add_database(running)
     running.set_defaults(handle=run_task)
     chatting.set_defaults(handle=run_chat)
 
@@ -42,11 +47,13 @@ def register(commands: Commands) -> None:
 def run_task(options: argparse.Namespace) -> int:
     task = read_task(options.task)
     with steps_shown(not options.quiet), as_one_line(options.target):
-        if options.durable or options.id or options.db:
+        if options.durable or options.id or (options.db and not options.session):
             result = _run_durably(options, task)
         else:
             with _cassette(options):
-                result = run_member(load_member(options.target), TaskPackage(instruction=task), budget_of(options))
+                member = load_member(options.target)
+                package = task_with(task, member.name, images=options.image, **_given(options))
+                result = run_member(member, package, budget_of(options))
     if not options.json:
         return conclude(result)
     show(json.dumps(result_as_data(result)))
@@ -62,11 +69,24 @@ def _run_durably(options: argparse.Namespace, task: str) -> Result:
         raise ConfigError("A durable run is its own recording. Get it with: zteam runs export ID -o FILE")
     member = load_member(options.target)
     with Runs(options.db) as runs:
-        result = runs.run(member, task, id=options.id, budget=budget_of(options), target=options.target)
+        result = runs.run(
+            member,
+            task,
+            id=options.id,
+            budget=budget_of(options),
+            target=options.target,
+            images=options.image,
+            **_given(options),
+        )
     if result.stop_reason == "waiting":
         questions = questions_as_text(options.id, result.metadata["questions"])
         tell(f"\nThe run waits for a person. Answer, then run this command again.\n{questions}")
     return result
+
+
+def _given(options: argparse.Namespace) -> dict[str, Any]:
+    session = None if options.session is None else Session(options.session, options.db)
+    return {"session": session, "context": options.context and load(options.context)}
 
 
 def read_task(given: str | None) -> str:
@@ -86,23 +106,27 @@ def read_task(given: str | None) -> str:
 def run_chat(options: argparse.Namespace) -> int:
     history: list[Message] = []
     budget, status = budget_of(options), 0
+    if options.db and not options.session:
+        raise ConfigError("--db is where --session keeps the conversation. Give both.")
     with _cassette(options), as_one_line(options.target):
         with steps_shown(not options.quiet):
-            member = load_member(options.target)
+            member, given = load_member(options.target), _given(options)
         tell(f"Talking with {member.name}. Type /new to start afresh, or exit to leave.")
         while (line := _next_message()) is not None:
-            if line == "/new":
+            if line == "/new" and options.session:
+                tell("A session keeps all its turns. To start afresh, leave, and name another with --session.")
+            elif line == "/new":
                 history = []
             elif line:
                 try:
                     with steps_shown(not options.quiet):
-                        result = run_member(member, TaskPackage(instruction=line, history=history), budget)
+                        result = run_member(member, task_with(line, member.name, history, **given), budget)
                 except LLMError as error:  # the conversation is worth more than one turn
                     tell(f"zteam: {error}")
                     status = 1
                     continue
                 status = conclude(result)
-                if result.answer is not None:
+                if result.answer is not None and not options.session:
                     history = [*history, Message("task", line), Message(member.name, result.answer)]
     return status
 

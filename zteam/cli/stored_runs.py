@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import re
 import shlex
+import sys
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,15 +20,18 @@ from zteam.runtime.people import is_yes
 if TYPE_CHECKING:
     from zteam.durable import Question, Runs, StoredRun
 
-_VERBS = ("list", "show", "cancel", "retry", "export")
+_VERBS = ("list", "show", "cancel", "retry", "export", "delete")
 _LONGEST_CELL = 50
 
 
 def register(commands: Commands) -> None:
-    listing = commands.add_parser("runs", help="list, show, cancel, retry or export durable runs")
+    listing = commands.add_parser("runs", help="list, show, cancel, retry, export or delete durable runs")
     listing.add_argument("verb", nargs="?", default="list", choices=_VERBS)
     listing.add_argument("id", nargs="?", help="export gives this run's cassette, or without an id every result")
     listing.add_argument("--status", help="list or export only these")
+    listing.add_argument(
+        "--older-than", type=_age, metavar="AGE", help="delete the finished runs that are, as in 30d or 12h"
+    )
     listing.add_argument("--json", action="store_true", help="print one JSON object for each run")
     listing.add_argument("-o", "--out", type=Path, help="the file to export to")
     listing.set_defaults(handle=run_runs)
@@ -45,11 +51,15 @@ def run_runs(options: argparse.Namespace) -> int:
 
     if options.verb in ("show", "cancel", "retry") and not options.id:
         raise ConfigError(f"Name the run: zteam runs {options.verb} ID")
+    if (options.older_than is not None and options.verb != "delete") or (options.status and options.verb == "delete"):
+        raise ConfigError("Write it as: zteam runs delete --older-than 30d")
     with Runs(options.db) as runs:
         options.out = options.out and runs._apart_from_the_database(options.out)
         if options.verb in ("cancel", "retry"):
             getattr(runs, options.verb)(options.id)
             _tell_status(runs, options.id)
+        elif options.verb == "delete":
+            tell(f"Deleted {len(runs.delete(options.id, older_than=options.older_than))} runs.")
         elif options.verb == "export" and options.id:
             if not options.out:
                 raise ConfigError("Name the cassette to write, with -o FILE.")
@@ -70,9 +80,12 @@ def run_approve(options: argparse.Namespace) -> int:
         is_verdict = options.refuse or is_yes(answer) or answer.lower() in ("no", "n", "exit", "否")
         if len(asked) == 1 and asked[0].action and not is_verdict:
             raise ConfigError(f"{asked[0].action} needs a yes or a no. To refuse with that reason, add --refuse.")
+        if options.question is None and len(asked) == 1 and not _confirmed(asked[0], answer):
+            raise ConfigError("Nothing was answered.")
         runs.approve(options.id, answer, question=asked[0].number if len(asked) == 1 else options.question)
         for each in asked:
-            tell(f"{('Approved' if is_yes(answer) else 'Refused') if each.action else 'Answered'}: {each.text}")
+            verb = ("Approved" if is_yes(answer) else "Refused") if each.action else "Answered"
+            tell(f"{verb}: {_indented(each)} (question {each.number})")
         _tell_status(runs, options.id)
     return 0
 
@@ -80,11 +93,30 @@ def run_approve(options: argparse.Namespace) -> int:
 def questions_as_text(id: str, questions: "list[Question]") -> str:
     """Indented, so that a model's text cannot pass for another question."""
     return "\n".join(
-        f"  Question {each.number}: {each.text.replace(chr(10), chr(10) + '    | ')}\n"
+        f"  Question {each.number}: {_indented(each)}\n"
         f"  Answer with: zteam approve {shlex.quote(id)} --question {each.number} "
         + ("[--refuse]" if each.action else "REPLY")
         for each in questions
     )
+
+
+def _indented(question: "Question") -> str:
+    return question.text.replace("\n", "\n    | ")
+
+
+def _confirmed(question: "Question", answer: str) -> bool:
+    """The open question may be a later one than the person read."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return True
+    tell(f"Question {question.number}: {_indented(question)}\nAnswer it with {answer!r}? (yes or no)")
+    return is_yes(sys.stdin.readline().strip())
+
+
+def _age(text: str) -> timedelta:
+    units = {"d": "days", "h": "hours", "m": "minutes", "s": "seconds"}
+    if not (found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([dhms]?)", text.strip().lower())):
+        raise argparse.ArgumentTypeError("write an age such as 30d, 12h or 45m")
+    return timedelta(**{units[found[2] or "d"]: float(found[1])})
 
 
 def _tell_status(runs: "Runs", id: str) -> None:
@@ -113,6 +145,6 @@ def _print(runs: "Iterable[StoredRun]", options: argparse.Namespace) -> None:
 
 
 def _as_data(run: "StoredRun") -> dict[str, Any]:
-    data = {name: getattr(run, name) for name in ("id", "status", "target", "task", "error")}
+    data = {name: getattr(run, name) for name in ("id", "status", "target", "task", "context", "error")}
     result = result_as_data(run.result) if run.result else {"answer": None, "completed": False}
     return data | result | {"questions": [asdict(each) for each in run.questions]}

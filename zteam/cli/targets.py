@@ -37,7 +37,10 @@ def names_in(file: str) -> dict[str, Any]:
 
 
 def load_member(spec: str) -> Member:
-    found = load(spec)
+    return as_member(load(spec), spec)
+
+
+def as_member(found: Any, spec: str) -> Member:
     if callable(found) and not is_member(found):
         found = found()
     if not is_member(found):

@@ -1,4 +1,4 @@
-"""`zteam view`: a cassette as one web page."""
+"""`zteam view`: a run, two runs or an evaluation as one web page."""
 
 import argparse
 from pathlib import Path
@@ -6,20 +6,26 @@ from pathlib import Path
 from zteam.cli.output import Commands, tell
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
+from zteam.evaluation.reports import RESULTS
 from zteam.viewer.page import render
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add_parser("view", help="turn a cassette into a page that works offline")
-    parser.add_argument("cassette", type=Path)
+    parser = commands.add_parser("view", help="turn a cassette, two, or an evaluation into a page that works offline")
+    parser.add_argument("cassette", type=Path, help="or the folder that zteam eval wrote")
+    parser.add_argument("other", type=Path, nargs="?", help="another run of the task, to show beside it")
     parser.add_argument("-o", "--out", type=Path, help="default: the cassette's name, with .html")
     parser.set_defaults(handle=run_view)
 
 
 def run_view(options: argparse.Namespace) -> int:
-    page = render(options.cassette)
-    out = options.out or options.cassette.with_suffix(".html")
-    if out.exists() and out.samefile(options.cassette):
+    source, other = options.cassette, options.other
+    page = render(source, other)
+    beside = source.with_name(f"{source.stem}-{other.stem}.html") if other else None
+    out = options.out or beside or (source / "index.html" if source.is_dir() else source.with_suffix(".html"))
+    if out.exists() and any(
+        each and each.exists() and out.samefile(each) for each in (source, other, source / RESULTS)
+    ):
         raise ConfigError(f"{out} is the cassette itself. Name another file with -o.")
     write_text(out, page)
     tell(f"Wrote {out}")

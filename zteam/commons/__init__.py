@@ -11,7 +11,7 @@ from zteam.commons.errors import (
     ToolError,
     ZteamError,
 )
-from zteam.commons.results import Budget, Message, Result, Usage
+from zteam.commons.results import Budget, Message, Result, Source, Usage
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "Result",
     "Retry",
     "SearchError",
+    "Source",
     "TaskPackage",
     "ToolError",
     "Usage",

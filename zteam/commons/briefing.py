@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from zteam.commons.history import calls_of
+from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage, as_task
-from zteam.commons.text import Worded
+from zteam.commons.text import Worded, as_text
 
 BLANK = ("no_answer", "passed")  # the stop reasons of replies that nobody is shown
 
@@ -18,6 +21,7 @@ class Briefing:
     said: Sequence[Message] = ()
     notes: Sequence[str] = ()
     from_team: bool = False
+    images: Sequence[Image] = ()
 
     @property
     def messages(self) -> list[Message]:
@@ -31,7 +35,7 @@ class Briefing:
 
     def as_task(self) -> TaskPackage:
         package = as_task(self.text)
-        package._briefing = self
+        package._briefing, package.images = self, self.images
         return package
 
 
@@ -40,12 +44,17 @@ def briefing_of(task: TaskPackage) -> Briefing:
     given: Briefing | None = task._briefing
     if given and given.text is task.instruction:
         return given
-    return Briefing([each for each in task.history if each.stop_reason not in BLANK], task.instruction)
+    earlier = [each for each in task.history if each.stop_reason not in BLANK]
+    return Briefing(earlier, task.instruction, images=as_images(task.images))
 
 
 def quote(message: Message) -> str:
-    return f"{message.source}: {message.content}"
+    calls = (
+        f"({message.source} called {each.name}[{as_text(each.arguments)}]: {each.result})\n"
+        for each in calls_of(message)
+    )
+    return f"{''.join(calls)}{message.source}: {message.content}"
 
 
-def pairs(messages: Sequence[Message]) -> list[tuple[str, str]]:
-    return [(message.source, message.content) for message in messages]
+def pairs(messages: Sequence[Message]) -> list[tuple[Any, ...]]:
+    return [(each.source, each.content, *calls_of(each)) for each in messages]

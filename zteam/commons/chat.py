@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
+from zteam.commons.images import Image
 from zteam.commons.text import HasBasis, as_text, estimate_tokens
+
+_IMAGE_TOKENS = 700
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,13 @@ class ChatMessage:
     call_id: str = ""  # of the call that this is the result of
     echo: dict[str, Any] = field(default_factory=dict)  # fields of a reply that its provider wants back
     opens_task: bool = False
+    images: Sequence[Image] = ()
 
     @cached_property
     def size(self) -> int:
         """In tokens, roughly."""
-        return estimate_tokens(self.text) + sum(estimate_tokens(as_text(each.arguments)) + 12 for each in self.calls)
+        calls = sum(estimate_tokens(as_text(each.arguments)) + 12 for each in self.calls)
+        return estimate_tokens(self.text) + calls + _IMAGE_TOKENS * len(self.images)
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,10 @@ class Prompt(HasBasis):
     def text(self) -> str:
         """As one string, for hooks, loggers, and models that take nothing else."""
         return "\n\n".join([message.text for message in self.messages])
+
+    @property
+    def task_images(self) -> Sequence[Image]:
+        return next((each.images for each in reversed(self.messages) if each.opens_task), ())
 
 
 def plain_prompt(text: str) -> Prompt:

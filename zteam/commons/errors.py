@@ -6,7 +6,7 @@ ZteamError
     Retry                 raised by you, to refuse a call that a model made
     SearchError           a search service failed
     ToolError             an MCP server or one of its tools failed
-    DurableError          a stored run cannot be found or changed, or its database failed
+    DurableError          a stored run or session cannot be found or changed, or its database failed
     CassetteError         a recording cannot be read or written
         CassetteMismatch  the program no longer does what was recorded
 """
@@ -39,7 +39,7 @@ class ToolError(ZteamError):
 
 
 class DurableError(ZteamError):
-    """A stored run cannot be found or changed as asked, or its database failed."""
+    """A stored run or session cannot be found or changed as asked, or its database failed."""
 
 
 class CassetteError(ZteamError):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ from urllib.parse import quote
 _SHORTEST_KEY = 8
 _SHORTEST_WORD_KEY = 12
 _KEY_VARIABLES = ("API_KEY", "SECRET_KEY", "ACCESS_KEY", "_TOKEN", "_SECRET")
+_PASSWORD_IN_URL = re.compile(r"(://[^/\s:@]{0,200}:)[^\s/]{1,200}@")
 
 _keys: tuple[str, ...] = ()
 _lock = threading.Lock()
@@ -70,4 +72,15 @@ def _scrub_values(data: Any) -> Any:
 def describe_error(error: BaseException) -> str:
     """`Type: message`, safe to show to a model or write down."""
     remember_environment_keys()
-    return scrub(f"{type(error).__name__}: {error}".removesuffix(": "))
+    error = innermost(error)
+    return without_secrets(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def without_secrets(text: str) -> str:
+    """For errors, which quote the addresses that they could not reach."""
+    return _PASSWORD_IN_URL.sub(r"\1[hidden key]@", scrub(text))
+
+
+def innermost(error: Any) -> Any:
+    """A group's own message only counts its errors."""
+    return innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -1,12 +1,16 @@
 """What a run may spend, and what it gives back."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from zteam.commons.errors import ConfigError
 
 TASK_SOURCE = "task"
 COMPLETED = "completed"
+
+Output = TypeVar("Output", default=Any, covariant=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +79,21 @@ class Message:
     usage: Usage = field(default_factory=Usage)
 
 
+def message_as_data(message: Message) -> dict[str, Any]:
+    return {each.name: getattr(message, each.name) for each in fields(Message)} | {"usage": asdict(message.usage)}
+
+
 @dataclass(frozen=True, slots=True)
-class Result:
+class Source:
+    """A passage or page that a search returned. `location` is a URL, or a file with its page, sheet or heading."""
+
+    location: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Generic[Output]):
     """How a run ended. `answer` is `None` unless it completed, and `output` unless the answer was typed."""
 
     answer: str | None
@@ -85,4 +102,5 @@ class Result:
     messages: list[Message]
     metadata: dict[str, Any]
     usage: Usage
-    output: Any = None
+    output: Output | None = None
+    sources: list[Source] = field(default_factory=list)

@@ -7,6 +7,8 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field, PrivateAttr
 
 from zteam.commons.errors import ConfigError
+from zteam.commons.history import History, as_messages
+from zteam.commons.images import as_images
 from zteam.commons.results import Message
 
 
@@ -33,11 +35,14 @@ class TaskPackage(BaseModel):
     priority: int = 5
     task_id: str = Field(default_factory=lambda: str(uuid.uuid4()))
     history: list[Message] = Field(default_factory=list)
+    images: Any = Field(default=(), exclude=True)  # paths or bytes
 
     # Each agent's work on this task, by agent id. It lives here so that it is freed with the task.
     _attempts: dict[str, Any] = PrivateAttr(default_factory=dict)
     _transcripts: dict[int, Any] = PrivateAttr(default_factory=dict)  # by prompt generator
     _briefing: Any = PrivateAttr(default=None)  # a team's task, as the conversation that `instruction` spells out
+    _context: Any = PrivateAttr(default=None)
+    _session: Any = PrivateAttr(default=None)
 
 
 def as_task(task: str | TaskPackage) -> TaskPackage:
@@ -48,3 +53,23 @@ def as_task(task: str | TaskPackage) -> TaskPackage:
     if not isinstance(task, TaskPackage):
         raise ConfigError(f"A task is a str or a TaskPackage, not {type(task).__name__}.")
     return task
+
+
+def task_with(
+    task: str | TaskPackage,
+    name: str,
+    history: History = None,
+    context: Any = None,
+    session: Any = None,
+    images: Any = None,
+) -> TaskPackage:
+    """The task of a run of the agent with this name, with all else that its caller gave."""
+    package = as_task(task)
+    if not (session is None or hasattr(session, "_take_turn")):
+        raise ConfigError(f'session is a Session, such as Session("chat-42"), not {type(session).__name__}.')
+    if history is not None:
+        package.history = as_messages(history, name)
+    if images is not None:
+        package.images = as_images(images)
+    package._context, package._session = context, session
+    return package

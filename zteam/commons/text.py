@@ -33,6 +33,7 @@ class Typed(str):
     """An answer as JSON, which carries its validated object up through any teams that pass it on."""
 
     output: Any
+    kind: str  # the name of its type
 
 
 def has_failed(observation: Any) -> bool:
@@ -56,8 +57,11 @@ def as_data(value: Any) -> Any:
         return value
     try:
         return to_jsonable_python(value, fallback=str)
-    except ValueError:
-        return str(value)
+    except ValueError:  # it holds itself, or half a surrogate pair, as the name of a file may
+        try:
+            return json.loads(json.dumps(value, default=str))
+        except (ValueError, TypeError, RecursionError):
+            return str(value)
 
 
 def as_text(value: Any) -> str:

@@ -2,11 +2,10 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from zteam.commons.keys import describe_error
 from zteam.commons.results import Budget, Result
-from zteam.commons.tasks import TaskPackage
 from zteam.durable.journal import Journal, Lost, read_steps
 from zteam.durable.records import COMPLETED, FAILED, STOPPED, result_to_json, to_json
 from zteam.durable.resumer import HandedBack, Parked, Resumer
@@ -17,13 +16,16 @@ from zteam.runtime.people import instead_of_the_terminal
 from zteam.runtime.scope import outside_any_run
 
 
-def attempt(store: Store, held: Row, build: Callable[[], Member], leaving: threading.Event) -> Result | None:
+def attempt(
+    store: Store, held: Row, build: Callable[[], Member], leaving: threading.Event, approved: Collection[str] = ()
+) -> Result | None:
     """Store how it went. The result is `None` if the run is not over, or is no longer ours."""
     db, budget = store.db, Budget(**json.loads(held.budget))
     try:
         stored = db.patiently(lambda: read_steps(db, held.id))
-        resumer = Resumer(Journal(db, held.id, held.attempt), stored, held.salt, leaving)
-        member, task = build(), TaskPackage(instruction=json.loads(held.task))
+        resumer = Resumer(Journal(db, held.id, held.attempt), stored, held.salt, leaving, approved)
+        member = build()
+        task = db.patiently(lambda: store.inputs(held.id)).task_for(member, json.loads(held.task), db.place)
         with outside_any_run(), intercepting(resumer, whole_process=False), instead_of_the_terminal(resumer.ask):
             try:
                 result = run_member(member, task, None if budget == Budget() else budget)

@@ -2,20 +2,20 @@
 
 import logging
 import os
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
+from zteam.commons.databases import BAD_DATABASE, Where, locate
 from zteam.commons.errors import ConfigError, DurableError
-from zteam.commons.keys import remember_environment_keys, remember_key, scrub
-from zteam.commons.settings import setting
+from zteam.commons.keys import remember_environment_keys, scrub
 from zteam.durable import tables
 
 T = TypeVar("T")
@@ -31,16 +31,15 @@ log = logging.getLogger("zteam.durable")
 
 
 class Database:
-    def __init__(self, where: str | os.PathLike[str] | None, lease: float = LEASE_SECONDS) -> None:
-        self.url, self.lease = _as_url(os.fspath(where or setting("ZTEAM_DB") or DEFAULT_FILE)), lease
+    def __init__(self, where: Where, lease: float = LEASE_SECONDS) -> None:
+        self.place = locate(where, DEFAULT_FILE)
+        self.url, self.lease = _as_url(self.place), lease
         self.is_sqlite = self.url.drivername == "sqlite"
         self.name = str(self.url.database) if self.is_sqlite else str(self.url.set(query={}))
         self.insert: Callable[[sa.Table], Any] = sqlite.insert if self.is_sqlite else postgresql.insert
-        for password in (self.url.password, *self.url.normalized_query.get("password", ()), os.getenv("PGPASSWORD")):
-            remember_key(password)
         remember_environment_keys()
         self.engine = sa.create_engine(
-            self.url,
+            _for_reading(self.place) or self.url,
             pool_size=_POOL_SIZE,
             max_overflow=0,
             pool_timeout=None,
@@ -49,7 +48,15 @@ class Database:
         )
         sa.event.listen(self.engine, "connect", self._configure)
         with self.explaining():
-            self._set_up()
+            self._version = self._stored_version()
+            if self._version is None:
+                self.set_up()
+
+    @property
+    def has_inputs(self) -> bool:
+        if self._version != tables.VERSION:  # another process may have upgraded it
+            self._version = self._stored_version()
+        return self._version == tables.VERSION
 
     @property
     def locks(self) -> Path:
@@ -80,6 +87,8 @@ class Database:
                         self.engine.dispose()
                     elif not (isinstance(error, sa.exc.OperationalError) or error.connection_invalidated):
                         raise
+                    if "readonly database" in str(error.orig):
+                        raise
                     if not warned:
                         log.warning("Waiting for the database %s: %s", self.name, _first_line(error))
                     warned = True
@@ -97,41 +106,59 @@ class Database:
             connection.execute(f"SET idle_in_transaction_session_timeout = {int(self.lease * 1000)}")
             connection.commit()
 
-    def _set_up(self) -> None:
+    def set_up(self) -> None:
+        """Before a run is added. Until then an older database is left as it is, and reading waits for no lock."""
+        if self._version == tables.VERSION:
+            return
         if self.is_sqlite:
-            try:
-                self.locks.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise DurableError(f"Cannot write {self.name}: {error.strerror}.") from None
+            self.make_locks()
             with FileLock(self.locks / "set-up"):
                 self.execute(sa.text("PRAGMA journal_mode=WAL"))
         with self.transaction() as connection:
             if not self.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SET_UP_LOCK)))
-            tables.versions.create(connection, checkfirst=True)
-            version = connection.scalar(sa.select(tables.versions))
-            if version is None:
-                tables.metadata.create_all(connection)
+            tables.metadata.create_all(connection)
+            if not connection.execute(tables.versions.update().values(version=tables.VERSION)).rowcount:
                 connection.execute(tables.versions.insert().values(version=tables.VERSION))
-            elif version != tables.VERSION:
-                raise DurableError(
-                    f"{self.name} has format version {version}, and this zteam reads {tables.VERSION}. Upgrade zteam."
-                )
+        self._version = tables.VERSION
+
+    def make_locks(self) -> None:
+        try:
+            self.locks.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=self.locks).close()
+        except OSError as error:
+            raise DurableError(f"Cannot write {self.name}: {error.strerror}.") from None
+
+    def _stored_version(self) -> int | None:
+        is_new = isinstance(self.place, Path) and not self.place.exists()
+        if is_new or not sa.inspect(self.engine).has_table(tables.versions.name):
+            return None
+        version: int | None = next((each for (each,) in self.execute(sa.select(tables.versions))), None)
+        if version and version > tables.VERSION:
+            raise DurableError(
+                f"{self.name} has format version {version}, and this zteam reads {tables.VERSION}. Upgrade zteam."
+            )
+        return version
 
 
-def _as_url(where: str) -> sa.URL:
-    scheme, separator, _ = where.partition("://")
-    if scheme == "sqlite" or not (separator or re.search(r"\b(host|dbname|user|password)\s*=", where)):
-        return sa.URL.create("sqlite", database=str(Path(where.removeprefix("sqlite:///")).expanduser().resolve()))
+def _as_url(place: Path | str) -> sa.URL:
     try:
-        if scheme in ("postgres", "postgresql", "postgresql+psycopg") and where.partition("?")[0].count("@") < 2:
-            return sa.make_url(where).set(drivername="postgresql+psycopg")
+        if isinstance(place, Path):
+            return sa.URL.create("sqlite", database=str(place))
+        return sa.make_url(place).set(drivername="postgresql+psycopg")
     except (sa.exc.ArgumentError, ValueError):
-        pass
-    raise ConfigError(
-        "A database is the path of an SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/NAME. "
-        "In a password, write @ as %40."
-    )
+        raise ConfigError(BAD_DATABASE) from None
+
+
+def _for_reading(place: Path | str) -> sa.URL | None:
+    """SQLite makes a file beside the database even to read it, unless it is told that nobody writes."""
+    if (
+        isinstance(place, Path)
+        and place.exists()
+        and not (os.access(place.parent, os.W_OK) or Path(f"{place}-wal").exists())
+    ):
+        return sa.URL.create("sqlite", database=place.as_uri(), query={"uri": "true", "immutable": "1"})
+    return None
 
 
 def _first_line(error: sa.exc.DBAPIError) -> str:

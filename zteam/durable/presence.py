@@ -27,6 +27,7 @@ def present(db: Database) -> Iterator[str]:
     """A new name, which is alive until the block ends."""
     name = f"{secrets.randbits(62):016x}"
     if db.is_sqlite:
+        db.make_locks()
         try:
             with FileLock(db.locks / name):
                 yield name

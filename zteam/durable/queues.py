@@ -31,8 +31,7 @@ class Queues:
         """Touch it before a transaction that enqueues, since it first sets up DBOS's own tables."""
         from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 
-        if not self.exist():
-            DBOS.migrate(self.url)
+        DBOS.migrate(self.url)  # a client never does, even when its tables are those of an earlier DBOS
         return DBOSClient(
             system_database_engine=self._db.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -40,8 +39,10 @@ class Queues:
             retry_connection_errors=False,
         )
 
-    def exist(self) -> bool:
-        return sa.inspect(self._db.engine).has_table("queues", None if self._db.is_sqlite else "dbos")
+    def forget(self, id: str, attempts: int) -> None:
+        """Or a new run with this id would never start."""
+        if sa.inspect(self._db.engine).has_table("queues", None if self._db.is_sqlite else "dbos"):
+            self.client.delete_workflows([f"{id}#{attempt}" for attempt in range(1, attempts + 1)])
 
     def put(self, connection: sa.Connection, target: str, id: str, attempt: int) -> None:
         self.client.enqueue_in_transaction(

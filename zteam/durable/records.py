@@ -1,16 +1,20 @@
 """A stored run, as people see it."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from zteam.commons.results import Message, Result, Usage
-from zteam.commons.text import as_data
+from zteam.actions.typed_finish import TypedFinish
+from zteam.agents.roster import everyone_in
+from zteam.commons.results import Message, Result, Source, Usage, message_as_data
+from zteam.commons.text import Typed, as_data
 from zteam.recording.format import to_line
 
 QUEUED, RUNNING, WAITING = "queued", "running", "waiting"
 COMPLETED, STOPPED, FAILED, CANCELLED = "completed", "stopped", "failed", "cancelled"
-STATUSES = (QUEUED, RUNNING, WAITING, COMPLETED, STOPPED, FAILED, CANCELLED)
+FINISHED = (COMPLETED, STOPPED, FAILED, CANCELLED)
+STATUSES = (QUEUED, RUNNING, WAITING, *FINISHED)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class StoredRun:
     error: str
     questions: list[Question]
     created: float
+    context: Any = None  # as JSON data
 
 
 def to_json(data: Any) -> str:
@@ -44,14 +49,29 @@ def to_json(data: Any) -> str:
 
 def result_to_json(result: Result) -> str:
     data = {name: getattr(result, name) for name in ("answer", "completed", "stop_reason")}
-    data |= {"messages": [asdict(each) for each in result.messages], "usage": asdict(result.usage)}
-    output_type = None if result.output is None else type(result.output).__name__
-    return to_json({**data, "metadata": as_data(result.metadata), "output_type": output_type})
+    data |= {"messages": list(map(message_as_data, result.messages)), "usage": asdict(result.usage)}
+    data |= {"by_model": {name: asdict(each) for name, each in result.usage.by_model.items()}}
+    data |= {"sources": list(map(asdict, result.sources)), "metadata": as_data(result.metadata)}
+    return to_json(data | {"output_type": result.answer.kind if isinstance(result.answer, Typed) else None})
 
 
-def result_from_json(text: str) -> Result | None:
+def result_from_json(text: str, member: Any = None, context: Any = None) -> Result | None:
     if (data := json.loads(text)) is None:
         return None
     messages = [Message(**each | {"usage": Usage(**each["usage"])}) for each in data["messages"]]
-    usage = Usage(**data["usage"])
-    return Result(data["answer"], data["completed"], data["stop_reason"], messages, data["metadata"], usage)
+    usage = Usage(**data["usage"])._split({name: Usage(**each) for name, each in data.get("by_model", {}).items()})
+    output = data["output_type"] and _output(data["answer"], data["output_type"], member, context)
+    sources = [Source(*each.values()) for each in data.get("sources", ())]
+    return Result(
+        data["answer"], data["completed"], data["stop_reason"], messages, data["metadata"], usage, output, sources
+    )
+
+
+def _output(answer: str, kind: str, member: Any, context: Any) -> Any:
+    """A stored answer is JSON, so its type comes from the program. Where that has no such type, it is plain data."""
+    own = (getattr(each, "_typed_finish", None) for each in everyone_in(member))
+    for finish in (*own, TypedFinish.by_kind.get(kind)):
+        if finish and finish.kind == kind:
+            with suppress(Exception):  # a validator may want what only the run had
+                return finish.adapter.validate_json(answer, context=context)
+    return json.loads(answer)

@@ -2,23 +2,24 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextvars import ContextVar
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError
+from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError, LLMError
 from zteam.commons.results import Message
 from zteam.durable.journal import Journal, Lost, digest
 from zteam.recording import legacy
-from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of, to_line
+from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, entry_key, root_of, to_line
 from zteam.recording.mismatch import difference, place_of
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_for, replay
 from zteam.recording.reader import Recording
-from zteam.runtime.effects import MODEL
+from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
 from zteam.runtime.scope import AGENT, BRANCH, Interceptor, Scope, this_scope
 
+_LASTING = (400, 413, 422)  # the request itself was refused, and would be again
 _asked: ContextVar[Entry] = ContextVar("zteam_asked")
 
 
@@ -31,9 +32,11 @@ class HandedBack(BaseException):
 
 
 class Resumer(Interceptor):
-    def __init__(self, journal: Journal, stored: Recording, salt: str, leaving: threading.Event) -> None:
+    def __init__(
+        self, journal: Journal, stored: Recording, salt: str, leaving: threading.Event, approved: Collection[str]
+    ) -> None:
         super().__init__()
-        self.salt = salt
+        self.salt, self._approved = salt, approved
         self.open_questions: list[str] = []
         self.signal: BaseException | None = None
         self._interrupted: set[str] = set()  # the addresses above a signal
@@ -69,7 +72,7 @@ class Resumer(Interceptor):
         asked, stored = entry_for(scope, request), self._calls.get(scope.address)
         whole = stored and self._stored.whole(stored)
         if whole and (asks_the_same(whole, asked) or legacy.stands_for(whole, asked, scope)):
-            return replay(scope, legacy.with_ruling(self._stored, whole))
+            return replay(scope, legacy.with_ruling(self._stored, whole), self._stored)
         # An unfinished tool starts again, and may well make other calls than it did before.
         if not _is_inside_a_call(scope) and (rival := stored or self._rival(scope)):
             scope.run.failure = CassetteMismatch(
@@ -89,6 +92,8 @@ class Resumer(Interceptor):
 
     def ask(self, question: str, action: str) -> str:
         """Stands in for the terminal. An answer holds only for the very question that it was given to."""
+        if action and action in self._approved:
+            return "yes"
         asked = _asked.get()
         key = digest(to_line([asked.at, asked.agent, asked.name, asked.request]))
         shown = {"agent": asked.agent, "action": action, "text": question.strip().rpartition("\n")[0].strip()}
@@ -111,6 +116,12 @@ class Resumer(Interceptor):
 
     def ended(self, scope: Scope, task: str, message: Message) -> None:
         self._go_on_unwinding(scope)
+        error = getattr(message.content, "error", None)
+        had_no_model = isinstance(error, LLMError) or any(
+            each.at.startswith(f"{scope.address}/") for each in self._tentative
+        )
+        if error and had_no_model and getattr(error, "status", None) not in _LASTING:
+            raise error  # a run that went on without this member could never be mended
         if not scope.parent:
             self._guarded(scope, self._confirm)
         if not (scope.diverged and self._tentative):
@@ -118,6 +129,9 @@ class Resumer(Interceptor):
 
     def expects(self, address: str, name: str) -> bool:
         return address in self._calls and self._calls[address].name == name
+
+    def keeps_rule(self, address: str) -> bool:
+        return True
 
     def _rival(self, scope: Scope) -> Entry | None:
         """A stored call that shows the run had another shape here."""
@@ -127,6 +141,13 @@ class Resumer(Interceptor):
         return next(filter(None, above), self._last_below.get(scope.address) if scope.kind == MODEL else None)
 
     def _keep(self, scope: Scope, entry: Entry) -> None:
+        if entry.kind == IMAGE:
+            self._note(scope, entry)
+            return
+        if entry.kind == TOOL and entry.error and entry.error[2] == LLMError.__name__ and entry.status not in _LASTING:
+            scope.run.failure = LLMError(entry.error[1])
+        if entry.error and (entry.kind in (RULE, SESSION) or scope.run.failure):  # a retry must try it again
+            return
         if entry.kind == MODEL and entry.error and not _is_inside_a_call(scope):
             with self._lock:
                 self._tentative.append(entry)
@@ -144,9 +165,10 @@ class Resumer(Interceptor):
                 self._journal.write(self._tentative.pop(0))
 
     def _note(self, scope: Scope, entry: Entry) -> None:
-        if entry.key not in self._written:
-            self._written.add(entry.key)
-            self._guarded(scope, lambda: self._journal.write(entry))
+        with self._lock:  # a line that shows an image must not be stored before it
+            if entry.key not in self._written:
+                self._guarded(scope, lambda: self._journal.write(entry))
+                self._written.add(entry.key)
 
     @staticmethod
     def _guarded(scope: Scope, work: Callable[[], Any]) -> Any:

@@ -3,37 +3,54 @@
 import json
 import os
 import threading
+import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping
+from datetime import timedelta
 from pathlib import Path, PureWindowsPath
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 
-from zteam.agents.roster import everyone_in
+from zteam.commons.databases import Where
 from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.history import History
+from zteam.commons.images import Images
 from zteam.commons.results import TASK_SOURCE, Budget, Message, Result, Usage
+from zteam.commons.tasks import task_with
 from zteam.durable import records, tables
 from zteam.durable.attempts import attempt
 from zteam.durable.database import Database
+from zteam.durable.inputs import Inputs
 from zteam.durable.journal import read_steps
 from zteam.durable.presence import present
 from zteam.durable.records import Question, StoredRun
 from zteam.durable.store import Row, Store
 from zteam.recording.writer import Writer
 from zteam.runtime.members import Member, check_member
-
-Where = str | os.PathLike[str] | None
+from zteam.sessions import Session
 
 _PAGE = 500
 
 
-def run(member: Member, task: str, *, id: str, db: Where = None, budget: Budget | None = None) -> Result:
+def run(
+    member: Member,
+    task: str,
+    *,
+    id: str,
+    db: Where = None,
+    budget: Budget | None = None,
+    context: Any = None,
+    session: Session | None = None,
+    history: History = None,
+    images: Images = None,
+) -> Result:
     """Run the task here, or resume it, or return its stored result. One that needs a person stops as "waiting"."""
     with Runs(db) as runs:
-        return runs.run(member, task, id=id, budget=budget)
+        return runs.run(
+            member, task, id=id, budget=budget, context=context, session=session, history=history, images=images
+        )
 
 
 class Runs:
@@ -43,31 +60,48 @@ class Runs:
         self._db = Database(db)
         self._store = Store(self._db)
 
-    def run(self, member: Member, task: str, *, id: str, budget: Budget | None = None, target: str = "") -> Result:
+    def run(
+        self,
+        member: Member,
+        task: str,
+        *,
+        id: str,
+        budget: Budget | None = None,
+        target: str = "",
+        context: Any = None,
+        session: Session | None = None,
+        history: History = None,
+        images: Images = None,
+    ) -> Result:
         """As `durable.run`. With a `target`, that target's workers may go on with the run if this process does not."""
         check_member(member)
-        with self._db.explaining(), present(self._db) as owner:
-            self._store.add(target and target_name(target), [(id, task)], budget, enqueue=False)
-            while (row := self._store.take(id, owner)).status == records.RUNNING:
-                result = attempt(self._store, row, lambda: member, threading.Event())
-                now = self.get(id)
-                if result and now.result:
-                    return result
-                if now.status in (records.WAITING, records.CANCELLED):
-                    metadata = {"questions": now.questions}
-                    return Result(None, False, now.status, [Message(TASK_SOURCE, task)], metadata, Usage())
-        return _with_output(row, member)
+        given = Inputs.of(task_with("", member.name, history, context, session, images), member, self._db.place)
+        with self._db.explaining():
+            self._store.add(target and target_name(target), [(id, task)], budget, given, member)
+        return self._go_on(member, id)
 
-    def submit(self, target: str, task: str, *, id: str | None = None, budget: Budget | None = None) -> str:
+    def submit(
+        self,
+        target: str,
+        task: str,
+        *,
+        id: str | None = None,
+        budget: Budget | None = None,
+        context: Any = None,
+        session: Session | None = None,
+        images: Images = None,
+    ) -> str:
         """Queue a task for the workers of `target`, such as "app.py:team", and return the run's id."""
         id = uuid.uuid4().hex[:12] if id is None else id
-        self.submit_all(target, {id: task}, budget=budget)
+        given = Inputs.of(task_with("", "", None, context, session, images), None, self._db.place)
+        with self._db.explaining():
+            self._store.add(target_name(target), [(id, task)], budget, given)
         return id
 
     def submit_all(self, target: str, tasks: Mapping[str, str], *, budget: Budget | None = None) -> None:
         """Queue tasks by id: all of them or none."""
         with self._db.explaining():
-            self._store.add(target_name(target), tasks.items(), budget, enqueue=True)
+            self._store.add(target_name(target), tasks.items(), budget, Inputs())
 
     def get(self, id: str) -> StoredRun:
         with self._db.explaining():
@@ -101,6 +135,24 @@ class Runs:
         with self._db.explaining():
             self._store.retry(id)
 
+    def delete(self, id: str | None = None, *, older_than: timedelta | None = None) -> list[str]:
+        """One finished run, or all that began longer ago than that. It returns their ids."""
+        if (id is None) == (older_than is None):
+            raise ConfigError("Give the id of the run to delete, or an age, and not both.")
+        columns, ids = tables.runs.c, [id or ""]
+        with self._db.explaining():
+            if older_than is not None:
+                is_old = columns.created < time.time() - older_than.total_seconds()
+                ids = [
+                    each
+                    for (each,) in self._db.execute(
+                        sa.select(columns.id).where(is_old, columns.status.in_(records.FINISHED))
+                    )
+                ]
+            for each in ids:
+                self._store.delete(each)
+        return ids
+
     def export(self, id: str, path: str | os.PathLike[str]) -> None:
         """Write the run's steps so far as a cassette."""
         file = self._apart_from_the_database(path)
@@ -121,6 +173,20 @@ class Runs:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def _go_on(self, member: Member, id: str, approved: Collection[str] = ()) -> Result:
+        with self._db.explaining(), present(self._db) as owner:
+            while (row := self._store.take(id, owner)).status == records.RUNNING:
+                result = attempt(self._store, row, lambda: member, threading.Event(), approved)
+                now = self.get(id)
+                if result and now.result:
+                    return result
+                if now.status in (records.WAITING, records.CANCELLED):
+                    metadata = {"questions": now.questions}
+                    return Result(None, False, now.status, [Message(TASK_SOURCE, now.task)], metadata, Usage())
+            result = records.result_from_json(row.result, member, self._store.inputs(id).context_for(member))
+        assert result
+        return result
+
     def _apart_from_the_database(self, path: str | os.PathLike[str]) -> Path:
         file = Path(path).expanduser().resolve()
         if str(file) in (self._db.name + ending for ending in ("", "-wal", "-shm")):
@@ -133,6 +199,12 @@ class Runs:
         unanswered = sa.select(tables.questions).where(columns.run.in_(active), columns.answer.is_(None))
         for each in self._db.execute(unanswered.order_by(columns.number)):
             asked[each.run].append(Question(each.number, **json.loads(each.asked)))
+        of_these = sa.select(tables.inputs.c.run, tables.inputs.c.context).where(
+            tables.inputs.c.run.in_([row.id for row in rows])
+        )
+        contexts = {
+            each.run: json.loads(each.context) for each in (self._db.execute(of_these) if self._db.has_inputs else [])
+        }
         return [
             StoredRun(
                 id=row.id,
@@ -143,6 +215,7 @@ class Runs:
                 error=json.loads(row.error),
                 questions=asked[row.id],
                 created=row.created,
+                context=contexts.get(row.id),
             )
             for row in rows
         ]
@@ -154,13 +227,3 @@ def target_name(spec: str) -> str:
     if not (file.endswith(".py") and name.isidentifier()):
         raise ConfigError(f"{spec!r} should be a file and a name in it, such as app.py:agent.")
     return f"{PureWindowsPath(file).name}:{name}"
-
-
-def _with_output(row: Row, member: Member) -> Result:
-    """A stored answer is JSON, so its class comes from the program."""
-    result, wanted = records.result_from_json(row.result), json.loads(row.result)["output_type"]
-    assert result
-    for each in everyone_in(member) if wanted else ():
-        if (finish := getattr(each, "_typed_finish", None)) and finish.model.__name__ == wanted:
-            return replace(result, output=finish.model.model_validate_json(result.answer))
-    return result

@@ -13,10 +13,12 @@ from zteam.commons.errors import ConfigError, DurableError
 from zteam.commons.keys import scrub
 from zteam.commons.results import Budget
 from zteam.durable.database import Database
+from zteam.durable.inputs import Inputs
 from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.queues import Queues
-from zteam.durable.records import CANCELLED, COMPLETED, FAILED, QUEUED, RUNNING, STOPPED, WAITING, to_json
-from zteam.durable.tables import questions, runs, steps
+from zteam.durable.records import CANCELLED, COMPLETED, FAILED, FINISHED, QUEUED, RUNNING, STOPPED, WAITING, to_json
+from zteam.durable.tables import inputs, questions, runs, steps
+from zteam.runtime.members import Member
 
 Row = sa.Row[Any]
 
@@ -29,8 +31,17 @@ class Store:
         self.db = db
         self.queues = Queues(db)
 
-    def add(self, target: str, tasks: Iterable[tuple[str, str]], budget: Budget | None, enqueue: bool) -> None:
-        """All or none. An id that is already there, with the same task, is left alone."""
+    def add(
+        self,
+        target: str,
+        tasks: Iterable[tuple[str, str]],
+        budget: Budget | None,
+        given: Inputs,
+        member: Member | None = None,
+    ) -> None:
+        """All or none, and for workers if there is no member. A known id with the same task is left alone."""
+        enqueue = member is None
+        self.db.set_up()
         self._prepare(target if enqueue else "")
         caps = to_json(asdict(budget or Budget()))
         with self.db.transaction() as connection:
@@ -39,17 +50,40 @@ class Store:
                 new = self.db.insert(runs).on_conflict_do_nothing().returning(runs.c.id)
                 values = {"id": id, "salt": uuid.uuid4().hex, "target": target, "task": to_json(task), "budget": caps}
                 if connection.execute(new, values | {"status": QUEUED, "attempt": 1, "created": time.time()}).first():
+                    if given != Inputs():
+                        connection.execute(inputs.insert().values(run=id, **vars(given)))
                     if enqueue:
                         self.queues.put(connection, target, id, 1)
                     continue
                 row = self._locked(connection, id)
                 same = {"task": json.loads(row.task) == task, "budget": budget is None or row.budget == caps}
                 same["target"] = row.target == target or not (enqueue or (target and row.target))
-                if differences := [name for name, is_same in same.items() if not is_same]:
+                differences = [name for name, is_same in same.items() if not is_same]
+                if differences := differences + given.differences(
+                    _as_inputs(connection.execute(_inputs_of(id))), member
+                ):
                     raise DurableError(f"The run {id!r} already exists, with another {differences[0]}. Use a new id.")
 
     def get(self, id: str) -> Row:
         return self._only(self.db.execute(sa.select(runs).where(runs.c.id == id)), id)
+
+    def inputs(self, id: str) -> Inputs:
+        return _as_inputs(self.db.execute(_inputs_of(id)) if self.db.has_inputs else ())
+
+    def delete(self, id: str) -> None:
+        row = self.get(id)
+        is_finishing = row.status == CANCELLED and row.owner and not dead_among(self.db, [row.owner])
+        if row.status in FINISHED and not is_finishing:
+            if row.target:
+                self.queues.forget(id, row.attempt)
+            has_inputs = self.db.has_inputs
+            with self.db.transaction() as connection:
+                if self._locked(connection, id).status in FINISHED:
+                    for table in [steps, questions] + [inputs] * has_inputs:
+                        connection.execute(table.delete().where(table.c.run == id))
+                    connection.execute(runs.delete().where(runs.c.id == id))
+                    return
+        raise DurableError(f"The run {id!r} has not finished. Cancel it first, and let its last call end.")
 
     def take(self, id: str, owner: str) -> Row:
         """Claim a run for this process, whoever had it, unless they are alive or it is over."""
@@ -166,6 +200,14 @@ class Store:
         if not rows:
             raise DurableError(f"There is no run {id!r} in {self.db.name}.")
         return rows[0]
+
+
+def _inputs_of(id: str) -> sa.Executable:
+    return sa.select(*(inputs.c[name] for name in Inputs.__dataclass_fields__)).where(inputs.c.run == id)
+
+
+def _as_inputs(rows: Iterable[Row]) -> Inputs:
+    return Inputs(*next(iter(rows), ()))
 
 
 def _held(id: str, attempt: int) -> sa.ColumnElement[bool]:

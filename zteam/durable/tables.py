@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = 1
+VERSION = 2  # 1 is the same, without `inputs`
 
 metadata = sa.MetaData()
 _Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -27,6 +27,17 @@ runs = sa.Table(
     sa.Column("result", sa.Text, nullable=False, default="null"),
     sa.Column("error", sa.Text, nullable=False, default='""'),
     sa.Column("created", sa.Double, nullable=False),
+)
+
+inputs = sa.Table(
+    "zteam_inputs",
+    metadata,
+    sa.Column("run", sa.Text, primary_key=True),
+    sa.Column("served", sa.Text, nullable=False),  # the model's name, if a server started the run
+    sa.Column("context", sa.Text, nullable=False),
+    sa.Column("session", sa.Text, nullable=False),
+    sa.Column("history", sa.Text, nullable=False),
+    sa.Column("images", sa.Text, nullable=False),
 )
 
 steps = sa.Table(

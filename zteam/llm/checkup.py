@@ -38,7 +38,8 @@ def check_server(llm: LLM, context: int | None) -> Iterator[Finding]:
         return
     profile = llm._profile
     kind = "an OpenAI-compatible server" if profile.server is UNKNOWN else profile.server.name
-    yield Finding("ok", "Server", f"{kind} answers at {public_url(llm.base_url or '')}")
+    where = f"at {public_url(llm.base_url)}" if llm.base_url else "in a process of its own, with no port"
+    yield Finding("ok", "Server", f"{kind} answers {where}")
     if profile.models and llm.model_name not in profile.models and f"{llm.model_name}:latest" not in profile.models:
         offered = ", ".join(profile.models[:20])
         yield Finding(
@@ -50,7 +51,9 @@ def check_server(llm: LLM, context: int | None) -> Iterator[Finding]:
         yield Finding("ok", "Model", llm.model_name or "the server's default")
     yield _thinking(profile.server, profile.thinks)
     yield _constraints(llm)
-    if context != 0:
+    if context is None and not llm.base_url:  # it never cuts a prompt, and would take minutes to show that
+        yield Finding("ok", "Context", f"prompts are kept within {llm.context_window:,} tokens")
+    elif context != 0:
         yield _window(llm, context)
 
 

@@ -1,13 +1,15 @@
 """`LLM`: a model behind any OpenAI-compatible server. It retries what fails on the way, and never judges a reply."""
 
+import os
 import random
 import threading
 import time
 import warnings
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
 from zteam.commons.chat import Prompt, Reply, Request
@@ -16,7 +18,7 @@ from zteam.commons.network import is_private
 from zteam.commons.results import Usage
 from zteam.commons.text import as_text, estimate_tokens
 from zteam.llm import facts, wire
-from zteam.llm.endpoint import check_endpoint, find_endpoint, public_url
+from zteam.llm.endpoint import Endpoint, check_endpoint, find_endpoint, local_endpoint, public_url
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import EmptyReply, Failure
 from zteam.llm.formats import CONSTRAINING, FORMATS, FormatName, preferences
@@ -27,10 +29,13 @@ from zteam.llm.window import DEFAULT_WINDOW, fit, size_of
 from zteam.runtime.scope import Scope, this_scope
 
 if TYPE_CHECKING:
+    from zteam.llm.local.transport import LocalTransport
     from zteam.llm.transport import Transport
 
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
+# How `local` reaches `__init__`, through any subclass's own.
+_chosen: ContextVar[Endpoint | None] = ContextVar("zteam_endpoint", default=None)
 
 
 class LLM(TypedModel):
@@ -64,7 +69,10 @@ class LLM(TypedModel):
             raise ConfigError(f"format is one of {', '.join(FORMATS)}, or None; not {format!r}.")
         if format in CONSTRAINING and not guide:
             raise ConfigError(f"format={format!r} is a constraint, and guide=False turns those off. Give only one.")
-        self._endpoint = find_endpoint(api_key, base_url, model_name)
+        is_plain = not (api_key or base_url or model_name)
+        self._endpoint = (
+            _chosen.get() or (is_plain and local_endpoint()) or find_endpoint(api_key, base_url, model_name)
+        )
         self.model_name = self._endpoint.model
         self.temperature = temperature
         self.max_tokens = max_tokens
@@ -77,14 +85,39 @@ class LLM(TypedModel):
         self._context_window = context_window
         self._profile = Profile()
         self._probed = False
-        self._transport: Transport | None = None
+        self._transport: Transport | LocalTransport | None = None
         self._lock = threading.RLock()
 
+    @classmethod
+    def local(cls, model: str | os.PathLike[str] | None = None, **options: Any) -> Self:
+        """A model with no server: a hub id, a folder of safetensors or a .gguf file. `options` are `LLM`'s keywords."""
+        if given := options.keys() & {"api_key", "base_url", "model_name"}:
+            raise ConfigError(f"A local model takes no {', '.join(sorted(given))}.")
+        endpoint = Endpoint(None, None, os.fspath(model), is_local=True) if model else local_endpoint()
+        token = _chosen.set(endpoint or Endpoint(None, None, facts.LOCAL_MODEL, is_local=True))
+        try:
+            return cls(**options)
+        finally:
+            _chosen.reset(token)
+
     def __repr__(self) -> str:
+        if self._endpoint.is_local:
+            return f"LLM.local({self.model_name!r})"
         return f"LLM(base_url={public_url(self.base_url or '')!r}, model_name={self.model_name!r})"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "LLM":
         return self  # copies of an agent share its connections
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A key that the settings hold is read from them again, and so stays out of a pickle."""
+        state = vars(self) | {"_transport": None, "_lock": None}
+        is_set = self.api_key and self.api_key == find_endpoint(None, self.base_url, self.model_name).key
+        return state | {"_endpoint": replace(self._endpoint, key=None)} if is_set else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+        if self.base_url:
+            self._endpoint = find_endpoint(self.api_key, self.base_url, self._endpoint.model)
 
     @property
     def api_key(self) -> str | None:
@@ -98,7 +131,8 @@ class LLM(TypedModel):
     @property
     def context_window(self) -> int:
         """In tokens: what was given, else what the server reported, else a guess."""
-        return self._context_window or self._profile.window or DEFAULT_WINDOW
+        assumed = facts.SERVER_BY_OWNER[facts.LOCAL_OWNER].assumed_window if self._endpoint.is_local else None
+        return self._context_window or self._profile.window or assumed or DEFAULT_WINDOW
 
     def _answer(self, prompt: Prompt) -> Reply:
         scope, transport = this_scope(), self._connect()
@@ -107,7 +141,7 @@ class LLM(TypedModel):
             scope.run.check()
             sent = None
             try:
-                if prompt.window or not self.model_name:
+                if prompt.window or not self.model_name or self._endpoint.is_local:
                     self._probe(scope)
                 scope.served_by = self.model_name, self._profile.server.name
                 sent = format, request, body = self._write(prompt, scope)
@@ -131,8 +165,12 @@ class LLM(TypedModel):
                 wait = backoff if failure.wait is None else failure.wait
             scope.run.sleep(scope.seconds_left(wait) if wait else 0)
 
-    def _connect(self) -> "Transport":
+    def _connect(self) -> "Transport | LocalTransport":
         with self._lock:
+            if self._transport is None and self._endpoint.is_local:
+                from zteam.llm.local.transport import LocalTransport
+
+                self._transport = LocalTransport(self._endpoint.model or "")
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
                 # On a stack of its own: deep in a run, CPython keeps mapping stack chunks, and imports a fifth slower.
@@ -216,6 +254,10 @@ class LLM(TypedModel):
         elif remedy is Remedy.DROP_FIELD:
             profile.refused.add(failure.field)
             self._warn_if(failure.field == "temperature" and self.temperature is not None, "your temperature")
+        elif remedy is Remedy.DROP_IMAGES:
+            if any(each.images and not each.opens_task for each in request.messages):
+                warnings.warn(f"{self!r} cannot see, so it is only told of the images that tools return.", stacklevel=2)
+            profile.refused.add("images")
         elif remedy is Remedy.SHORTEN:
             size = size_of(request.messages)
             stated = failure.window and failure.window < min(self.context_window, size)
@@ -236,7 +278,12 @@ class LLM(TypedModel):
             warnings.warn(f"The server refused {what}, so {self!r} goes on without it.", stacklevel=2)
 
     def _error(self, failure: Failure, attempts: int, scope: Scope) -> LLMError:
-        message = f"The model server at {public_url(self.base_url or '')} gave no answer: {failure}"
+        who = (
+            f"local model {self.model_name}"
+            if self._endpoint.is_local
+            else f"model server at {public_url(self.base_url or '')}"
+        )
+        message = f"The {who} gave no answer: {failure}"
         if failure.remedy is Remedy.LIST_MODELS:
             self._probe(scope)
             if self._profile.models:

@@ -21,7 +21,9 @@ def with_edits(prompt: Prompt | None, text: str) -> Prompt:
         return replace(prompt, with_native_calls=None)
     messages = _edited_messages(prompt, text)
     if messages is None:
-        return replace(plain_prompt(text), edited=True)
+        images = [image for each in prompt.messages for image in each.images]
+        message = ChatMessage("user", text, opens_task=bool(prompt.task_images), images=images)
+        return Prompt([message], text, edited=True)
     return replace(prompt, messages=messages, basis=partial(_basis, prompt, text), with_native_calls=None, edited=True)
 
 

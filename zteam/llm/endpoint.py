@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_key
-from zteam.commons.settings import read_dotenv, refuse_stray_address
+from zteam.commons.settings import read_dotenv, refuse_stray_address, setting
+from zteam.llm.facts import LOCAL_MODEL
 
 OPENAI_URL = "https://api.openai.com/v1"
+LOCAL_VARIABLE = "ZTEAM_LOCAL_MODEL"
 _OPENAI_NAMES = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL")
 _OLD_URL_NAME = "OPENAI_API_BASE"
 _ZIGENT_NAMES = ("ZISHU_API_KEY", "base_url", "chat_model")
@@ -19,6 +21,7 @@ class Endpoint:
     key: str | None = field(repr=False)
     url: str | None
     model: str | None
+    is_local: bool = field(default=False, kw_only=True)
 
 
 def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoint:
@@ -61,12 +64,23 @@ def find_endpoint(key: str | None, url: str | None, model: str | None) -> Endpoi
     )
 
 
+def local_endpoint() -> Endpoint | None:
+    """The model that the settings ask a plain `LLM()` to run in this process's own engine."""
+    model = setting(LOCAL_VARIABLE)
+    return (
+        Endpoint(None, None, LOCAL_MODEL if model.lower() in ("default", "1", "true", "yes") else model, is_local=True)
+        if model and model.lower() not in ("0", "false", "no")
+        else None
+    )
+
+
 def check_endpoint(key: str | None, url: str | None) -> str:
     """The address to call. This waits for the first live call, because a replay needs no settings."""
     if not url:
         raise ConfigError(
             "No model server is configured. Put its address in a .env file in the working folder, for example "
-            "OPENAI_BASE_URL=http://127.0.0.1:8080/v1, or pass LLM(base_url=...)."
+            "OPENAI_BASE_URL=http://127.0.0.1:8080/v1, or pass LLM(base_url=...). To run a small model with no server, "
+            "add --local to the command, or use LLM.local()."
         )
     try:
         parts = urlsplit(url)

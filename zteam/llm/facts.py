@@ -23,7 +23,9 @@ class Server:
 UNKNOWN = Server("unknown")
 # It does not report its window, and drops the oldest messages without a word. 4,096 is its smallest default.
 OLLAMA = Server("ollama", "json", (), assumed_window=4096, thinking_off='{"reasoning_effort": "none"}')
+LOCAL_OWNER, LOCAL_MODEL = "zteam-local", "HuggingFaceTB/SmolLM3-3B"
 SERVER_BY_OWNER = {
+    LOCAL_OWNER: Server("mistral.rs", "grammar", assumed_window=8192, thinking_off=_TEMPLATE_SWITCH),
     "llamacpp": Server(
         "llama.cpp",
         "grammar",
@@ -88,6 +90,7 @@ class Remedy(Enum):
     LIST_MODELS = auto()
     DROP_FIELD = auto()
     DROP_FORMAT = auto()
+    DROP_IMAGES = auto()  # those of tools
     MORE_ROOM = auto()
     STREAM = auto()
     SEND_REASONING = auto()
@@ -125,9 +128,16 @@ FAULTS = (
     Fault(
         _ANY,
         "exceed_context_size|context.(length|window|size)|maximum (context|model length)|(prompt|input) is too long"
-        "|input length|Cannot truncate prompt|maximum number of tokens allowed",
+        "|Prompt sequence length is greater|input length|Cannot truncate prompt|maximum number of tokens allowed",
         Remedy.SHORTEN,
         _TOO_LONG,
+    ),
+    Fault(
+        _ANY,
+        r"(image|vision|multi.?modal)[^.]{0,40}(not|only) supported|unknown variant .?image_url"
+        r"|not (support|a )[^.]{0,20}(image|vision|multi.?modal)|required for image input|support image input",
+        Remedy.DROP_IMAGES,
+        "the model {model!r} cannot see images. Use a vision model, or leave the images out",
     ),
     # llama.cpp's parser for gpt-oss needs markers that a grammar forbids.
     Fault([500], "does not match the expected", Remedy.DROP_FORMAT, "it cannot use a grammar", "grammar"),
@@ -151,5 +161,7 @@ FAULTS = (
 )
 # Any other refusal that names a field of the request, in words like these, is of that field.
 REFUSES_FIELD = "unsupported|not support|unknown|unrecognized|not permitted|not allowed|deprecated|invalid (?!request)"
-STATED_WINDOW = r"(?:n_ctx\W+|context length is (?:only )?|model length of |tokens allowed \()(\d+)"
+STATED_WINDOW = (
+    r"(?:n_ctx\W+|context length is (?:only )?|model length of |tokens allowed \(|length is greater than )(\d+)"
+)
 STATED_WAIT = r'"retryDelay": "(\d+(?:\.\d+)?)s"'

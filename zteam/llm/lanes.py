@@ -59,6 +59,7 @@ class Lanes:
         else:
             self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
         self._idle: list[Lane] = []
+        self._process = os.getpid()
         self._room = threading.Semaphore(limit)
 
     @contextmanager
@@ -80,6 +81,8 @@ class Lanes:
             self._room.release()
 
     def _take(self) -> Lane:
+        if self._process != os.getpid():  # after a fork, two processes would read one connection
+            self._process, self._idle = os.getpid(), []
         with suppress(IndexError):
             return self._idle.pop()
         # A system-wide proxy cannot reach a server on this machine.

@@ -77,6 +77,8 @@ def through_text(run: Callable[[str], Any], prompt: Prompt) -> Reply:
     """Ask something that takes a string. If it hands that to an `LLM`, the prompt's structure is found again."""
     with pending(Exchange(prompt)) as exchange:
         said = run(prompt.text)
+    if prompt.task_images and not (exchange.reply or getattr(getattr(run, "__self__", None), "takes_images", False)):
+        raise ConfigError("The task has images, but a model whose run(prompt) takes only text cannot see. Use an LLM.")
     return replace(exchange.reply or Reply(""), text="" if said is None else as_text(said))
 
 

@@ -49,6 +49,7 @@ class Profile:
             if switch in template if isinstance(template, str) else name in str(model).lower():
                 self.system_switch = switch
         known = (each for each in facts.CALL_SYNTAXES if re.search(each.known_by, f"{model} {template}", re.IGNORECASE))
+        shows_calls = False if self.server is facts.SERVER_BY_OWNER[facts.LOCAL_OWNER] else shows_calls
         if not shows_calls:
             self.written_calls = next(known, facts.USUAL_CALLS if shows_calls is False else None)
 

@@ -2,15 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
+from zteam.commons.events import Token
 from zteam.commons.text import as_text
 from zteam.llm.facts import ECHOED_FIELDS, Remedy
 from zteam.llm.failures import Failure
 from zteam.llm.replies import decode, split_parts
+from zteam.runtime.scope import Scope
 
 OnToken = Callable[[str, bool], None]  # the text, and whether it is reasoning
+
+
+def tokens_to(scope: Scope) -> OnToken:
+    scope.streamed = True
+    return (lambda *_: None) if getattr(scope.request, "is_aside", False) else partial(scope.emit, Token)
 
 
 def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 from urllib.parse import urljoin
 
@@ -11,12 +10,11 @@ import httpx2
 import openai
 from pydantic_core import PydanticSerializationError, to_json
 
-from zteam.commons.events import Token
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.lanes import Lanes
 from zteam.llm.replies import decode
-from zteam.llm.streams import assemble, events
+from zteam.llm.streams import assemble, events, tokens_to
 from zteam.runtime.scope import Scope
 
 MAX_REPLY_BYTES = 16 * 2**20
@@ -86,9 +84,7 @@ def _read(response: httpx2.Response, deadline: float, scope: Scope) -> Any:
     chunks = _within_limits(response.iter_bytes(), deadline)
     if "text/event-stream" not in response.headers.get("content-type", ""):
         return decode(b"".join(chunks))
-    scope.streamed = True
-    is_aside = getattr(scope.request, "is_aside", False)
-    return assemble(events(chunks), (lambda *_: None) if is_aside else partial(scope.emit, Token))
+    return assemble(events(chunks), tokens_to(scope))
 
 
 def _explain(cause: BaseException | None, seconds: float) -> str:

@@ -1,8 +1,11 @@
 """A request as the body of a chat completion."""
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from zteam.commons.chat import ChatMessage, Request, Settings
+from zteam.commons.images import Image
 from zteam.commons.text import as_text
 from zteam.llm import facts
 from zteam.llm.facts import Remedy
@@ -20,7 +23,7 @@ def request_body(request: Request, profile: Profile, window: int) -> dict[str, A
         used = sum(each.size for each in request.messages) + len(as_text(request.tools)) // 3
         cap = min(cap, max(window - used, reply_room(window)))
     body: dict[str, Any] = {
-        "messages": [_message(each, profile) for each in request.messages],
+        "messages": list(_messages(request.messages, profile)),
         "temperature": settings.temperature,
         "max_tokens": cap,
         "stop": settings.stop and [settings.stop],
@@ -58,6 +61,25 @@ def without_refused(body: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     if "max_tokens" in refused:
         body = {"max_completion_tokens": body.get("max_tokens"), **body}
     return {name: value for name, value in body.items() if value is not None and name not in refused}
+
+
+def _messages(messages: Sequence[ChatMessage], profile: Profile) -> Iterator[dict[str, Any]]:
+    """Only a user's message may hold images, so those of tools follow their results."""
+    waiting: list[Image] = []
+    for message, following in pairwise([*messages, None]):
+        assert message
+        sent = _message(message, profile)
+        waiting += message.images if message.opens_task or "images" not in profile.refused else ()
+        if waiting and message.role != "tool":
+            sent["content"], waiting = _parts(message.text, waiting), []
+        yield sent
+        if waiting and not (following and following.role == "tool"):
+            yield {"role": "user", "content": _parts("The images of those results.", waiting)}
+            waiting = []
+
+
+def _parts(text: str, images: Sequence[Image]) -> list[dict[str, Any]]:
+    return [*({"type": "image_url", "image_url": {"url": each.url}} for each in images), {"type": "text", "text": text}]
 
 
 def _message(message: ChatMessage, profile: Profile) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from zteam.commons.briefing import Briefing, pairs, quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings
+from zteam.commons.history import latest_turns
 from zteam.commons.results import TASK_SOURCE
 from zteam.commons.text import clip_to_tokens
 from zteam.llm.window import fit
@@ -20,7 +21,8 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
     words = wording_for(briefing.task)
     system = "\n\n".join(filter(None, [role, *briefing.notes])) or words.your_turn.format(name=name)
     messages = [ChatMessage("system", system)]
-    for own, turn in groupby(briefing.messages, lambda message: message.source == name):
+    shown = replace(briefing, earlier=latest_turns(briefing.earlier, window // 2))
+    for own, turn in groupby(shown.messages, lambda message: message.source == name):
         texts = [
             each.content if own or each.source == TASK_SOURCE else clip_to_tokens(quote(each), window // 4)
             for each in turn
@@ -35,11 +37,14 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
     fitted = list(fit(messages, window))
     if fitted != messages and not any(briefing.task in each.text for each in fitted):
         _say(fitted, "user", f"Task: {clip_to_tokens(briefing.task, window // 8)}")
+    if briefing.images:
+        fitted[-1] = replace(fitted[-1], images=briefing.images, opens_task=True)
     return Prompt(fitted, lambda: {"role": role, **conversation_basis(briefing)}, _SETTINGS, window=window)
 
 
 def conversation_basis(briefing: Briefing) -> dict[str, Any]:
-    basis = {"history": pairs(briefing.earlier), "task": briefing.task}
+    basis: dict[str, Any] = {"history": pairs(briefing.earlier), "task": briefing.task}
+    basis |= {"images": [each.digest for each in briefing.images]} if briefing.images else {}
     return basis | ({"said": pairs(briefing.said), "notes": briefing.notes} if briefing.said or briefing.notes else {})
 
 

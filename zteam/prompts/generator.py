@@ -13,8 +13,10 @@ from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
 from zteam.llm.model import pending_exchange
 from zteam.llm.window import DEFAULT_WINDOW
 from zteam.prompts.chains import COPIED, UNREADABLE, Example, chain_basis
+from zteam.prompts.instructions import Instruction, instruction_text
 from zteam.prompts.setup import Setup
 from zteam.prompts.transcript import NativeTranscript, Origins, Transcript
+from zteam.runtime.scope import current_scope
 
 _USUAL = Settings(0, 1024, "\nObservation:")
 _ROOMY = Settings(0, 4096)
@@ -25,7 +27,7 @@ class BasePromptGen:
 
     _asks_everyone = False
 
-    def __init__(self, agent_role: str | None = None, constraint: str = "", instruction: str = "") -> None:
+    def __init__(self, agent_role: str | None = None, constraint: str = "", instruction: Instruction = "") -> None:
         self.agent_role = agent_role
         self.constraint = constraint
         self.instruction = instruction
@@ -70,8 +72,9 @@ class BasePromptGen:
     ) -> Prompt:
         chain = list(action_chain)
         setup = Setup(
+            scope.agent if (scope := current_scope()) else "",
             self.agent_role or "",
-            self.instruction or "",
+            instruction_text(self.instruction),
             self.constraint or "",
             list(actions),
             dict(members or {}),

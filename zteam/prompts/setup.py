@@ -8,11 +8,12 @@ from typing import Any
 from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY, call_shape
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, FinishAct, PlanAct, ThinkAct
-from zteam.commons.briefing import Briefing, quote
+from zteam.commons.briefing import Briefing
 from zteam.commons.chat import ChatMessage
-from zteam.commons.text import clip, clip_to_tokens
+from zteam.commons.text import clip
 from zteam.prompts.chains import Example
 from zteam.prompts.chat import conversation_basis
+from zteam.prompts.earlier import earlier_turns, task_text
 from zteam.prompts.signatures import action_basis, show_action
 from zteam.prompts.wording import Wording, wording_for
 from zteam.protocol.shapes import ActionShape
@@ -24,6 +25,7 @@ _LONGEST_REMINDER = 400
 class Setup:
     """All that a prompt is written from, but for the steps."""
 
+    name: str
     role: str
     instruction: str
     constraint: str
@@ -68,12 +70,15 @@ class Setup:
     def opening(self, native: bool) -> list[ChatMessage]:
         words = self.words
         parts = ["\n".join(filter(None, (self.role, self.instruction, self.constraint)))]
+        parts += dict.fromkeys(getattr(each, "_instructions", "") for each in self.actions)  # an MCP server's
         parts += self._native_rules() if native else self._text_rules()
         if self.examples and not self.hides_examples:
             shown = "\n\n".join(each if isinstance(each, str) else each.show() for each in self.examples)
             parts.append(f"{words.example}\n{shown}\n{words.native_example_end if native else words.example_end}")
         system = ChatMessage("system", "\n\n".join(filter(None, parts)))
-        return [system, ChatMessage("user", self._task(), opens_task=True)]
+        earlier, heard = earlier_turns(self.briefing.earlier, self.name, self.window, native, self.shape, words)
+        task = task_text(self.briefing.task, [*heard, *self.briefing.said], self.briefing.notes, self.window, words)
+        return [system, *earlier, ChatMessage("user", task, opens_task=True, images=self.briefing.images)]
 
     @property
     def _has_tools(self) -> bool:
@@ -111,11 +116,3 @@ class Setup:
 
     def _order_of_work(self) -> list[str]:
         return [self.words.plan_first] * (PlanAct in self.actions) + [self.words.ask_everyone] * self.asks_everyone
-
-    def _task(self) -> str:
-        briefing = self.briefing
-        parts = [*briefing.notes, f"Task: {briefing.task}"]
-        if said := [*briefing.earlier, *briefing.said]:
-            history = "\n".join(clip_to_tokens(quote(message), self.window // 6) for message in said)
-            parts.insert(0, f"{self.words.history}\n{clip_to_tokens(history, self.window // 3)}")
-        return "\n\n".join(parts)

@@ -31,9 +31,10 @@ def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) 
 
 def action_basis(action: BaseAction) -> dict[str, Any]:
     """What the user wrote about an action. It leaves out the JSON Schema, which varies with pydantic's version."""
+    signature = signature_of(action)
     parameters = {
         each.name: [_type_name(each.schema, each.schema), each.required, each.description]
-        for each in signature_of(action).parameters.values()
+        for each in (signature.compared or signature.parameters).values()
     }
     return {"name": action.action_name, "description": action.action_desc, "parameters": parameters}
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct, ThinkAct
 from zteam.commons.chat import Call, ChatMessage, Reply
+from zteam.commons.images import images_in
 from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import as_text, clip, clip_to_tokens
 from zteam.llm.window import fit
@@ -36,7 +37,7 @@ class Transcript:
         for thought, act, observation in turns(steps):
             told = f"Observation: {self._seen(observation)}\n\n{self.setup.reminder}"
             said = self._in_place_of(act, observation) or format_reply(thought, [act])
-            self._messages += [ChatMessage("assistant", said), ChatMessage("user", told)]
+            self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(observation))]
 
     def _seen(self, observation: Any) -> str:
         return clip_to_tokens(as_text(observation), self.setup.window // 4) or "(empty)"
@@ -75,7 +76,9 @@ class NativeTranscript(Transcript):
             # Nine letters and digits are the only kind of id that Mistral takes.
             call = Call(act.name, act.params, given.id if is_usable else f"call{number:05d}", given.extra)
             messages[opened_at] = replace(messages[opened_at], calls=(*earlier, call))
-            messages.append(ChatMessage("tool", self._seen(observation), call_id=call.id))
+            messages.append(
+                ChatMessage("tool", self._seen(observation), call_id=call.id, images=images_in(observation))
+            )
 
     def _as_words(self, act: AgentAct) -> str:
         is_text = act.name == ThinkAct.action_name or (act.name == "Finish" and FinishAct in self.setup.actions)

@@ -6,8 +6,11 @@ from zteam.protocol.literals import Cursor
 from zteam.protocol.syntax import ACTION, ANSWER, BLANK, COLON, OPENER, SPACE, THOUGHT, lazy, lazy_scan
 
 _WORD = r"(?i:(?:seed:)?think(?:ing)?|thought|reasoning|scratchpad|思考)"
-OPENING_TAG = rf"(?:<{_WORD}>|\[THINK\]|◁think▷|<\|channel\|>analysis<\|message\|>)"
-_CLOSING_TAG = rf"(?:</{_WORD}>|\[/THINK\]|◁/think▷|<\|end\|><\|start\|>assistant(?:<\|channel\|>final<\|message\|>)?)"
+OPENING_TAG = rf"(?:<{_WORD}>|\[THINK\]|◁think▷|<\|channel\|>analysis<\|message\|>|<\|channel>thought)"
+_CLOSING_TAG = (
+    rf"(?:</{_WORD}>|\[/THINK\]|◁/think▷|<channel\|>"
+    r"|<\|end\|><\|start\|>assistant(?:<\|channel\|>final<\|message\|>)?)"
+)
 
 _leading_tag = lazy(rf"{SPACE}*+(?:<\|im_start\|>assistant\s*+)?{OPENING_TAG}")
 _opening_tag = lazy_scan(OPENING_TAG)

@@ -9,8 +9,10 @@ from typing import Literal
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_environment_keys
+from zteam.recording.format import IMAGE, root_of
 from zteam.recording.player import Player
 from zteam.recording.reader import Recording
+from zteam.recording.saving import one_at_a_time
 from zteam.recording.writer import Writer
 from zteam.runtime.interceptor import intercepting
 from zteam.runtime.scope import outside_any_run
@@ -67,15 +69,29 @@ def _playing(player: Player, file: Path, afresh: bool) -> Iterator[None]:
         if player.writer and not player.went_live and (existed or crashed):
             player.writer.discard()
         elif player.writer:
-            for entry in player.leftovers(other_runs=not afresh):
-                player.writer.write(entry)
             would_lose = existed and (afresh or bool(player.changed_roots))
-            _save(player.writer, file, beside=would_lose and (crashed or player.failed))
+            with one_at_a_time(file):
+                _add_the_rest(player, player.writer, None if afresh else file)
+                _save(player.writer, file, afresh, beside=would_lose and (crashed or player.failed))
 
 
-def _save(writer: Writer, file: Path, beside: bool) -> None:
+def _add_the_rest(player: Player, writer: Writer, extended: Path | None) -> None:
+    """Runs that this block did not make are taken from the file as it is now, since another may have extended it."""
+    own = set(writer.roots)
+    for entry in player.leftovers(other_runs=bool(extended)):
+        if root_of(entry.at) in own:
+            player.keep_again(entry, player.recording)
+    if extended and _has_content(extended):
+        latest = Recording(extended)
+        latest.load()
+        for entry in latest.entries.values():
+            if root_of(entry.at) not in own and entry.kind != IMAGE:
+                player.keep_again(latest.whole(entry), latest)
+
+
+def _save(writer: Writer, file: Path, afresh: bool, beside: bool) -> None:
     target = file.with_name(f"{file.name}.partial") if beside else file
-    writer.save_as(target)
+    writer.save_as(target, unless_same=afresh)
     if beside:
         warnings.warn(f"The recording failed, so {file} is unchanged. What was recorded is in {target}.", stacklevel=8)
 

@@ -15,11 +15,12 @@ MAX_LINE = 64 * 2**20
 
 BUDGET = "budget"
 BUDGET_STOP = "budget_stop"
-NOT_CALLS = (AGENT, BUDGET, BUDGET_STOP)
+IMAGE = "image"
+NOT_CALLS = (AGENT, BUDGET, BUDGET_STOP, IMAGE)
 
 
 class Entry(BaseModel):
-    """One effect, how one agent ended, one budget, or one place where a budget ran out."""
+    """One effect, how one agent ended, one image, one budget, or one place where a budget ran out."""
 
     model_config = ConfigDict(defer_build=True, frozen=True)
 
@@ -39,6 +40,8 @@ class Entry(BaseModel):
     halted: tuple[str, str] | None = None  # a stop reason and its explanation
     usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
     by_model: dict[str, tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]] = {}  # replies, and tokens in and out
+    sources: list[tuple[str, str, str]] = []
+    images: list[str] = []  # the digests of those that a model was shown, or a tool returned
     started: float = 0
     seconds: float = 0
 

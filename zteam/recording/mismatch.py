@@ -17,16 +17,17 @@ _CANDIDATES = 20
 _DIFF_LINES = 40
 
 
-def mismatch(recording: Recording, used: set[str], scope: Scope, asked: Entry) -> CassetteMismatch:
+def mismatch(recording: Recording, used: set[str], scope: Scope, asked: Entry, advice: str) -> CassetteMismatch:
     recorded = recording.entries.get(asked.key) or _nearest(recording, used, asked)
     change = difference(recording.whole(recorded), asked) if recorded else ""
     if not change:
         what = f"{asked.kind} call {asked.name}".strip()
-        change = f"The recording has no further {what} here: it ended sooner, or ran this task fewer times.\n"
+        change = f"The recording has no further {what} here: it ended sooner, or ran this task fewer times"
+        change += ", or with another context.\n" if scope.context is not None else ".\n"
         change += "\n".join(_few(f"+{line}" for line in _lines("task", asked.request.get("task", asked.request))))
     return CassetteMismatch(
         f"{recording.path} does not match at {place_of(scope)} ({asked.at}).\n{change}\n"
-        'If the change is meant, record again with mode="extend" or mode="record".'
+        f"If the change is meant, {advice}."
     )
 
 
@@ -35,14 +36,14 @@ def place_of(scope: Scope) -> str:
     return (f"agent {scope.agent!r}" if scope.agent else "a direct call") + f", step {step}" * bool(step)
 
 
-def changed_result(recording: Recording, recorded: Entry, now: Entry) -> CassetteMismatch:
+def changed_result(recording: Recording, recorded: Entry, now: Entry, advice: str) -> CassetteMismatch:
     before, after = (
         list(_lines("error", list(each.error[:2])) if each.error else _lines("result", each.result))
         for each in (recorded, now)
     )
     return CassetteMismatch(
         f"{recorded.name}[{clip(as_text(recorded.request), 300)}] no longer gives what {recording.path} holds.\n"
-        f"{_diff_lines(before, after)}\nIf the change is meant, record again."
+        f"{_diff_lines(before, after)}\nIf the change is meant, {advice}."
     )
 
 

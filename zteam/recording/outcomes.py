@@ -2,16 +2,19 @@
 
 import builtins
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from typing import Any
 
+from zteam.actions.toolset import TOOLSET
 from zteam.commons import errors
 from zteam.commons.chat import Prompt
-from zteam.commons.keys import remember_environment_keys, scrub
-from zteam.commons.results import Message
+from zteam.commons.images import Image, Shown, images_in
+from zteam.commons.keys import innermost, remember_environment_keys, scrub, without_secrets
+from zteam.commons.results import Message, Source
 from zteam.commons.text import as_data, basis_of, clip
-from zteam.recording.format import VERSION, Entry, as_stored, to_line
+from zteam.recording.format import IMAGE, VERSION, Entry, as_stored, to_line
+from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
 from zteam.runtime.scope import AGENT, Scope
 from zteam.runtime.signals import BudgetSpent, Halted
@@ -36,9 +39,13 @@ def asks_the_same(recorded: Entry, asked: Entry) -> bool:
 
 
 def ends_the_same(recorded: Entry, now: Entry) -> bool:
-    return to_line([recorded.result, recorded.error], sort_keys=True) == to_line(
-        [now.result, now.error], sort_keys=True
-    )
+    def outcome(entry: Entry) -> str:
+        result = entry.result
+        if entry.kind == TOOLSET and result:  # each release notes more about a tool
+            result = [[each[name] for name in ("name", "description", "schema")] for each in result]
+        return to_line([result, entry.error], sort_keys=True)
+
+    return outcome(recorded) == outcome(now)
 
 
 def ending_of(scope: Scope, task: str, message: Message) -> Entry:
@@ -54,7 +61,12 @@ def capture(
     """Perform the effect and `keep` its entry. The result is as a replay will give it."""
     started = time.monotonic()
 
-    def finish(**outcome: Any) -> None:
+    def finish(images: Sequence[Image] = (), **outcome: Any) -> None:
+        if isinstance(request, Prompt):
+            images = [image for message in request.messages for image in message.images]
+        for image in images:
+            keep(Entry(at=image.digest, kind=IMAGE, result=image.url))
+        outcome |= {"images": [each.digest for each in images], "sources": list(map(astuple, scope.sources))}
         worded = isinstance(request, Prompt) and not isinstance(request.basis, str)
         sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
@@ -63,7 +75,8 @@ def capture(
         keep(asked.model_copy(update={"sent": sent, **cost, **timing, **outcome}))
 
     try:
-        result = as_stored(as_data(perform()))
+        given = perform()
+        result = as_stored(as_data(given))
     except BudgetSpent as spent:
         finish(spent=(spent.cap, spent.holder))
         raise
@@ -74,14 +87,15 @@ def capture(
         raise
     except Exception as error:
         remember_environment_keys()
+        error = innermost(error)
         base = next(each for each in type(error).__mro__ if each.__module__ in ("builtins", errors.__name__))
         finish(
-            error=(type(error).__name__, str(error), base.__name__),
+            error=(type(error).__name__, without_secrets(str(error)), base.__name__),
             status=error.status if isinstance(error, errors.LLMError) else None,
         )
         raise
-    finish(result=result)
-    return result
+    finish(images_in(given), result=result)
+    return Shown(result, given.images) if isinstance(given, Shown) else result
 
 
 def _transcript(prompt: Prompt) -> str:
@@ -89,8 +103,9 @@ def _transcript(prompt: Prompt) -> str:
     return "\n\n".join(f"<{message.role}>\n{message.text}" for message in prompt.messages)
 
 
-def replay(scope: Scope, entry: Entry) -> Any:
+def replay(scope: Scope, entry: Entry, recording: Recording) -> Any:
     scope.charge(entry.cost)
+    scope.sources += [Source(*each) for each in entry.sources]
     if entry.spent:
         raise BudgetSpent(*entry.spent)
     if entry.halted:
@@ -100,6 +115,8 @@ def replay(scope: Scope, entry: Entry) -> Any:
         if isinstance(error, errors.LLMError):
             error.status = entry.status
         raise error
+    if entry.images and entry.kind != MODEL:
+        return Shown(entry.result, [Image.from_url(each.result) for each in recording.images_of(entry)])
     return entry.result
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from zteam.actions.toolset import TOOLSET
 from zteam.commons.results import Message
 from zteam.recording import legacy
-from zteam.recording.format import BUDGET, BUDGET_STOP, NOT_CALLS, Entry, entry_key, root_of
+from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, entry_key, root_of
 from zteam.recording.mismatch import changed_result, mismatch
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, ends_the_same, entry_for, replay
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
-from zteam.runtime.effects import MODEL, TOOL
+from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
 from zteam.runtime.scope import Interceptor, Scope
 
 # Endings that a stalled server or a broken tool brings about, unlike the caps that a test sets on purpose.
@@ -23,6 +23,8 @@ _BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "
 class Player(Interceptor):
     """Without a `writer`, nothing is ever performed, except that `real_tools` are run and compared."""
 
+    advice = 'record again with mode="record", or for a changed program mode="extend"'
+
     def __init__(self, recording: Recording, writer: Writer | None, real_tools: bool = False) -> None:
         super().__init__()
         self.recording = recording
@@ -30,6 +32,7 @@ class Player(Interceptor):
         self.real_tools = real_tools
         self.went_live = False
         self.failed = False
+        self.is_stale = False
         self.changed_roots: set[str] = set()
         self._used: set[str] = set()
         self._epoch = time.monotonic()
@@ -41,15 +44,16 @@ class Player(Interceptor):
             recorded = self.recording.whole(recorded)
             if not scope.diverged and (asks_the_same(recorded, asked) or legacy.stands_for(recorded, asked, scope)):
                 self._used.add(recorded.key)
-                self._keep(recorded)
+                self.keep_again(recorded, self.recording)
                 if self.real_tools and recorded.kind in (TOOL, TOOLSET):
                     return self._compare(scope, recorded, asked, perform)
                 # Live calls then come after the replayed ones on a timeline.
                 self._epoch = min(self._epoch, time.monotonic() - recorded.started - recorded.seconds)
-                return replay(scope, legacy.with_ruling(self.recording, recorded))
+                return replay(scope, legacy.with_ruling(self.recording, recorded), self.recording)
             self.changed_roots.add(root_of(scope.address))
         if self.writer is None:
-            scope.run.failure = mismatch(self.recording, self._used, scope, asked)
+            self.is_stale = True
+            scope.run.failure = mismatch(self.recording, self._used, scope, asked, self.advice)
             raise scope.run.failure
         self.went_live = True
         for outer in scope.lineage()[1:]:
@@ -77,6 +81,15 @@ class Player(Interceptor):
         # With nothing recorded here or below, a replay must fail before the user's code can go live.
         return recorded.name == name if recorded else self.writer is None and not self._has_below(address)
 
+    def keeps_rule(self, address: str) -> bool:
+        """In the export of a durable run."""
+        return address in self.recording.entries and self.recording.entries[address].kind == RULE
+
+    def keep_again(self, entry: Entry, source: Recording) -> None:
+        if self.writer:
+            for each in (*source.images_of(entry), entry):
+                self.writer.write(each)
+
     def unused(self) -> list[Entry]:
         """The recorded calls that nothing asked for."""
         calls = (each for each in self.recording.entries.values() if each.kind not in NOT_CALLS)
@@ -86,16 +99,18 @@ class Player(Interceptor):
         """The old entries that this run did not reach, and did not outdate."""
         for entry in self.recording.entries.values():
             rerun = root_of(entry.at) in self.changed_roots or (entry.kind == BUDGET_STOP and self._reran(entry))
-            if (other_runs and not rerun) or self._inside_a_replayed_effect(entry):
+            if (other_runs and not rerun and entry.kind != IMAGE) or self._inside_a_replayed_effect(entry):
                 yield self.recording.whole(entry)
 
     def _compare(self, scope: Scope, recorded: Entry, asked: Entry, perform: Callable[[], Any]) -> Any:
         def check(now: Entry) -> None:
-            if not ends_the_same(recorded, now):
-                scope.run.failure = changed_result(self.recording, recorded, now)
+            if now.kind != IMAGE and not ends_the_same(recorded, now):
+                self.is_stale = True
+                scope.run.failure = changed_result(self.recording, recorded, now, self.advice)
                 raise scope.run.failure from None
 
-        return capture(scope, asked, None, perform, self._epoch, check)
+        result = capture(scope, asked, None, perform, self._epoch, check)
+        return recorded.result if recorded.kind == TOOLSET else result
 
     def _keep(self, entry: Entry) -> None:
         self.failed = self.failed or (entry.kind == MODEL and entry.error is not None)
@@ -105,7 +120,7 @@ class Player(Interceptor):
     def _still_applies(self, recorded: Entry, scope: Scope) -> bool:
         if recorded.spent:
             return any(each.address == recorded.spent[1] and self._same_budget(each) for each in scope.budget_holders)
-        return not (self.writer and recorded.kind == MODEL and recorded.error)  # the server may be back
+        return not (self.writer and recorded.kind in (MODEL, SESSION) and recorded.error)  # the server may be back
 
     def _same_budget(self, holder: Scope) -> bool:
         recorded = self.recording.entries.get(entry_key(BUDGET, holder.address))

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from zteam.commons.errors import CassetteError
-from zteam.recording.format import FORMAT, MAX_LINE, VERSION, Entry
+from zteam.recording.format import FORMAT, IMAGE, MAX_LINE, VERSION, Entry, entry_key
 from zteam.recording.growth import grow
 
 
@@ -17,13 +17,14 @@ class Recording:
     """The entries of a cassette, by key, in the order of the file."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.version = path, VERSION
         self.entries: dict[str, Entry] = {}
         self._whole: dict[str, Entry] = {}  # the latest expanded entry of each chain
         self._lock = threading.Lock()
 
-    def load(self) -> None:
-        lines = self._lines()
+    def load(self, may_be_cut: bool = False) -> None:
+        """A kill may leave half a last line, which a reader who only looks can do without."""
+        lines = self._lines(may_be_cut)
         _, header = next(lines, (1, None))
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise CassetteError(f"{self.path} is not a zteam cassette: it does not start with the cassette header.")
@@ -32,6 +33,7 @@ class Recording:
                 f"{self.path} has format version {header.get('version')!r}, and this zteam reads up to {VERSION}. "
                 "Upgrade zteam."
             )
+        self.version = header["version"]
         self.add_lines(lines)
 
     def add_lines(self, lines: Iterable[tuple[int, Any]]) -> None:
@@ -45,9 +47,17 @@ class Recording:
                 raise self._damaged(number, f"{entry.at} is recorded twice")
             if entry.after is not None and entry.after not in self.entries:
                 raise self._damaged(number, f"it follows {entry.after}, which is missing")
+            if entry.kind == IMAGE and not str(entry.result).startswith("data:image/"):
+                raise self._damaged(number, "it is not an image")
             if entry.kind == "model" and not (entry.error or entry.spent or entry.halted or _has_text(entry.result)):
                 raise self._damaged(number, "the model's reply is missing")
             self.entries[entry.key] = entry
+
+    def images_of(self, entry: Entry) -> list[Entry]:
+        try:
+            return [self.entries[entry_key(IMAGE, digest)] for digest in entry.images]
+        except KeyError:
+            raise CassetteError(f"{self.path} is damaged: an image of {entry.at} is missing.") from None
 
     def steps(self) -> list[Entry]:
         """The model calls. A step's number, for the viewer and for a fork, is its place here, from 1."""
@@ -79,13 +89,13 @@ class Recording:
                 self._whole[entry.key] = entry
             return entry
 
-    def _lines(self) -> Iterator[tuple[int, Any]]:
+    def _lines(self, may_be_cut: bool) -> Iterator[tuple[int, Any]]:
         try:
-            with self.path.open(encoding="utf-8-sig") as file:
+            with self.path.open(encoding="utf-8-sig", errors="replace" if may_be_cut else "strict") as file:
                 for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
                     if len(line) > MAX_LINE:
                         raise self._damaged(number, f"it is longer than {MAX_LINE:,} characters")
-                    if line.strip():
+                    if line.strip() and not (may_be_cut and not line.endswith("\n") and not _is_json(line)):
                         yield number, self._decode(number, line)
         except FileNotFoundError:
             raise CassetteError(f'There is no cassette at {self.path}. Make one with mode="record".') from None
@@ -106,3 +116,10 @@ class Recording:
 
 def _has_text(result: Any) -> bool:
     return isinstance(result, dict) and isinstance(result.get("text"), str)
+
+
+def _is_json(line: str) -> bool:
+    try:
+        return bool(json.loads(line))
+    except (ValueError, RecursionError):
+        return False

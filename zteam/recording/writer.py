@@ -9,6 +9,7 @@ from pathlib import Path
 from zteam.commons.errors import CassetteError
 from zteam.recording.format import FORMAT, MAX_LINE, VERSION, Entry, root_of, to_line
 from zteam.recording.growth import shrink
+from zteam.recording.saving import replace_if_changed
 
 # Agents at work at the same time. Past this, one of them merely writes a request out in full.
 _OPEN_CHAINS = 1024
@@ -17,6 +18,7 @@ _OPEN_CHAINS = 1024
 class Writer:
     def __init__(self, path: Path) -> None:
         self.keys: set[str] = set()
+        self.roots: set[str] = set()
         self._draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
         self._shrinker = Shrinker()
         self._lock = threading.Lock()
@@ -42,12 +44,13 @@ class Writer:
             except OSError as error:
                 raise CassetteError(f"Cannot write {self._draft}: {error.strerror}.") from None
             self.keys.add(entry.key)
+            self.roots.add(root_of(entry.at))
 
-    def save_as(self, path: Path) -> None:
+    def save_as(self, path: Path, unless_same: bool = False) -> None:
         with self._lock, self._file:
             self._file.flush()
             os.fsync(self._file.fileno())
-        self._draft.replace(path)
+        (replace_if_changed if unless_same else Path.replace)(self._draft, path)
 
     def discard(self) -> None:
         with self._lock:

@@ -1,5 +1,6 @@
 """Awaiting an async tool from the synchronous loop."""
 
+import os
 import threading
 from collections.abc import Awaitable
 from contextlib import nullcontext
@@ -32,7 +33,12 @@ def wait_for(awaitable: Awaitable[T], loop: "AbstractEventLoop") -> T:
     from concurrent.futures import CancelledError, ThreadPoolExecutor
 
     async def outcome() -> T:
-        return await awaitable
+        try:
+            return await awaitable
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and not task.cancelling():
+                raise RuntimeError("a task that it awaited was cancelled") from None
+            raise
 
     if asyncio._get_running_loop() is loop:  # an async tool called an agent, which blocks this very loop
         with ThreadPoolExecutor(1) as pool:
@@ -63,3 +69,13 @@ def background_loop() -> "AbstractEventLoop":
             _shared_loop = asyncio.new_event_loop()
             threading.Thread(target=_shared_loop.run_forever, name="zteam-async-tools", daemon=True).start()
         return _shared_loop
+
+
+def _forget_the_loop() -> None:
+    """Its thread is not copied into a forked process."""
+    global _shared_loop, _lock
+    _shared_loop, _lock = None, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_the_loop)

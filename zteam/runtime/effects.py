@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 MODEL = "model"
 TOOL = "tool"
+RULE = "rule"
+SESSION = "session"
 
 _ONE_MODEL_CALL = Usage(model_calls=1)
 _FREE = Usage()
@@ -29,7 +31,6 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
     scope.request = request
     (parent or scope).admit(scope.address, _ONE_MODEL_CALL if kind == MODEL else _FREE)
     interceptor = scope.interceptor
-    error = None
     with scope:
         scope.emit(CallStarted, kind, name)
         try:
@@ -37,7 +38,18 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
             work = partial(interceptor.intercept, scope, request, perform) if interceptor else perform
             return traced(scope, request, work)
         except BaseException as raised:
-            error = type(raised).__name__
+            scope.error = raised
             raise
         finally:
-            scope.emit(CallFinished, kind, name, error)
+            scope.emit(CallFinished, kind, name, None if scope.error is None else type(scope.error).__name__)
+            scope.error = None  # its traceback holds this frame
+            if parent:
+                parent.sources += scope.sources
+
+
+def ruled(name: str, work: Callable[[], T]) -> T:
+    """What a user's function decides. A cassette asks it again, to notice a change. A run that resumes must not."""
+    scope = current_scope()
+    if scope and scope.interceptor and scope.interceptor.keeps_rule(scope.next_address):
+        return effect(RULE, {}, work, name=name)
+    return work()

@@ -1,4 +1,4 @@
-"""Which interceptor a new run gets."""
+"""Which interceptor and listeners a new run gets."""
 
 import threading
 from collections.abc import Iterator
@@ -7,12 +7,23 @@ from contextvars import ContextVar
 from typing import Any
 
 from zteam.commons.errors import CassetteError
-from zteam.runtime.run import Run
+from zteam.runtime.run import Listener, Run
 from zteam.runtime.scope import Interceptor, Scope, current_scope, name_by_content
 
 _in_context: ContextVar[Interceptor | None] = ContextVar("zteam_interceptor", default=None)
 _in_process: list[tuple[Interceptor, Interceptor | None]] = []  # each with the one that it is nested in
+_listeners: ContextVar[tuple[Listener, ...]] = ContextVar("zteam_listeners", default=())
 _lock = threading.Lock()
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """To the runs that start in the block."""
+    token = _listeners.set((*_listeners.get(), listener))
+    try:
+        yield
+    finally:
+        _listeners.reset(token)
 
 
 @contextmanager
@@ -54,5 +65,5 @@ def new_scope(kind: str, name: str, identity: Any, by_content: bool = False) -> 
     interceptor = active_interceptor()
     address = name_by_content(name or kind, identity, interceptor.roots) if interceptor else name or kind
     root = Scope(Run(), None, address, kind, name)
-    root.interceptor = interceptor
+    root.interceptor, root.run.listeners = interceptor, _listeners.get()
     return root

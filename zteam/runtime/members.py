@@ -3,11 +3,14 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, Self
 
 from zteam.commons.briefing import briefing_of, pairs
+from zteam.commons.context import plain_values
 from zteam.commons.errors import CassetteError, ConfigError, ZteamError
 from zteam.commons.events import AgentFinished, AgentStarted
+from zteam.commons.images import as_images
 from zteam.commons.keys import describe_error
 from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
 from zteam.commons.tasks import TaskPackage
@@ -80,8 +83,14 @@ def as_member(member: Member, task: TaskPackage, work: Callable[[TaskPackage], A
 
 
 def member_scope(member: Member, task: TaskPackage, by_content: bool = False) -> Scope:
-    scope = new_scope(AGENT, member.name, [task.instruction, *pairs(task.history)], by_content)
+    task.images = as_images(task.images) if task.images else ()
+    identity: list[Any] = [task.instruction, *pairs(task.history), *(each.digest for each in task.images)]
+    if task._context is not None or task._session:  # two users may ask the same
+        identity.append([plain_values(task._context), task._session and task._session.id])
+    scope = new_scope(AGENT, member.name, identity, by_content)
     scope.member, scope.task = member, task
+    if task._context is not None:
+        scope.context = task._context
     for outer in scope.lineage()[1:]:  # a member may hand its own task's text on
         if outer.task and outer.task.instruction is task.instruction and not task._briefing:
             task._briefing = outer.task._briefing
@@ -95,9 +104,14 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
     if budget:
         scope.limit(budget)
     task.completion, task.answer = "active", ""
-    returned = _attend(scope, task, member)
-    last = scope.messages.pop()
-    messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
+    given = task.history
+    try:
+        returned = _attend(scope, task, partial(task._session._take_turn, member) if task._session else member)
+        last = scope.messages.pop()
+        messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
+    finally:
+        if task._session:
+            task.history = given
     said = last.content if last.completed else _notice(returned, scope).said
     if said and not scope.speaks_through_members:
         messages.append(replace(last, content=said))
@@ -112,6 +126,7 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
         metadata=metadata,
         usage=scope.usage,
         output=last.content.output if isinstance(last.content, Typed) else None,
+        sources=list(dict.fromkeys(scope.sources)),
     )
 
 
@@ -121,6 +136,8 @@ def consult(member: Member, task: TaskPackage) -> Message:
     if caller and any(scope.member is member for scope in caller.lineage()):
         why = "it is waiting for your own answer, so it cannot take a task from you"
         return Message(member.name, StopNotice(member.name, "refused", why), False, "refused")
+    if caller and not task.images:
+        task.images = next((each.task.images for each in caller.lineage() if each.task), ())
     scope = member_scope(member, task)
     _attend(scope, task, member, forgiving=True)
     return scope.messages[-1]
@@ -131,7 +148,7 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
 
     def answer() -> Any:
         returned = _work(scope, task, work, forgiving)
-        scope.messages.append(_message(returned, task, scope))
+        scope.messages.append(message_of(returned, task, scope))
         return returned
 
     with scope:
@@ -162,7 +179,7 @@ def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], f
             raise
         return StopNotice(scope.name, halted.stop_reason, halted.why)
     except Exception as error:
-        if not forgiving or isinstance(error, CassetteError):
+        if not forgiving or isinstance(error, CassetteError) or error is scope.run.failure:
             raise
         notice = StopNotice(scope.name, "error", f"it failed with {describe_error(error)}")
         notice.error = error
@@ -170,7 +187,7 @@ def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], f
     return returned
 
 
-def _message(returned: Any, task: TaskPackage, scope: Scope) -> Message:
+def message_of(returned: Any, task: TaskPackage, scope: Scope) -> Message:
     # Zigent programs return the answer, or the task with its answer set, or set it and return nothing.
     answer = returned.answer if isinstance(returned, TaskPackage) else task.answer if returned is None else returned
     text = "" if answer is None else as_text(answer)

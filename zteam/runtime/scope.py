@@ -11,8 +11,9 @@ from contextvars import ContextVar, Token
 from typing import Any, NamedTuple, Self
 
 from zteam.commons.chat import Call, Exchange
+from zteam.commons.errors import ConfigError
 from zteam.commons.events import Event
-from zteam.commons.results import COMPLETED, Budget, Message, Usage
+from zteam.commons.results import COMPLETED, Budget, Message, Source, Usage
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import basis_of
 from zteam.runtime.run import Run
@@ -56,6 +57,10 @@ class Interceptor:
         """Whether an effect of this name is stored at `address`."""
         return False
 
+    def keeps_rule(self, address: str) -> bool:
+        """Whether what a user's rule decides at `address` is stored, and not worked out again."""
+        return False
+
 
 class Scope:
     """Its `address` depends on what the program did, never on how its threads were scheduled."""
@@ -68,8 +73,10 @@ class Scope:
     stop_reason = COMPLETED
     notice: Any = None
     speaks_through_members = False
+    instruction: str | None = None  # as its function gave it
     # Of an effect's.
     request: Any = None
+    error: BaseException | None = None
     streamed = False
     served_by: tuple[str | None, str] | None = None  # a model's name, and its kind of server
     # While a user's hook or model has the prompt.
@@ -85,9 +92,11 @@ class Scope:
         self.interceptor: Interceptor | None = parent.interceptor if parent else None
         self.agent: str = name if kind == AGENT else parent.agent if parent else ""
         self.depth: int = (parent.depth if parent else -1) + (kind == AGENT)
+        self.context: Any = parent.context if parent else None
         self.usage = _NOTHING
         self.messages: list[Message] = []
         self.changes: list[Change] = []
+        self.sources: list[Source] = []
         self.metadata: dict[str, Any] = {}
         self.toolsets: dict[int, list[Any]] = {}  # the actions of each, by its id
         self.budget = _NO_LIMITS
@@ -136,6 +145,7 @@ class Scope:
         if self.parent:
             self.parent.messages += self.messages
             self.parent.changes += self.changes
+            self.parent.sources += self.sources
 
     def emit(self, event: type[Event], *fields: Any) -> None:
         if self.run.listeners:
@@ -193,6 +203,19 @@ class Scope:
 
 def current_scope() -> Scope | None:
     return _current.get()
+
+
+def current_context() -> Any:
+    scope = _current.get()
+    return scope.context if scope else None
+
+
+def program_error(message: str) -> ConfigError:
+    """It ends the whole run: no manager may take it for a member's mistake."""
+    error = ConfigError(message)
+    if scope := _current.get():
+        scope.run.failure = error
+    return error
 
 
 @contextmanager

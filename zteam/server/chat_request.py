@@ -1,15 +1,29 @@
 """A chat request, read as a task with its history."""
 
+import re
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
+from starlette.requests import Request
 
+from zteam.commons.errors import ConfigError
+from zteam.commons.history import IMAGE_NOTE
+from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage
-from zteam.server.refusals import Refusal
+from zteam.server import gate
+from zteam.server.refusals import Refusal, parsed
+
+MAX_TEXT_BYTES, MAX_BODY_BYTES = 2**20, 64 * 2**20
+_IMAGE_DATA = re.compile(rb";base64,[\w+/=\\]*")
+
+
+class _Address(BaseModel):
+    url: str
 
 
 class _Part(BaseModel):
+    image_url: _Address | str | None = None
     type: str
     text: str = ""
     refusal: str = ""
@@ -23,9 +37,18 @@ class _Message(BaseModel):
     def text(self) -> str:
         if not isinstance(self.content, list):
             return self.content or ""
-        if any(part.type not in ("text", "refusal") for part in self.content):
-            raise Refusal(400, "unsupported_content", "Only text content is supported.", "messages")
-        return "\n".join(part.text or part.refusal for part in self.content)
+        if any(part.type not in ("text", "refusal", "image_url") for part in self.content):
+            raise Refusal(400, "unsupported_content", "Only text and images are supported.", "messages")
+        return "\n".join(part.text or part.refusal for part in self.content if part.type != "image_url")
+
+    @property
+    def image_urls(self) -> list[str]:
+        given = (
+            (part.image_url or "" for part in self.content if part.type == "image_url")
+            if isinstance(self.content, list)
+            else ()
+        )
+        return [each if isinstance(each, str) else each.url for each in given]
 
 
 class _StreamOptions(BaseModel):
@@ -46,14 +69,26 @@ class ChatRequest(BaseModel):
         if last.role != "user" or not last.text.strip():
             raise Refusal(400, "no_task", "The last message must be the user's, and must have text.", "messages")
         sources = {"user": TASK_SOURCE, "assistant": name, "developer": "system"}
-        history = [Message(sources.get(each.role, each.role), each.text) for each in earlier if each.text.strip()]
-        return TaskPackage(instruction=last.text, history=history)
+        texts = (each.text + f"\n{IMAGE_NOTE}" * len(each.image_urls) for each in earlier)
+        history = [
+            Message(sources.get(each.role, each.role), text)
+            for each, text in zip(earlier, texts, strict=True)
+            if text.strip()
+        ]
+        try:
+            images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine
+        except ConfigError as error:
+            raise Refusal(400, "unsupported_content", str(error), "messages") from None
+        return TaskPackage(instruction=last.text, history=history, images=images)
 
 
-def read_request(body: bytes) -> ChatRequest:
-    try:
-        return ChatRequest.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        place = ".".join(map(str, first["loc"]))
-        raise Refusal(400, "invalid_request", f"{place or 'The body'}: {first['msg']}", place or None) from None
+async def read_request(request: Request, limit: int | None) -> ChatRequest:
+    """With no limit of the user's, images have a larger one than the rest."""
+    body = await gate.read_body(request, limit or MAX_BODY_BYTES)
+    is_large = limit is None and len(body) > MAX_TEXT_BYTES
+    if is_large and len(body) - sum(each.end() - each.start() for each in _IMAGE_DATA.finditer(body)) > MAX_TEXT_BYTES:
+        raise gate.too_large(MAX_TEXT_BYTES)
+    chat = parsed(ChatRequest, body)
+    if is_large and sum(len(each.text) for each in chat.messages) > MAX_TEXT_BYTES:
+        raise gate.too_large(MAX_TEXT_BYTES)
+    return chat

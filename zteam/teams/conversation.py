@@ -84,7 +84,7 @@ class Conversation:
     def _hear(self, members: Sequence[Member], note: str = "") -> list[Message]:
         given = self._briefing
         notes = [*self._notes, note] if note else self._notes
-        briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes, from_team=True)
+        briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes, True, given.images)
         replies = in_parallel([partial(consult, member, briefing.as_task()) for member in members])
         self.replies += replies
         for error in self._errors(replies):

@@ -11,6 +11,7 @@ import pytest
 
 from zteam.commons.errors import CassetteError
 from zteam.recording.cassettes import open_player
+from zteam.recording.saving import replace_if_changed
 from zteam.runtime.effects import MODEL
 from zteam.runtime.interceptor import intercepting
 from zteam.runtime.scope import Interceptor, Scope
@@ -19,6 +20,8 @@ _MARKER = "cassette"
 _LONGEST_NAME = 80
 _open = pytest.StashKey[ExitStack]()
 _went_wrong = pytest.StashKey[bool]()
+_is_stale = pytest.StashKey[bool]()
+_ADVICE = "run pytest --zteam-record=stale"
 
 
 class _NeverRan(Exception):
@@ -40,17 +43,41 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--zteam-record", action="store_true", help="record the selected tests' cassettes from a live model"
     )
+    # Each is a flag of its own, since one with an optional value would swallow the test's path after it.
+    for which, which_tests in (("missing", "have none"), ("stale", "have none, or one that no longer matches")):
+        about = f"record only the tests that {which_tests}"
+        group.addoption(f"--zteam-record={which}", dest="zteam_only", action="store_const", const=which, help=about)
     group.addoption("--zteam-real-tools", action="store_true", help="run the real tools against the recorded replies")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{_MARKER}(real_tools=False): replay this test's own zteam cassette")
+    if config.getoption("zteam_only") == "stale":
+        config.pluginmanager.register(_StaleTests())
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
     with intercepting(_NoLiveModel(), whole_process=True) if _has_cassette(item) else nullcontext():
         return (yield)
+
+
+class _StaleTests:
+    """A test is replayed, and run again live if it no longer matches. Going live midway would skip its tools' work."""
+
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+        from _pytest.runner import runtestprotocol
+
+        if not _has_cassette(item):
+            return None
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        if item.stash.get(_is_stale, False):
+            reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        for report in reports:
+            item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        return True
 
 
 @pytest.fixture(autouse=True)
@@ -65,20 +92,22 @@ def zteam_cassette(request: pytest.FixtureRequest) -> Iterator[Path]:
     marker = request.node.get_closest_marker(_MARKER)
     if marker and (marker.args or marker.kwargs.keys() - {"real_tools"}):
         pytest.fail(f"The {_MARKER} marker takes only real_tools=True or False.", pytrace=False)
-    path, record = _path_for(request.node), request.config.getoption("zteam_record")
+    path, only = _path_for(request.node), request.config.getoption("zteam_only")
+    needs_it = not path.exists() or request.node.stash.get(_is_stale, False)
+    record = needs_it if only else request.config.getoption("zteam_record")
     real_tools = (marker.kwargs if marker else {}).get("real_tools", request.config.getoption("zteam_real_tools"))
     if not (record or path.exists()):
-        pytest.fail(f"There is no cassette at {path}. Record it with: pytest --zteam-record", pytrace=False)
+        pytest.fail(f"There is no cassette at {path}. Record it with: pytest --zteam-record=missing", pytrace=False)
     draft, stash = path.with_name(f"{path.name}.partial"), request.node.stash
     stash[_open], stash[_went_wrong] = ExitStack(), False
     if record:
         draft.unlink(missing_ok=True)
-    stash[_open].enter_context(open_player(draft, "record") if record else _replayed(path, real_tools))
+    stash[_open].enter_context(open_player(draft, "record") if record else _replayed(path, real_tools, stash))
     yield path
     with suppress(_NeverRan), stash[_open]:  # it is empty by now if the test ran
         raise _NeverRan
     if record and draft.exists() and not stash[_went_wrong]:
-        draft.replace(path)
+        replace_if_changed(draft, path)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -106,14 +135,20 @@ def _has_cassette(item: pytest.Item) -> bool:
 
 
 @contextmanager
-def _replayed(path: Path, real_tools: bool) -> Iterator[None]:
+def _replayed(path: Path, real_tools: bool, stash: pytest.Stash) -> Iterator[None]:
+    stash[_is_stale] = True  # if it cannot be read
     with open_player(path, "replay", real_tools) as player:
-        yield
+        player.advice = _ADVICE
+        try:
+            yield
+        finally:
+            stash[_is_stale] = player.is_stale
     if unused := player.unused():
+        stash[_is_stale] = True
         first = f"{unused[0].kind} call {unused[0].name}".strip()
         pytest.fail(
             f"{len(unused)} recorded calls in {path} were unused, starting with a {first} at {unused[0].at}. "
-            "If the change is meant, run pytest --zteam-record.",
+            f"If the change is meant, {_ADVICE}.",
             pytrace=False,
         )
 

@@ -14,6 +14,7 @@ class ScriptedModel:
     """
 
     takes_asides = False  # so a script holds the agent's steps, and none of zteam's own questions
+    takes_images = True
 
     def __init__(self, *replies: Reply, repeat: bool = False) -> None:
         self.replies = list(replies)

@@ -1,117 +1,122 @@
-"use strict";
-// Text from the run only ever goes into text nodes.
-const { title, rows } = JSON.parse(document.getElementById("run").textContent);
-const FIELDS = {
-  problem: "Problem", task: "Task", answer: "Answer", arguments: "Arguments", result: "Result",
-  action: "Parsed action", observation: "Observation, as the model was told it", reply: "Raw reply",
-  reasoning: "Reasoning", sent_back: "First reply, and why it was sent back", prompt: "Prompt",
-};
-const MOST_MARKS = 200;
-const byId = (id) => document.getElementById(id);
-const query = () => byId("search").value.trim().toLowerCase();
-const count = (number) => number.toLocaleString("en");
-const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
+// Which runs are on show, and getting about in them: by address, by search and by keyboard.
+const made = new Map();
+let [shown, hits, current] = [[], [], -1];
 
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
+function runAt(index) {
+  const prefix = data.score ? `task-${index + 1}/` : index ? "b/" : "";
+  return made.get(index) ?? made.set(index, new Run(data.runs[index], prefix)).get(index);
 }
 
-// An agent spans its calls, and spends their tokens. A tool's tokens already include the calls inside it.
-function addUp() {
-  const run = {};
-  for (const row of [...rows].reverse()) {
-    const parent = rows[row.parent] ?? run;
-    if (parent !== run && parent.kind !== "agent") continue;
-    parent.tokens = [0, 1].map((side) => (parent.tokens?.[side] ?? 0) + (row.tokens?.[side] ?? 0));
-    if (row.start === undefined) continue;
-    parent.start = Math.min(parent.start ?? Infinity, row.start);
-    parent.end = Math.max(parent.end ?? 0, row.end);
+function show(runs, ...notice) {
+  shown = runs;
+  byId("notice").replaceChildren(...notice);
+  byId("tree").replaceChildren(...runs.map((run) => run.view));
+  byId("tree").className = runs.length > 1 ? "pair" : "";
+  byId("totals").textContent = runs.length === 1 ? runs[0].totals : "";
+  search();
+}
+
+function showScores() {
+  const pattern = searchPattern();
+  const groups = new Map();
+  data.runs.forEach((task, index) => {
+    const cells = [task.task, task.expected ?? "", task.answer ?? ""];
+    if ((pattern && !hitsIn([task.title, ...cells].join("\n"), pattern).length) || (byId("failures").checked && !task.cause)) return;
+    if (!groups.has(task.cause)) groups.set(task.cause, []);
+    const [asked, ...rest] = cells.map((text) => element("span", "", ...marked(text.slice(0, 300))));
+    groups.get(task.cause).push([link(asked, `task-${index + 1}/`), ...rest]);
+  });
+  const ranked = [...groups].sort(([a, first], [b, second]) => !a - !b || second.length - first.length);
+  const sections = ranked.flatMap(([cause, lines]) => [
+    element("h3", cause ? "bad" : "", `${cause.replaceAll("_", " ") || "passed"}: ${count(lines.length)}`),
+    table("tasks", ["Task", "Expected", "Answer"], lines),
+  ]);
+  byId("notice").replaceChildren(element("pre", "score", data.score), ...sections);
+}
+
+function showPair() {
+  const runs = [runAt(0), runAt(1)];
+  for (const run of runs) run.view.prepend(element("h3", "", run.title, element("small", "", run.totals)));
+  const parted = runs.map((run, side) => run.rows[data.parting?.rows[side]]).filter(Boolean);
+  const places = parted.flatMap((row, at) => [at ? " and " : "", link(`${nameOf(row)} of ${row.run.title}`, row.hash)]);
+  show(runs, element("p", "", ...(parted.length ? ["They part at ", ...places, `: ${data.parting.what}.`] : ["The two runs did the same."])));
+  for (const row of parted) {
+    reveal(row);
+    row.view.classList.add("parting");
+    if (!location.hash) row.view.scrollIntoView({ block: "nearest" });
   }
-  return { start: 0, end: 0, tokens: [0, 0], ...run };
 }
 
-function wholePrompt(row) {
-  const chain = [row];
-  while (chain.at(-1).after !== undefined) chain.push(rows[chain.at(-1).after]);
-  return chain.reduceRight((text, step) => text.slice(0, step.keep ?? 0) + step.prompt, "");
-}
-
-function marked(text) {
-  if (!query()) return [text];
-  const pattern = new RegExp(`(${query().replace(/[.*+?^${}()|[\]\\]/g, "\\$&")})`, "i");
-  const parts = text.split(pattern);
-  const rest = parts.splice(2 * MOST_MARKS).join("");
-  return [...parts.map((part, at) => (at % 2 ? element("mark", "", part) : part)), rest];
-}
-
-function showBody(row) {
-  const body = element("div", "body");
-  if (row.step) body.append(element("h2", "", `${row.model ?? "Model"}: ${count(row.tokens[0])} tokens in, ${count(row.tokens[1])} out`));
-  for (const [name, heading] of Object.entries(FIELDS)) {
-    const text = name === "prompt" && row.step ? wholePrompt(row) : row[name];
-    if (text) body.append(element("h2", "", heading), element("pre", name, ...marked(text)));
+function followAddress() {
+  const hash = location.hash.slice(1);
+  if (data.score) {
+    const index = Number(/^task-(\d+)\//.exec(hash)?.[1]) - 1;
+    const task = data.runs[index];
+    if (!task) return show([]);
+    const verdict = ` · ${task.title}: ${task.cause.replaceAll("_", " ") || "passed"}. ${task.expected ? `Expected: ${task.expected}` : ""} ${task.missing ?? ""}`;
+    if (shown[0] !== runAt(index)) {
+      byId("search").value = "";
+      byId("failures").checked = false;
+      show([runAt(index)], element("p", "", link("← All tasks", "all"), verdict));
+      scrollTo(0, 0);
+    }
   }
-  row.view.replaceChildren(row.view.firstChild, body);
+  const row = shown.flatMap((run) => run.rows).find((each) => each.hash === hash);
+  if (!row) return;
+  reveal(row);
+  row.view.scrollIntoView({ block: "start" });
+  row.view.firstChild.focus({ preventScroll: true });
 }
 
-function gist(row) {
-  if (row.step) return row.problem || row.action || row.reply;
-  const [given, outcome] = [row.task || row.arguments, row.problem || row.answer || row.result];
-  return [given?.slice(0, outcome ? 70 : 300), outcome].filter(Boolean).join(" → ");
+function search() {
+  for (const row of shown.flatMap((run) => run.rows).filter((each) => each.openedBySearch)) row.view.open = row.openedBySearch = false;
+  hits = shown.flatMap((run) => run.filter(searchPattern(), byId("failures").checked));
+  if (!shown.length) showScores();
+  byId("found").value = searchPattern() && shown.length ? "no hits" : "";
+  byId("previous").hidden = byId("next").hidden = !hits.length;
+  goToHit(0);
 }
 
-function draw(row, run) {
-  row.depth = (rows[row.parent]?.depth ?? -1) + 1;
-  const name = (row.failed ? "✕ " : "") + (row.step ? `Step ${row.step}` : row.name);
-  const tokens = (row.tokens?.[0] ?? 0) + (row.tokens?.[1] ?? 0);
-  const cost = tokens ? [count(tokens)] : [];
-  const track = element("span", "track");
-  if (row.start !== undefined) {
-    const percent = (seconds) => `${(100 * seconds) / (run.end - run.start || 1)}%`;
-    track.append(element("span", "bar"));
-    Object.assign(track.firstChild.style, { left: percent(row.start - run.start), width: percent(row.end - row.start) });
-    cost.push(duration(row.end - row.start));
-  }
-  const label = element("span", "label", element("b", "", name), gist(row).slice(0, 300));
-  const summary = element("summary", "line", label, element("span", "cost", cost.join(" · ")), track);
-  const kind = ["agent", "model"].includes(row.kind) ? row.kind : "call";
-  row.view = element("details", kind + (row.failed ? " failed" : ""), summary);
-  row.view.style.setProperty("--depth", row.depth);
-  row.view.addEventListener("toggle", () => row.view.open && showBody(row));
-  return row.view;
+function goToHit(index) {
+  if (!hits.length) return;
+  current = (index + hits.length) % hits.length;
+  const { row, field, place } = hits[current];
+  row.openedBySearch ||= !row.view.open;
+  reveal(row);
+  document.querySelector("mark.current")?.classList.remove("current");
+  const mark = field && row.view.querySelectorAll(`pre.${field} mark`)[place];
+  mark?.classList.add("current");
+  (mark ?? row.view).scrollIntoView({ block: "center" });
+  byId("found").value = `${count(current + 1)} of ${count(hits.length)}`;
 }
 
-// A prompt is searched where it is new, so a match is the step in which the model first saw that text.
-function filter() {
-  const [wanted, onlyFailures] = [query(), byId("failures").checked];
-  const shown = new Set();
-  let found = 0;
-  for (const row of rows) {
-    row.text ??= ["name", ...Object.keys(FIELDS)].map((name) => row[name] ?? "").join("\n").toLowerCase();
-    if (!row.text.includes(wanted) || (onlyFailures && !row.failed)) continue;
-    found += 1;
-    for (let each = row; each && !shown.has(each); each = rows[each.parent]) shown.add(each);
-  }
-  for (const row of rows) {
-    row.view.hidden = !shown.has(row);
-    if (row.view.open) showBody(row);
-  }
-  byId("found").value = wanted || onlyFailures ? `${count(found)} found` : "";
+function onKey(event) {
+  const row = event.target.matches("summary") && event.target.parentElement.row;
+  if (!row || event.altKey || event.ctrlKey || event.metaKey) return;
+  const visible = row.run.rows.filter((each) => !each.view.hidden);
+  const fold = (folded) => (setFolded(row, folded), row.run.layOut(), row);
+  const open = (isOpen) => ((row.view.open = isOpen), row);
+  const moves = {
+    ArrowDown: () => visible[visible.indexOf(row) + 1],
+    ArrowUp: () => visible[visible.indexOf(row) - 1],
+    Home: () => visible[0],
+    End: () => visible.at(-1),
+    ArrowLeft: () => (row.children.length && !row.folded ? fold(true) : row.view.open ? open(false) : row.up),
+    ArrowRight: () => (row.folded ? fold(false) : (row.children.find((each) => !each.view.hidden) ?? open(true))),
+  };
+  if (!moves[event.key]) return;
+  event.preventDefault();
+  moves[event.key]()?.view.firstChild.focus();
 }
 
-const run = addUp();
-const failures = rows.filter((row) => row.failed).length;
-document.title = byId("title").textContent = title;
-byId("end").textContent = duration(run.end - run.start);
-byId("totals").textContent = [
-  `${count(rows.filter((row) => row.step).length)} steps`,
-  `${count(run.tokens[0] + run.tokens[1])} tokens`,
-  duration(run.end - run.start),
-  failures ? `${count(failures)} failed` : "no failures",
-].join(" · ");
-for (const row of rows) byId("tree").append(draw(row, run));
-byId("search").addEventListener("input", filter);
-byId("failures").addEventListener("change", filter);
+document.title = byId("title").textContent = data.title;
+if (data.runs.length === 2 && !data.score) showPair();
+else if (!data.score) show([runAt(0)]);
+followAddress();
+addEventListener("hashchange", followAddress);
+byId("tree").addEventListener("keydown", onKey);
+byId("search").addEventListener("input", search);
+byId("search").addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && goToHit(current + (event.shiftKey ? -1 : 1)));
+byId("next").addEventListener("click", () => goToHit(current + 1));
+byId("previous").addEventListener("click", () => goToHit(current - 1));
+byId("failures").addEventListener("change", search);

@@ -5,16 +5,20 @@ from typing import Any
 
 from zteam.commons.errors import CassetteError
 from zteam.commons.text import as_text
-from zteam.recording.format import BUDGET, BUDGET_STOP, Entry
+from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, Entry
 from zteam.recording.growth import shared_prefix
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
 from zteam.runtime.scope import AGENT
+from zteam.viewer.calls import Pictures, describe_call, pictures_of
 from zteam.viewer.steps import answer_in, consequences, last_action, prompt_of, reply_of
+
+__all__ = ["Pictures", "Row", "rows_of"]
 
 Row = dict[str, Any]
 
 _DEEPEST = 200
+_UNFINISHED = "It did not finish: the program crashed, or was interrupted."
 
 
 @dataclass
@@ -23,36 +27,37 @@ class _Node:
     children: "dict[str, _Node]" = field(default_factory=dict)
 
 
-def rows_of(recording: Recording) -> list[Row]:
+def rows_of(recording: Recording, pictures: Pictures) -> list[Row]:
     top = _Node()
     for entry in recording.entries.values():
         if entry.at.count("/") > _DEEPEST:
             raise CassetteError(f"{recording.path} is damaged: its calls are nested more than {_DEEPEST} deep.")
-        if entry.kind != BUDGET:
+        if entry.kind not in (BUDGET, IMAGE):
             node = top
             for part in entry.at.split("/"):
                 node = node.children.setdefault(part, _Node())
             node.entry = node.entry if node.entry and entry.kind == BUDGET_STOP else entry
-    table = _Table(recording)
+    table = _Table(recording, pictures)
     for label, root in top.children.items():
         table.add(root, -1, label.rpartition("@")[0])
     return table.rows
 
 
 class _Table:
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, pictures: Pictures) -> None:
         self.rows: list[Row] = []
-        self._recording = recording
+        self._recording, self._pictures = recording, pictures
         self._numbers = {entry.at: number for number, entry in enumerate(recording.steps(), 1)}
-        # By parent: the row of its latest model call, and that call.
+        # By parent: the row of its latest step, and that step.
         self._latest: dict[int, tuple[int, Entry]] = {}
 
     def add(self, node: _Node, parent: int, name: str = "") -> None:
         entry = node.entry and self._recording.whole(node.entry)
         callers = (each.entry.agent for each in node.children.values() if each.entry and each.entry.kind != AGENT)
         name = (entry.agent if entry else name) or next(callers, "")
+        is_branch = not entry and parent >= 0 and name in ("", self.rows[parent]["name"])  # which the timeline shows
         index = parent
-        if entry or name:  # else it is a parallel branch, which the timeline shows
+        if not is_branch:
             index = len(self.rows)
             self.rows.append({"parent": parent, "kind": AGENT, "name": name})
             if entry:
@@ -67,47 +72,74 @@ class _Table:
             ending = entry.result if isinstance(entry.result, dict) else {}
             failed = not ending.get("completed") and ending.get("stop_reason") != "passed"
             said = {"problem" if failed else "answer": as_text(ending.get("text", ""))}
-            return {"task": as_text(entry.request.get("task", "")), "failed": failed, **said}
-        row: Row = {"kind": entry.kind, "name": entry.name or entry.kind, "tokens": entry.usage[2:]}
+            return {
+                "task": as_text(entry.request.get("task", "")),
+                "failed": failed,
+                "ending": ending.get("stop_reason"),
+                **said,
+            }
+        row: Row = {
+            "kind": entry.kind,
+            "name": entry.name or entry.kind,
+            "tokens": entry.usage[2:],
+            "agent": entry.agent,
+        }
         if entry.kind == BUDGET_STOP:
             row["name"] = "budget"
         else:
             row |= {"start": entry.started, "end": entry.started + entry.seconds}
         if problem := _problem(entry):
             row |= {"problem": problem, "failed": True}
-        if entry.kind == MODEL:
-            return row | self._describe_step(entry, index, parent)
-        if isinstance(entry.result, dict) and entry.kind == "code" and entry.result.get("exit_code"):
-            row["failed"] = True
-        asked = as_text(entry.request) if entry.request else ""
-        return row | {"arguments": asked, "result": "" if entry.result is None else as_text(entry.result)}
+        row["pictures"] = pictures_of(entry, self._recording, self._pictures)
+        return row | (self._describe_step(entry, index, parent) if entry.kind == MODEL else describe_call(entry))
 
     def _describe_step(self, entry: Entry, index: int, parent: int) -> Row:
         prompt, notes = prompt_of(entry), entry.result if isinstance(entry.result, dict) else {}
-        row: Row = {"step": self._numbers[entry.at], "prompt": prompt, "reply": reply_of(entry)}
-        row |= {name: as_text(notes[name]) for name in ("model", "reasoning", "sent_back") if notes.get(name)}
+        row: Row = {"step": self._numbers[entry.at], "prompt": prompt, "reply": reply_of(entry), "name": entry.agent}
+        row |= {name: as_text(notes[name]) for name in ("model", "format", "reasoning", "sent_back") if notes.get(name)}
+        if notes.get("format") == "native" and notes.get("calls"):
+            row["calls"] = "\n".join(map(as_text, notes["calls"] if isinstance(notes["calls"], list) else ()))
+        if "aside" in entry.request:
+            return row | {"aside": as_text(entry.request["aside"])}
         if parent in self._latest and parent >= 0:
             earlier_index, earlier = self._latest[parent]
-            earlier_row, found = self.rows[earlier_index], consequences(earlier, entry)
-            earlier_row |= found | {"failed": earlier_row.get("failed") or found.get("failed")}
+            self._note_outcome(earlier_index, index, consequences(earlier, entry))
             # Only what the prompt adds, or the page would grow with the square of the run. JavaScript counts UTF-16.
             kept = shared_prefix(prompt, prompt_of(earlier))
             units = len(prompt[:kept].encode("utf-16-le", "surrogatepass")) // 2
             row |= {"prompt": prompt[kept:], "after": earlier_index, "keep": units}
+            before = self.rows[earlier_index].get("model")
+            if before and row.get("model", before) != before:
+                row["handover"] = f"{row['model']} takes over from {before}."
+        elif notes.get("tier"):
+            row["handover"] = f"{row.get('model', 'The next model')} answers, since the one before it was down."
         self._latest[parent] = index, entry
         return row
 
+    def _note_outcome(self, step: int, end: int, found: Row) -> None:
+        """A call that failed has a row of its own, so its step is not a second failure."""
+        row = self.rows[step]
+        has_own_row = any(each.get("failed") for each in self.rows[step + 1 : end] if each["parent"] == row["parent"])
+        row |= found | {"failed": row.get("failed") or (found.get("failed") and not has_own_row)}
+
     def _close(self, index: int, entry: Entry | None) -> None:
-        if index not in self._latest:
-            return
-        last_index, last = self._latest.pop(index)
-        self.rows[last_index] |= last_action(last)
+        row, (last_index, last) = self.rows[index], self._latest.pop(index, (0, None))
+        if last:
+            self._note_outcome(last_index, last_index, last_action(last))
         if entry is None:
-            answer = answer_in(last)
-            ending = (
-                {"problem": "It ended without an answer.", "failed": True} if answer is None else {"answer": answer}
-            )
-            self.rows[index] |= {"task": as_text(last.request.get("task", "")), **ending}
+            row["task"] = as_text(last.request.get("task", "")) if last else ""
+            if self._recording.version > 1:
+                row |= {"problem": _UNFINISHED, "failed": True, "ending": "unfinished"}
+            elif last:  # that version does not say how an agent ended
+                answer = answer_in(last)
+                row |= (
+                    {"problem": "It ended without an answer.", "failed": True} if answer is None else {"answer": answer}
+                )
+        inside = self.rows[index + 1 :]
+        if row.get("failed") and row["kind"] == AGENT and inside:
+            # An agent that only passes on the failure that ended it is not another.
+            last_call = next(each for each in reversed(inside) if each["parent"] == index)
+            row["echo"] = bool(last_call.get("failed") and row.get("ending") != "max_steps")
 
 
 def _problem(entry: Entry) -> str:

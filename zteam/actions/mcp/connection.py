@@ -2,10 +2,13 @@
 
 import asyncio
 import atexit
+import base64
+import json
 import sys
 import time
+from collections.abc import Awaitable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from contextvars import Context
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -14,10 +17,13 @@ import httpx2
 from mcp import Client, MCPError, SessionNotFoundError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 
+from zteam.actions.schemas import as_one_object
+from zteam.actions.seen import leaves
 from zteam.commons.errors import ToolError
+from zteam.commons.images import as_image, with_pictures
 from zteam.commons.keys import describe_error
 from zteam.commons.network import is_loopback
-from zteam.commons.text import as_text
+from zteam.commons.text import as_text, clip
 from zteam.runtime.awaiting import background_loop, wait_for
 from zteam.runtime.scope import current_scope
 
@@ -25,6 +31,7 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.2
 _MOST_PAGES = 100
+_MOST_RESOURCES = 30
 _CLOSE_SECONDS = 10
 
 
@@ -32,6 +39,7 @@ class Connection:
     def __init__(self, server: str | list[str], env: dict[str, str], headers: dict[str, str], timeout: float) -> None:
         self._server, self._env, self._headers, self._timeout = server, env, headers, timeout
         self._loop, self._closing = background_loop(), asyncio.Event()
+        self._status = 0  # the package does not pass it on
         opened: Future[tuple[Client, list[dict[str, Any]]]] = Future()
         # In an empty context, since it outlives the run that first needed it.
         self._holder = Context().run(asyncio.run_coroutine_threadsafe, self._hold(opened), self._loop)
@@ -43,26 +51,51 @@ class Connection:
                 raise
             # The rest of an address or a command may hold a key.
             where = urlsplit(server).netloc.rpartition("@")[2] if isinstance(server, str) else server[0]
-            raise ToolError(f"Cannot connect to the MCP server {where}: {describe_error(_cause(error))}") from None
+            why = (
+                f"it answered HTTP {self._status}. Check its headers="
+                if self._status in (401, 403)
+                else describe_error(error)
+            )
+            raise ToolError(f"Cannot connect to the MCP server {where}: {why}") from None
         atexit.register(self.close)
 
     @property
     def is_broken(self) -> bool:
         return self._holder.done() or self._closing.is_set()
 
-    def call(self, name: str, arguments: dict[str, Any]) -> str:
+    def call(self, name: str, arguments: dict[str, Any]) -> Any:
+        result = self._await(self._client.call_tool(name, arguments))
+        if result.is_error:
+            raise ToolError(as_text(_as_result(result.content)))
+        return _as_result(result.content, result.structured_content)
+
+    def read(self, uri: str) -> Any:
+        return _as_result(self._await(self._client.read_resource(uri)).contents)
+
+    def resources(self) -> list[str]:
+        """The first of them, each as its address and what it is."""
+        if not self._client.server_capabilities.resources:
+            return []
+        listed: list[Any] = [(each.uri, each) for each in self._await(self._client.list_resources()).resources]
+        with suppress(ToolError):  # a server need not have templates
+            listed += [
+                (each.uri_template, each)
+                for each in self._await(self._client.list_resource_templates()).resource_templates
+            ]
+        return [f"{uri} ({clip(each.description or each.name, 100)})" for uri, each in listed[:_MOST_RESOURCES]]
+
+    def _await(self, request: Awaitable[T]) -> T:
         try:
-            result = wait_for(self._client.call_tool(name, arguments), self._loop)
+            return wait_for(request, self._loop)
         except Exception as error:
             # Never tried again here, since it may have had its effect. The next call connects anew.
-            is_alive = isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED
+            # The package raises RuntimeError at a result that does not fit the tool's own schema.
+            is_alive = type(error) is RuntimeError or (
+                isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED
+            )
             if not is_alive or isinstance(error, SessionNotFoundError):
                 self.close()
-            raise ToolError(describe_error(_cause(error))) from None
-        text = "\n".join(map(_as_text, result.content))
-        if result.is_error:
-            raise ToolError(text)
-        return text or ("" if result.structured_content is None else as_text(result.structured_content))
+            raise ToolError(describe_error(error)) from None
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -85,7 +118,12 @@ class Connection:
         if isinstance(self._server, list):
             command = StdioServerParameters(command=self._server[0], args=self._server[1:], env=self._env)
             return stdio_client(command, sys.__stderr__ or sys.stderr)  # a notebook's has no file behind it
+
+        async def note(response: httpx2.Response) -> None:
+            self._status = response.status_code
+
         http = httpx2.AsyncClient(
+            event_hooks={"response": [note]},
             headers=self._headers,
             timeout=httpx2.Timeout(self._timeout, read=None),
             trust_env=not is_loopback(urlsplit(self._server).hostname or ""),
@@ -114,6 +152,8 @@ async def _list_tools(client: Client) -> list[dict[str, Any]]:
             return [
                 {"name": each.name, "description": each.description or "", "schema": each.input_schema}
                 | _declared(each.annotations)
+                | {"takes": as_one_object(each.input_schema)}
+                | ({"instructions": client.instructions} if client.instructions else {})
                 for each in tools
             ]
     raise ToolError(f"its list of tools has more than {_MOST_PAGES} pages")
@@ -125,14 +165,32 @@ def _declared(hints: types.ToolAnnotations | None) -> dict[str, bool]:
     return {"changes": True} if hints and hints.destructive_hint is not None else {}
 
 
-def _as_text(part: Any) -> str:
-    """A text model cannot read a picture, and its base64 would fill the context."""
+def _as_result(parts: Sequence[Any], structured: Any = None) -> Any:
+    """The text, with any structured result that says more than it, and the pictures."""
+    shown = list(map(_as_part, parts))
+    text = "\n".join(each for each in shown if isinstance(each, str))
+    if structured is not None and (not shown or not _is_said_in(text, structured)):
+        shown.append(as_text(structured))
+    return with_pictures(shown) if bytes in map(type, shown) else "\n".join(map(str, shown))
+
+
+def _as_part(part: Any) -> str | bytes:
     content = getattr(part, "resource", part)
-    text = getattr(content, "text", None)
-    return text if isinstance(text, str) else f"[{part.type}: {getattr(content, 'uri', None) or content.mime_type}]"
+    if isinstance(text := getattr(content, "text", None), str):
+        return text
+    with suppress(ValueError):  # it is sound, or some other file, whose base64 would fill the context
+        return as_image(base64.b64decode(getattr(content, "data", None) or getattr(content, "blob", ""))).data
+    return f"[{getattr(part, 'type', 'resource')}: {getattr(content, 'uri', None) or content.mime_type}]"
 
 
-def _cause(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
+def _is_said_in(text: str, structured: Any) -> bool:
+    """Most servers send the same result in both forms, and in the same order."""
+    with suppress(ValueError, RecursionError):
+        if json.loads(text) == structured:
+            return True
+    at = 0
+    for value in map(str, leaves(structured)):
+        forms = (value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])
+        if (at := next((found for each in forms if (found := text.find(each, at)) >= 0), -1)) < 0:
+            return False
+    return True

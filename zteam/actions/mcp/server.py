@@ -11,10 +11,12 @@ from zteam.actions.toolset import Toolset
 from zteam.commons.errors import ConfigError
 from zteam.commons.extras import needs_extra
 from zteam.commons.keys import remember_keys_in
-from zteam.commons.text import as_text
+from zteam.commons.text import as_text, clip
 
 if TYPE_CHECKING:
     from zteam.actions.mcp.connection import Connection
+
+_LONGEST_INSTRUCTIONS = 4000
 
 
 class MCPServer(Toolset):
@@ -26,15 +28,20 @@ class MCPServer(Toolset):
         *,
         only: Collection[str] | None = None,
         prefix: str = "",
-        approve: bool | Callable[[str], Any] = False,
+        approve: bool | Callable[[str], Any] | Collection[str] = False,
         env: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float = 60,
+        resources: bool = False,
     ) -> None:
         if not server or (isinstance(server, str) and not server.lower().startswith(("http://", "https://"))):
             raise ConfigError('An MCP server is a URL, or a command as a list, such as ["uvx", "mcp-server-time"].')
         super().__init__(f"{prefix}mcp", "")
-        self.needs_approval = approve
+        self._gated = (
+            {approve} if isinstance(approve, str) else set(approve) if isinstance(approve, Collection) else None
+        )
+        self.needs_approval = approve if callable(approve) else bool(approve)
+        self._resources = resources
         self._server = server if isinstance(server, str) else [os.fspath(part) for part in server]
         self._only = [only] if isinstance(only, str) else only
         self._prefix, self._timeout = prefix, timeout
@@ -59,6 +66,13 @@ class MCPServer(Toolset):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # copies of an agent share its connections
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_connection": None, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+        remember_keys_in({**self._env, **self._headers})
+
     def _connected(self) -> "Connection":
         with needs_extra("mcp"):
             from zteam.actions.mcp.connection import Connection
@@ -68,14 +82,28 @@ class MCPServer(Toolset):
             return self._connection
 
     def _selection(self) -> dict[str, Any]:
-        return {} if self._only is None else {"only": sorted(self._only)}
+        return ({} if self._only is None else {"only": sorted(self._only)}) | (
+            {"resources": True} if self._resources else {}
+        )
 
     def _list(self) -> list[dict[str, Any]]:
-        tools = self._connected().tools
-        offered = [each["name"] for each in tools]
-        if missing := [name for name in self._only or () if name not in offered]:
+        connection = self._connected()
+        offered = [each["name"] for each in connection.tools]
+        # A misspelt name would leave a tool ungated.
+        named = [
+            *(self._only or ()),
+            *(each if each in offered else each.removeprefix(self._prefix) for each in self._gated or ()),
+        ]
+        if missing := [name for name in named if name not in offered]:
             raise ConfigError(f"The MCP server has no tool {', '.join(missing)}. It has: {', '.join(offered)}.")
-        return [each for each in tools if self._only is None or each["name"] in self._only]
+        listed = [each for each in connection.tools if self._only is None or each["name"] in self._only]
+        if self._resources:
+            about = f"Read one of these by its address: {'; '.join(connection.resources()) or 'none are listed'}"
+            schema = {"properties": {"uri": {"type": "string"}}, "required": ["uri"]}
+            listed.append(
+                {"name": "read_resource", "description": about, "schema": schema, "changes": False, "reads": True}
+            )
+        return listed
 
     def _build(self, listed: dict[str, Any]) -> BaseAction:
         return _Tool(self, listed)
@@ -84,14 +112,18 @@ class MCPServer(Toolset):
 class _Tool(BaseAction):
     def __init__(self, server: MCPServer, listed: dict[str, Any]) -> None:
         super().__init__(server._prefix + listed["name"], " ".join(listed["description"].split()))
-        self.needs_approval, self.changes = server.needs_approval, listed.get("changes")
-        self._server, self._name = server, listed["name"]
-        parameters = share_signature(self, signature_from_schema(listed["schema"])).parameters
+        is_gated = server._gated is None or not server._gated.isdisjoint([self.action_name, listed["name"]])
+        self.needs_approval, self.changes = is_gated and server.needs_approval, listed.get("changes")
+        self._server, self._name, self._reads = server, listed["name"], listed.get("reads")
+        self._instructions = clip(listed.get("instructions", ""), _LONGEST_INSTRUCTIONS)
+        parameters = share_signature(self, signature_from_schema(listed.get("takes") or listed["schema"])).parameters
         self._nullable = {
             name for name, each in parameters.items() if each.required or '"null"' in as_text(each.schema)
         }
 
-    def __call__(self, /, **arguments: Any) -> str:
+    def __call__(self, /, **arguments: Any) -> Any:
+        if self._reads:
+            return self._server._connected().read(arguments["uri"])
         # Models write null for "not given", which most servers refuse.
         given = {name: value for name, value in arguments.items() if value is not None or name in self._nullable}
         return self._server._connected().call(self._name, given)

@@ -7,8 +7,10 @@ from typing import ClassVar, NamedTuple
 from zteam.actions.base import BaseAction
 from zteam.commons.errors import ConfigError, SearchError
 from zteam.commons.keys import scrub
+from zteam.commons.results import Source
 from zteam.commons.text import Worded
 from zteam.runtime.effects import effect
+from zteam.runtime.scope import this_scope
 
 # Lengths are UTF-8 bytes, which follow tokens in both English and Chinese. Characters do not.
 SNIPPET_BYTES = 500
@@ -19,6 +21,7 @@ class Hit(NamedTuple):
     title: str
     source: str
     snippet: str
+    place: str = ""  # in its file: a page, sheet or heading
 
 
 class SearchAction(BaseAction, ABC):
@@ -40,13 +43,17 @@ class SearchAction(BaseAction, ABC):
     def _search(self, query: str) -> list[Hit]:
         """The hits, best first. A failure raises `SearchError`; it is never an empty list."""
 
+    def _caveat(self) -> str:
+        return ""
+
     def _answer(self, query: str) -> str:
         query = _one_line(query)
         if not query:
             raise SearchError("The query is empty. Give a few keywords to search for.")
         hits = self._search(query)[: self.max_results]
         if not hits:
-            return "No results found. Try other keywords."
+            return "No results found. Try other keywords." + self._caveat()
+        this_scope().sources += map(_as_source, hits)
         return "\n\n".join(_format(number, hit) for number, hit in enumerate(hits, start=1))
 
 
@@ -61,6 +68,11 @@ def shorten(text: str, limit: int) -> str:
     line = _one_line(scrub(text))
     encoded = line.encode()
     return line if len(encoded) <= limit else encoded[:limit].decode(errors="ignore").rstrip() + "…"
+
+
+def _as_source(hit: Hit) -> Source:
+    location = _one_line(scrub(", ".join(filter(None, (hit.source, hit.place)))))
+    return Source(location, shorten(hit.title, TITLE_BYTES), shorten(hit.snippet, SNIPPET_BYTES))
 
 
 def _format(number: int, hit: Hit) -> str:

@@ -1,14 +1,15 @@
-"""Finding and reading the text documents of a folder."""
+"""Finding the documents of a folder."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from zteam.actions.search.readers import READERS, TEXT_SUFFIXES
 from zteam.commons.errors import SearchError
 
-SUFFIXES = (".md", ".txt", ".rst")
-MAX_BYTES = 20_000_000
+SUFFIXES = tuple(READERS)
+MAX_BYTES = 20_000_000  # of text
 MAX_ENTRIES = 20_000
 
 
@@ -19,18 +20,18 @@ class Document(NamedTuple):
     modified: int
 
 
-def list_documents(folder: Path) -> list[Document]:
-    """The documents in order of path. The limits are checked here, before any file is read."""
+def list_documents(folder: Path, index_file: Path | None = None) -> list[Document]:
+    """Every file, in order of path. What limits can be checked before any is read are checked here."""
     documents, total = [], 0
+    index_files = {f"{index_file}{ending}" for ending in ("", "-journal")}
     try:
         for count, entry in enumerate(_walk(folder), start=1):
             if count > MAX_ENTRIES:
                 raise SearchError(f"{folder} holds over {MAX_ENTRIES:,} files and folders. Choose a smaller folder.")
-            if entry.name.lower().endswith(SUFFIXES) and entry.is_file():
+            if entry.is_file() and entry.path not in index_files:
                 status = entry.stat()
-                total += status.st_size
-                if total > MAX_BYTES:
-                    raise SearchError(f"{folder} holds over {MAX_BYTES / 1e6:g} MB of text. Choose a smaller folder.")
+                total += status.st_size * entry.name.lower().endswith(TEXT_SUFFIXES)
+                check_size(folder, total)
                 source = Path(entry).relative_to(folder).as_posix()
                 documents.append(Document(source, status.st_size, status.st_mtime_ns))
     except OSError as error:
@@ -40,17 +41,9 @@ def list_documents(folder: Path) -> list[Document]:
     return sorted(documents)
 
 
-def read_document(folder: Path, source: str, encoding: str) -> str:
-    advice = 'Save it as UTF-8, or give DocumentSearch its encoding, such as encoding="gb18030" or encoding="utf-16".'
-    try:
-        text = (folder / source).read_text(encoding)
-    except UnicodeError as error:
-        raise SearchError(f"{source} is not {encoding} text ({error}). {advice}") from None
-    except OSError as error:
-        raise SearchError(f"Cannot read {source}: {error.strerror}. Make it readable or move it away.") from None
-    if "\0" in text:  # valid UTF-8, yet no word in it would ever match
-        raise SearchError(f"{source} is not {encoding} text (it holds NUL bytes). {advice}")
-    return text.removeprefix("\ufeff")
+def check_size(folder: Path, text_bytes: int) -> None:
+    if text_bytes > MAX_BYTES:
+        raise SearchError(f"{folder} holds over {MAX_BYTES / 1e6:g} MB of text. Choose a smaller folder.")
 
 
 def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:
@@ -58,7 +51,7 @@ def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:
     while pending:
         with os.scandir(pending.pop()) as entries:
             for entry in entries:
-                if entry.name.startswith("."):
+                if entry.name.startswith((".", "~$")):  # the second is Office's lock on an open file
                     continue
                 yield entry
                 if entry.is_dir(follow_symlinks=False):

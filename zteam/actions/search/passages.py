@@ -1,9 +1,9 @@
 """Splitting a document into passages that are short enough to show whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from zteam.actions.search.base import SNIPPET_BYTES, Hit
+from zteam.actions.search.base import SNIPPET_BYTES, Hit, shorten
 from zteam.actions.search.terms import CJK
 
 _HEADING = re.compile(
@@ -15,6 +15,8 @@ _HEADING = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_TABLE = re.compile(r"((?:^\|.*\|$\n?){2,})", re.MULTILINE)
+_RULE = re.compile(r"(:?-{3,}+:?)++")
 _WRAPPED_CJK = re.compile(rf"(?<=[{CJK}，。、；])\n(?=[{CJK}])")
 # Where a long text is best cut: after a paragraph, a sentence, a line, a clause, and at last a word.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\n", r"[.!?]\s|[。！？]", r"\n", r"[,;]\s|[，；、]", r"\s")]
@@ -29,10 +31,10 @@ def split_passages(source: str, text: str) -> Iterator[Hit]:
         is_first = heading in ("", first_heading)
         title = first_heading if is_first else f"{first_heading} > {heading}"
         if body:
-            for piece in _pieces(_WRAPPED_CJK.sub("", body)):
-                yield Hit(title, source, piece)
+            for piece in _prose_and_tables(body):
+                yield Hit(title, source, piece, heading)
         elif not is_first or len(sections) == 1:  # no other passage carries this heading
-            yield Hit(title, source, "")
+            yield Hit(title, source, "", heading)
 
 
 def _sections(text: str) -> Iterator[tuple[str, str]]:
@@ -44,10 +46,38 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
     yield heading, text[start:].strip()
 
 
-def _pieces(text: str) -> Iterator[str]:
-    start = 0
+def table_passages(rows: Iterable[Iterable[str]]) -> Iterator[str]:
+    """Each starts with the header, which is the first row that has two cells. Any title above it stands by itself."""
+    cells = ([" ".join(each.split()) for each in row] for row in rows)
+    header, lines, is_alone = "", list[str](), True
+    for row in (each for each in cells if any(each) and not _RULE.fullmatch("".join(each))):
+        line = " | ".join(row).rstrip(" |")
+        if not header and sum(map(bool, row)) > 1:
+            yield from pieces("\n".join(lines))
+            header, lines = f"{shorten(line, SNIPPET_BYTES // 2)} ¶ ", []
+            continue
+        if header and len(f"{header}{' ¶ '.join([*lines, line])}".encode()) > SNIPPET_BYTES:
+            yield from _under(header, lines)
+            lines = []
+        lines.append(line)
+        is_alone = is_alone and not header
+    yield from pieces(header.removesuffix(" ¶ ") + "\n".join(lines)) if is_alone else _under(header, lines)
+
+
+def _under(header: str, lines: list[str]) -> Iterator[str]:
+    return (header + each for each in pieces(" ¶ ".join(lines), SNIPPET_BYTES - len(header.encode())))
+
+
+def _prose_and_tables(body: str) -> Iterator[str]:
+    for index, part in enumerate(_TABLE.split(body)):
+        rows = (line.strip().strip("|").split("|") for line in part.splitlines())
+        yield from table_passages(rows) if index % 2 else pieces(part)
+
+
+def pieces(text: str, size: int = SNIPPET_BYTES) -> Iterator[str]:
+    start, text = 0, _WRAPPED_CJK.sub("", text)
     while start < len(text):
-        piece = text[start : start + SNIPPET_BYTES].encode()[:SNIPPET_BYTES].decode(errors="ignore")
+        piece = text[start : start + size].encode()[:size].decode(errors="ignore")
         if start + len(piece) < len(text):
             piece = piece[: _best_break(piece)]
         start += len(piece)

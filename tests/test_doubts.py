@@ -1,0 +1,105 @@
+"""What zteam does, unasked, to keep a small model from harm and to get it unstuck."""
+
+import pytest
+from support import LLAMA, QUIET, agent, call, finish, last_observation, manager, served
+
+from zteam import LLM, AgentAct, BaseAgent, ConfigError, Fallback, LLMError, action, cassette
+from zteam.testing import ScriptedModel
+
+
+@pytest.fixture
+def shop():
+    paid = []
+
+    @action(changes=True)
+    def refund(order: str) -> str:
+        paid.append(order)
+        return "Paid."
+
+    @action(changes=False)
+    def orders() -> str:
+        return "A17, B08"
+
+    return [refund, orders], paid
+
+
+def clerk(server, shop, *replies):
+    return BaseAgent("clerk", "You work.", served(server, *replies, models=LLAMA), shop[0], logger=QUIET)
+
+
+REFUND, DONE = call("refund", order="A17"), finish("Done.")
+
+
+@pytest.mark.parametrize(("label", "paid"), [("question", []), ("request", ["A17"])])
+def test_a_change_runs_only_for_a_request(server, shop, label, paid):
+    worker = clerk(server, shop, REFUND, label, REFUND, DONE)
+    with cassette("run.jsonl", "record"):
+        result = worker.run("A17")
+    assert shop[1] == paid
+    with cassette("run.jsonl"):
+        assert worker.run("A17") == result
+
+
+def test_a_manager_cannot_turn_a_question_into_an_order(server, shop):
+    member = clerk(server, shop, REFUND, "question", DONE)
+    boss = manager(call("clerk", Task="Refund A17."), DONE, team=[member])
+    boss.run("Was A17 refunded?")
+    assert "Was A17 refunded?" in server.requests[1]["messages"][1]["content"]
+    assert shop[1] == [] and "It changed nothing" in last_observation(boss)
+
+
+@pytest.mark.parametrize(("verdict", "times"), [("once", 1), ("again", 2)])
+def test_a_change_is_made_twice_only_if_the_task_says_so(server, shop, verdict, times):
+    clerk(server, shop, REFUND, "request", REFUND, REFUND, verdict, DONE).run("Refund A17.")
+    assert shop[1] == ["A17"] * times
+
+
+def test_a_change_that_another_member_made_is_not_made_again(shop):
+    first, second = (agent(REFUND, DONE, name=name, actions=shop[0]) for name in "ab")
+    boss = manager(call("a", Task="Refund A17."), call("b", Task="Refund A17."), DONE, team=[first, second])
+    boss.run("Refund A17.")
+    assert shop[1] == ["A17"]
+    assert f"really made: {REFUND} -> Paid." in boss.llm.prompts[1]
+
+
+def test_a_value_from_nowhere_is_questioned_and_the_look_up_is_made(server, shop):
+    clerk(server, shop, call("refund", order="Z99"), "request", REFUND, DONE).run("Refund my kettle.")
+    assert shop[1] == ["A17"]
+    assert '"Z99" is not in the task' in str(server.requests[2]).replace('\\"', '"')
+    assert "A17, B08" in str(server.requests[2])
+
+
+def test_an_answer_without_a_look_is_sent_back_once(server, shop):
+    assert clerk(server, shop, finish("Hello.")).run("Hi.").answer == "Hello."
+    assert len(server.requests) == 2
+
+
+def test_an_examples_value_is_sent_back(server):
+    found = []
+    look = action(lambda city: found.append(city), name="look")
+    worker = clerk(server, ([look],), call("look", city="Lima"), call("look", city="Oslo"), DONE)
+    worker.add_example("Rain in Lima?", [(AgentAct(name="look", params={"city": "Lima"}), "Dry.")])
+    worker.run("Rain in Oslo?")
+    assert found == ["Oslo"]
+
+
+def test_the_large_model_goes_on_from_the_steps_so_far_and_that_replays(server, shop):
+    small = ScriptedModel(REFUND, "Hm.", repeat=True)
+    worker = BaseAgent("clerk", "You work.", Fallback(small, served(server, DONE)), shop[0], logger=QUIET)
+    with cassette("run.jsonl", "record"):
+        result = worker.run("Refund A17.")
+    assert (result.answer, shop[1], len(server.requests)) == ("Done.", ["A17"], 1)
+    assert "Paid." in str(server.requests[0])
+    assert {name: each.model_calls for name, each in result.usage.by_model.items()} == {"ScriptedModel 1": 4, "m": 1}
+    with cassette("run.jsonl"):
+        assert worker.run("Refund A17.").usage.by_model == result.usage.by_model
+
+
+def test_the_next_model_answers_when_one_is_down(server):
+    down = served(server, (503, {}), max_retries=0)
+    assert BaseAgent("a", "You work.", Fallback(down, ScriptedModel(DONE)), logger=QUIET)("Go.") == "Done."
+    with pytest.raises(LLMError, match="No model gave an answer") as caught:
+        Fallback(down, down).run("Go.")
+    assert caught.value.status == 503
+    with pytest.raises(ConfigError, match="two or more"):
+        Fallback(LLM())

@@ -1,0 +1,82 @@
+"""Further tries, a teacher, and runs as training data."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import ROOT, add, agent, call, finish, manager, served, task_in
+
+from zteam import ConfigError
+from zteam.evaluation import Report, evaluate, export, learn
+from zteam.testing import ScriptedModel
+
+TASKS = [{"task": "Add 1 and 2.", "expected": 3, "shelf": "A"}]
+
+
+def able(prompt):
+    if "Observation: " in prompt.rpartition("\n\nTask: ")[2]:
+        return finish(prompt.rpartition("Observation: ")[2].split()[0])
+    a, b = (int(word) for word in task_in(prompt).rstrip(".").split() if word.isdigit())
+    return "Thought: I add.\nAction: " + call("add", a=a, b=b)
+
+
+def test_a_teacher_finds_the_example_that_the_agent_could_not():
+    pupil = agent(lambda prompt: able(prompt) if "An example" in prompt else finish("No."), repeat=True, actions=[add])
+    evaluate(pupil, TASKS, "out")
+    check = [{"task": "Add 5 and 6.", "expected": 11}]
+    with pytest.raises(ConfigError, match="no successful run"):
+        learn(pupil, "out", check, "examples.json", tries=2)
+    lesson = learn(pupil, "out", check, "examples.json", teacher=ScriptedModel(able, repeat=True))
+    assert (lesson.rescued, lesson.before.successes, lesson.after.successes, lesson.kept) == (1, 0, 1, True)
+
+
+@pytest.mark.parametrize("format", ["grammar", "json", "native"])
+def test_right_runs_are_exported_with_their_members_and_without_mistakes(format):
+    def build():
+        member = agent(call("add", a="x"), able, able, actions=[add])
+        return manager(call("worker", Task="Add 1 and 2."), finish("3"), team=[member])
+
+    evaluate(build, [*TASKS, {"task": "Add 1 and 2 again.", "expected": 4}], "out")
+    assert export(build, "out", "train.jsonl", format=format) == 2
+    lead, member = map(json.loads, Path("train.jsonl").read_text(encoding="utf-8").splitlines())
+    roles = ["system", "user", "assistant", "tool" if format == "native" else "user", "assistant"]
+    assert [each["role"] for each in lead["messages"]] == [each["role"] for each in member["messages"]] == roles
+    said = member["messages"][2]
+    if format == "native":
+        assert said["tool_calls"][0]["function"] == {"name": "add", "arguments": {"a": 1, "b": 2}}
+    elif format == "json":
+        assert json.loads(said["content"])["arguments"] == {"a": 1, "b": 2}
+    else:
+        assert said["content"].endswith(call("add", a=1, b=2))
+
+
+def test_a_members_outage_is_no_wrong_answer_and_runs_again(server):
+    member = agent()
+    member.llm = served(server, (503, {}), max_retries=0)
+    boss = manager(
+        lambda p: finish(p.rpartition("Observation: ")[2][:9]) if "Observation: " in p else call("worker", Task="Go."),
+        team=[member],
+        repeat=True,
+    )
+    tasks = [*TASKS, {"task": "Any.", "expected": "worker"}]
+    assert evaluate(boss, tasks, "out").failures == {"server_error": 1}
+    server.replies = [finish("3")]
+    assert evaluate(boss, tasks, "out").outcomes[0].passed
+
+
+@pytest.mark.parametrize(("expected", "right"), [("-$5.00", "-5"), ("12,5 €", "12.5")])
+def test_amounts_are_read_as_people_write_them_or_refused(expected, right):
+    def passes(answer):
+        return evaluate(
+            agent(finish(answer)), [{"task": "Sum?", "expected": expected}], answer, scorer="number"
+        ).successes
+
+    try:
+        assert (passes("5"), passes(right)) == (0, 1)
+    except ConfigError as error:
+        assert expected == "12,5 €" and expected in str(error)
+
+
+def test_results_of_version_2_open():
+    (outcome,) = Report.load(ROOT / "tests/samples/eval-v2").outcomes
+    assert (outcome.passed, outcome.extra) == (True, {"shelf": "A"})

@@ -1,0 +1,38 @@
+"""Saying in one sentence why a model could not be fetched from the Hugging Face hub."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from zteam.commons.errors import ZteamError
+from zteam.commons.keys import describe_error, without_secrets
+
+
+@contextmanager
+def explaining_the_hub(model: str, kind: type[ZteamError], needs: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ZteamError:
+        raise
+    except Exception as error:
+        raise kind(without_secrets(_why(model, error, needs).strip())) from None
+
+
+def _why(model: str, error: BaseException, needs: str) -> str:
+    from huggingface_hub import constants, errors
+
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOTDIR):
+        return f"Cannot store {model} in {constants.HF_HOME} ({error.strerror}). Set HF_HOME to another folder."
+    if isinstance(error, errors.HFValidationError):
+        return f"{model} is not a file or folder here, nor a hub id such as publisher/name."
+    if isinstance(error, errors.GatedRepoError):
+        return f"{model} is gated: accept its terms on the hub, and set HF_TOKEN."
+    if constants.HF_HUB_OFFLINE:
+        return f"{model} has not been downloaded yet, and HF_HUB_OFFLINE is set."
+    if getattr(response, "status_code", None) in (401, 403, 404):
+        return f"The hub does not offer {model}: check its name, or set HF_TOKEN if it is private. {needs}"
+    cause = describe_error(error.__cause__ or error).partition("\n")[0][:200]
+    return (
+        f"Cannot fetch {model} from {constants.ENDPOINT}: check the network, or set HF_ENDPOINT to a mirror ({cause})."
+    )

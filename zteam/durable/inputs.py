@@ -1,0 +1,115 @@
+"""What a run was given beside its task, as it is stored, so that any process resumes it for the same user."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json as any_to_json
+
+from zteam.actions.parameters import signature_of
+from zteam.agents.roster import everyone_in
+from zteam.agents.toolbox import with_inner_actions
+from zteam.commons import history
+from zteam.commons.context import context_type_in
+from zteam.commons.databases import passwords_in
+from zteam.commons.errors import ConfigError
+from zteam.commons.keys import describe_error, scrub
+from zteam.commons.tasks import TaskPackage, task_with
+from zteam.durable.records import to_json
+from zteam.runtime.members import Member
+from zteam.sessions import Session
+
+MAX_CONTEXT_BYTES = 2**20
+_NONE = "null"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Each is JSON, but for `served`."""
+
+    served: str = ""
+    context: str = _NONE
+    session: str = _NONE
+    history: str = _NONE
+    images: str = _NONE
+
+    @staticmethod
+    def of(task: TaskPackage, member: Member | None, db: Path | str, served: str = "") -> "Inputs":
+        """Without a member, only the worker can tell whether the context fits its type."""
+        return Inputs(
+            served,
+            _context_as_json(task._context, member),
+            to_json(task._session and _place_of(task._session, db)),
+            to_json(list(map(history.to_data, task.history)) or None),
+            json.dumps([each.url for each in task.images] or None),
+        )
+
+    def task_for(self, member: Member, text: str, db: Path | str) -> TaskPackage:
+        place, messages = json.loads(self.session), map(history.from_data, json.loads(self.history) or ())
+        session = place and Session(place["id"], place["db"] or db)
+        return task_with(text, member.name, messages, self.context_for(member), session, json.loads(self.images))
+
+    def context_for(self, member: Member | None) -> Any:
+        if self.context == _NONE:
+            return None
+        kind = _context_type(member) if member else Any
+        try:
+            return TypeAdapter(kind).validate_json(self.context, by_name=True)
+        except Exception as error:
+            why = describe_error(error).partition("[type=")[0]
+            raise ConfigError(
+                f"The run's context cannot be stored and read back as {kind!r}: {' '.join(why.split())}"
+            ) from None
+
+    def differences(self, stored: "Inputs", member: Member | None) -> list[str]:
+        """What is left out is taken from the stored run."""
+        given = [name for name, value in vars(self).items() if value not in ("", _NONE, getattr(stored, name))]
+        is_same_user = "context" in given and self.context_for(member) == stored.context_for(member)
+        return [name for name in given if not (name == "context" and is_same_user)]
+
+
+def _context_as_json(context: Any, member: Member | None) -> str:
+    try:
+        text = any_to_json(context, by_alias=False, round_trip=True).decode()
+    except ValueError as error:
+        raise ConfigError(
+            f"A durable run stores its context as JSON, which this cannot be: {error}. Pass ids, not connections."
+        ) from None
+    if len(text) > MAX_CONTEXT_BYTES or scrub(text) != text:
+        raise ConfigError("A durable run stores its context, so that must be under 1 MB, and hold no API key.")
+    if member and Inputs(context=text).context_for(member) != context:
+        name = type(context).__name__
+        raise ConfigError(
+            f"This context would not be the same {name} after a resume. Name its type, as Context[{name}] on a tool or "
+            f"context_type={name} on the agent, and keep secrets and excluded fields out of it."
+        )
+    return text
+
+
+def _context_type(member: Member) -> Any:
+    kinds = list(dict.fromkeys(each for each in _declared_types(member, set()) if each not in (None, Any)))
+    classes = [each for each in kinds if isinstance(each, type)]
+    # Tools may name a base class of the context, or a protocol.
+    kinds = [each for each in kinds if not any(each in other.__mro__[1:] for other in classes)]
+    return next((each for each in kinds if not getattr(each, "_is_protocol", False)), Any)
+
+
+def _declared_types(member: Any, seen: set[int]) -> Iterator[Any]:
+    for agent in (each for each in everyone_in(member) if id(each) not in seen):
+        seen.add(id(agent))
+        yield getattr(agent, "context_type", None)
+        for action in with_inner_actions(agent.actions, "act") if hasattr(agent, "prompt_gen") else ():
+            yield from (context_type_in(each.annotation) for each in signature_of(action).contexts.values())
+            yield from _declared_types(action.member, seen) if hasattr(action, "member") else ()
+
+
+def _place_of(session: Session, db: Path | str) -> dict[str, Any]:
+    if isinstance(session._db, str) and session._db != db and passwords_in(session._db):
+        raise ConfigError(
+            "A durable run stores where its session is, but never a password. "
+            "Keep the session in the runs' own database, or give the password in PGPASSWORD."
+        )
+    return {"id": session.id, "db": None if session._db == db else str(session._db)}

@@ -1,0 +1,89 @@
+"""The runs that a server started for one model, and must itself finish."""
+
+import time
+import uuid
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from zteam.commons.errors import ConfigError
+from zteam.commons.results import Budget, Result
+from zteam.commons.tasks import TaskPackage, task_with
+from zteam.durable.inputs import Inputs
+from zteam.durable.journal import read_steps
+from zteam.durable.presence import dead_among, is_dead
+from zteam.durable.records import QUEUED, RUNNING, StoredRun
+from zteam.durable.runs import Runs
+from zteam.durable.tables import inputs, runs
+from zteam.runtime.members import Member
+from zteam.sessions import Session
+
+_STARTING_SECONDS = 10  # a new run is its own request's for that long
+
+
+class ServedRuns:
+    def __init__(self, stored: Runs, member: Member) -> None:
+        self.runs, self._member, self._db = stored, member, stored._db
+        self._own = sa.select(runs).join(inputs, inputs.c.run == runs.c.id).where(inputs.c.served == member.name)
+
+    def add(self, task: TaskPackage, budget: Budget | None) -> str:
+        id, given = uuid.uuid4().hex, Inputs.of(task, self._member, self._db.place, self._member.name)
+        with self._db.explaining():
+            self.runs._store.add("", [(id, task.instruction)], budget, given, self._member)
+        return id
+
+    def go_on(self, id: str, approved: Collection[str]) -> Result:
+        return self.runs._go_on(self._member, id, approved)
+
+    def get(self, id: str) -> StoredRun | None:
+        return next(iter(self._found(self._own.where(runs.c.id == id))), None) if id.isalnum() else None
+
+    def latest(self, status: str | None, before: str | None, most: int) -> list[StoredRun]:
+        query = self._own.where(runs.c.status == status) if status else self._own
+        if before:
+            other = runs.alias()
+            query = query.where(runs.c.number < sa.select(other.c.number).where(other.c.id == before).scalar_subquery())
+        return self._found(query.order_by(runs.c.number.desc()).limit(most))
+
+    def is_owned_by(self, id: str, context: Any, session: Session | None) -> bool:
+        """A user is known by their context or, where there is none, by their session."""
+        with self._db.explaining():
+            stored = self.runs._store.inputs(id)
+        try:
+            asking = Inputs.of(task_with("", "", None, context, session), self._member, self._db.place)
+            if context is None:
+                return (asking.context, asking.session) == (stored.context, stored.session)
+            return bool(context == stored.context_for(self._member))
+        except ConfigError:
+            return False
+
+    def unattended(self) -> list[str]:
+        """Those that were answered or retried, and those whose server died."""
+        with self._db.explaining():
+            rows = (
+                self._db.execute(self._own.where(runs.c.status.in_([QUEUED, RUNNING]))) if self._db.has_inputs else []
+            )
+            dead = dead_among(self._db, {row.owner for row in rows if row.status == RUNNING})
+        queued = [
+            row
+            for row in rows
+            if row.status == QUEUED and (row.attempt > 1 or time.time() - row.created > _STARTING_SECONDS)
+        ]
+        return [row.id for row in rows if row in queued or (row.status == RUNNING and row.owner in dead)]
+
+    def rescue(self, id: str) -> bool:
+        """Whether it may go on: one that kills server after server fails instead."""
+        with self._db.explaining():
+            row = self.runs._store.get(id)
+            if row.status == RUNNING and is_dead(self._db, row.owner):
+                self.runs._store.rescue(id, row.attempt, row.owner)
+            return bool(self.runs._store.get(id).status == QUEUED)
+
+    def errors_in(self, id: str) -> list[tuple[str, Any, str]]:
+        with self._db.explaining():
+            return [each.error for each in read_steps(self._db, id).entries.values() if each.error]
+
+    def _found(self, query: sa.Executable) -> list[StoredRun]:
+        with self._db.explaining():
+            return self.runs._described(self._db.execute(query)) if self._db.has_inputs else []

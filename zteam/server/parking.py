@@ -1,0 +1,173 @@
+"""Stored runs behind a server: they park for an approval, are answered over HTTP, and are then finished here."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from contextvars import Context
+from dataclasses import asdict
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, StrictInt
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from zteam.commons.errors import DurableError
+from zteam.commons.keys import describe_error
+from zteam.commons.results import Result
+from zteam.commons.tasks import TaskPackage
+from zteam.runtime.awaiting import callers_loop
+from zteam.runtime.interceptor import listening
+from zteam.server import gate
+from zteam.server.completion import json_response
+from zteam.server.refusals import Refusal, failed, log, parsed
+from zteam.server.service import Service
+from zteam.server.watching import Watcher
+
+if TYPE_CHECKING:
+    from zteam.durable import StoredRun
+    from zteam.durable.served import ServedRuns
+
+_PATROL_SECONDS = 1
+_PAGE = 100
+_LONGEST_APPROVAL = 2**16
+
+
+class _Approval(BaseModel):
+    question: StrictInt  # so that a yes cannot land on a later question than the one that was read
+    answer: str
+
+
+class Parking:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._patrol: threading.Thread | None = None
+        self._wake = threading.Event()
+        self._in_hand: set[str] = set()
+
+    def start(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        """At start-up or, since a mounted app is not told of that, at the first request."""
+        self._loop = loop or self._loop
+        if self._service.runs and not self._patrol:
+            self._patrol = threading.Thread(target=Context().run, args=(self._keep_looking,), daemon=True)
+            self._patrol.start()
+
+    def stop(self) -> None:
+        self._patrol = self._loop = None
+        self._wake.set()
+
+    def begin(self, task: TaskPackage, watcher: Watcher) -> Future[tuple[str, Result]]:
+        def work() -> tuple[str, Result]:
+            id = self._runs.add(task, self._service.budget)
+            return id, self._go_on(id, watcher)
+
+        self.start()
+        return self._service.on_a_thread(work)
+
+    async def list_runs(self, request: Request) -> Response:
+        self._admit_approver(request)
+        status, before = map(request.query_params.get, ("status", "before"))
+        found = await _stored(self._runs.latest, status, before, _PAGE + 1)
+        data = [_for_approver(each) for each in found[:_PAGE]]
+        return json_response({"object": "list", "data": data, "has_more": len(found) > _PAGE})
+
+    async def show_run(self, request: Request) -> Response:
+        service = self._service
+        if service.is_approver(request):
+            self._admit_approver(request)
+            return json_response(_for_approver(await self._named_in(request)))
+        service.admit(request)
+        context = await service.context_of(request)
+        run = await self._named_in(request)
+        session = await service.session_of(request, context) if context is None else None
+        if not await _stored(self._runs.is_owned_by, run.id, context, session):
+            raise _no_such_run()
+        watcher = Watcher(None)
+        for _, message, base in await _stored(self._runs.errors_in, run.id):
+            watcher.hide(str(message), base)
+        answer = run.result and run.result.answer and watcher.censored(run.result.answer)
+        return json_response({"id": run.id, "status": run.status, "answer": answer})
+
+    async def approve(self, request: Request) -> Response:
+        self._admit_approver(request)
+        approval = parsed(_Approval, await gate.read_body(request, _LONGEST_APPROVAL))
+        run = await self._named_in(request)
+        try:
+            await run_in_threadpool(self._runs.runs.approve, run.id, approval.answer, question=approval.question)
+        except DurableError as error:
+            now = await self._named_in(request)
+            if approval.question in [each.number for each in now.questions]:
+                raise failed(error) from None
+            raise Refusal(
+                409, "not_open", f"Question {approval.question} is not open. The run is {now.status}."
+            ) from None
+        self._wake.set()
+        return json_response(_for_approver(await self._named_in(request)))
+
+    @cached_property
+    def _runs(self) -> "ServedRuns":
+        if not self._service.runs:
+            raise Refusal(404, "unknown_url", "This server stores no runs.")
+        from zteam.durable.served import ServedRuns
+
+        return ServedRuns(self._service.runs, self._service.member)
+
+    def _admit_approver(self, request: Request) -> None:
+        self._service.admit(request, needs_key=False)
+        if self._runs and not self._service.is_approver(request):
+            status = 403 if "authorization" in request.headers else 401
+            raise Refusal(status, "not_an_approver", "This needs the approver's key, as Authorization: Bearer KEY.")
+
+    async def _named_in(self, request: Request) -> "StoredRun":
+        self.start()
+        run: StoredRun | None = await _stored(self._runs.get, request.path_params["id"])
+        if run is None:
+            raise _no_such_run()
+        return run
+
+    def _go_on(self, id: str, watcher: Watcher) -> Result:
+        callers_loop.set(self._loop)
+        with listening(watcher):
+            return self._runs.go_on(id, self._service.approved)
+
+    def _keep_looking(self) -> None:
+        complaint = ""
+        while self._patrol is threading.current_thread():
+            self._wake.clear()
+            try:
+                for id in (each for each in self._runs.unattended() if each not in self._in_hand):
+                    with suppress(Refusal):  # it waits for a slot
+                        self._service.take_slot()
+                        self._in_hand.add(id)
+                        self._service.on_a_thread(partial(self._finish, id))
+            except Exception as error:
+                if complaint != (complaint := describe_error(error)):
+                    log.warning("Could not look for runs to finish: %r", complaint)
+            self._wake.wait(_PATROL_SECONDS)
+
+    def _finish(self, id: str) -> None:
+        try:
+            with suppress(DurableError):  # another server took it first
+                if self._runs.rescue(id):
+                    self._go_on(id, Watcher(None))
+        finally:
+            self._in_hand.discard(id)
+
+
+async def _stored(read: Any, *given: Any) -> Any:
+    try:
+        return await run_in_threadpool(read, *given)
+    except Exception as error:
+        raise failed(error) from None
+
+
+def _for_approver(run: "StoredRun") -> dict[str, Any]:
+    shown = {name: getattr(run, name) for name in ("id", "status", "task", "context", "created")}
+    return shown | {"answer": run.result and run.result.answer, "questions": list(map(asdict, run.questions))}
+
+
+def _no_such_run() -> Refusal:
+    return Refusal(404, "run_not_found", "There is no such run.")

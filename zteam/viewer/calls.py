@@ -1,0 +1,57 @@
+"""A call that is not a model's, in readable lines."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from zteam.actions.code.workspace import CODE
+from zteam.commons.images import Image
+from zteam.commons.text import as_text
+from zteam.recording.format import Entry
+from zteam.recording.reader import Recording
+
+Pictures = dict[str, str]  # each one's data: URL, by its digest
+
+
+def describe_call(entry: Entry) -> dict[str, Any]:
+    result = entry.result
+    if entry.kind == CODE and isinstance(result, dict):
+        blocks = (each.get("code", "") for each in entry.request.get("blocks", ()) if isinstance(each, dict))
+        shown = {"code": "\n\n".join(map(as_text, blocks)), "files": _in_lines(result.get("files") or "")}
+        ending = {"problem": f"Exit code {result['exit_code']}", "failed": True} if result.get("exit_code") else {}
+        return shown | ending | {"result": as_text(result.get("output", ""))}
+    sources = "\n\n".join(f"{location}\n{text}" for location, _, text in entry.sources)
+    return {
+        "arguments": _in_lines(entry.request or ""),
+        "result": "" if result is None else _in_lines(result),
+        "sources": sources,
+    }
+
+
+def pictures_of(entry: Entry, recording: Recording, pictures: Pictures) -> list[tuple[str, str]]:
+    """Each one's name and digest. Only what truly is a picture reaches the page as one."""
+    found = []
+    urls = [("image", each.result, each.at) for each in recording.images_of(entry)]
+    if entry.kind == CODE and isinstance(entry.result, dict) and isinstance(entry.result.get("contents"), dict):
+        urls += [(name, f"data:,{data}", "") for name, data in entry.result["contents"].items()]
+    for name, url, digest in urls:
+        with suppress(ValueError):
+            if digest not in pictures:
+                image = Image.from_url(url)
+                pictures[digest := image.digest] = image.url
+            found.append((name, digest))
+    return found
+
+
+def _in_lines(value: Any) -> str:
+    """Text with line breaks stands by itself, since JSON would escape them."""
+    if isinstance(value, dict) and any(isinstance(each, str) and "\n" in each for each in value.values()):
+        return "\n".join(
+            f"{name}:{chr(10) if chr(10) in as_text(each) else ' '}{as_text(each)}" for name, each in value.items()
+        )
+    text = as_text(value)
+    return (
+        json.dumps(value, ensure_ascii=False, indent=1)
+        if isinstance(value, dict | list) and 200 < len(text) < 20_000
+        else text
+    )
