@@ -261,7 +261,7 @@ def test_a_method_can_be_an_action():
 def test_history_continues_a_conversation():
     worker = agent(finish("Oslo"), finish("Norway"))
     second = worker.run("Which country?", history=worker.run("Name a city"))
-    assert "worker: Oslo" in worker.llm.prompts[-1]
+    assert f"Task: Name a city\n\nAction: {finish('Oslo')}" in worker.llm.prompts[-1]
     assert [each.content for each in second.messages] == ["Name a city", "Oslo", "Which country?", "Norway"]
 
 

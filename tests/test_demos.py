@@ -41,7 +41,7 @@ def test_the_command_says_that_it_replays_and_prints_only_the_answer_on_standard
 def test_live_uses_the_configured_server(server, capsys):
     server.replies = [finish("from the mock")]
     Path(".env").write_text(f"OPENAI_BASE_URL={server.url}\nOPENAI_MODEL=m")
-    assert main(["demo", "--live", "--task", "Why?"]) == 0
+    assert main(["demo", "search", "--live", "--task", "Why?"]) == 0
     assert capsys.readouterr().out == "from the mock\n"
     server.replies = ["no action here"]
     assert main(["demo", "--live"]) == 1

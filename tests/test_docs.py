@@ -9,11 +9,11 @@ import types
 from pathlib import Path
 
 import pytest
-from support import ROOT, finish
+from support import PNG, ROOT, finish
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # Other pages' commands install, serve or need a real model.
-PAGES_WITH_COMMANDS = [ROOT / "docs" / name for name in ("running.md", "testing.md", "durable.md")]
+PAGES_WITH_COMMANDS = [ROOT / "docs" / name for name in ("running.md", "testing.md", "durable.md", "tutorial.md")]
 
 
 def blocks(page, language="python"):
@@ -28,6 +28,7 @@ def reader(server, monkeypatch):
     monkeypatch.setenv("OPENAI_MODEL", "mock")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.syspath_prepend(Path.cwd())
+    Path("parcel.png").write_bytes(PNG)
     shutil.copytree(ROOT / "examples", "examples")
     for block in (block for page in PAGES for block in blocks(page)):
         if named := re.match(r"# (\w+)\.py\n", block):

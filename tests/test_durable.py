@@ -94,11 +94,13 @@ def test_a_changed_program_is_told_where_and_the_run_is_kept(runs, changed, told
 
 
 def test_a_failed_model_call_is_asked_again_unless_the_run_went_on_from_it(runs):
+    refused = LLMError("too long")
+    refused.status = 400
     boss = manager(
         call("worker", Task="t"),
         call("worker", Task="u"),
         LLMError("down"),
-        team=[agent(LLMError("down"), finish("ok"))],
+        team=[agent(refused, finish("ok"))],
     )
     with pytest.raises(LLMError):
         runs.run(boss, "go", id="x")

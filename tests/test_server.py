@@ -60,7 +60,8 @@ def test_earlier_messages_are_history(serve):
         {"role": "user", "content": "我叫什么？"},
     ]
     assert ask(client, messages, temperature=1) == "你叫梅。"
-    assert "system: Be brief.\ntask: 我叫梅。\nworker: 你好！\n\nTask: 我叫什么？" in worker.llm.prompts[0]
+    assert f"Task: 我叫梅。\n\nAction: {finish('你好！')}" in worker.llm.prompts[0]
+    assert worker.llm.prompts[0].endswith("system: Be brief.\n\nTask: 我叫什么？")
     assert [each.id for each in client.models.list()] == [client.models.retrieve("worker").id] == ["worker"]
 
 
@@ -181,6 +182,7 @@ def test_200_clients_at_once_each_get_their_own_answer(serve):
 
 def test_another_address_needs_a_key(capsys, monkeypatch):
     monkeypatch.delenv("ZTEAM_API_KEY", raising=False)
+    Path("app.py").write_text("from zteam import *\nteam = BaseAgent('bot', 'You chat.', LLM())")
     assert main(["serve", "app.py:team", "--host", "0.0.0.0"]) == 1
     assert "ZTEAM_API_KEY" in capsys.readouterr().err
 
@@ -201,4 +203,4 @@ def test_the_llm_command_chats_with_the_serve_command(server, tmp_path):
             assert subprocess.check_output([*llm, "-c", "--no-stream", "Who?"], **settings).strip() == "You are Mei."
         finally:
             process.terminate()
-    assert "bot: Hello, Mei." in server.requests[1]["messages"][1]["content"]
+    assert "Hello, Mei." in server.requests[1]["messages"][2]["content"]

@@ -33,7 +33,7 @@ def test_a_teacher_finds_the_example_that_the_agent_could_not():
 @pytest.mark.parametrize("format", ["grammar", "json", "native"])
 def test_right_runs_are_exported_with_their_members_and_without_mistakes(format):
     def build():
-        member = agent(call("add", a="x"), able, able, actions=[add])
+        member = agent(call("add", a="x"), call("add", a=1, b=2), able, actions=[add])
         return manager(call("worker", Task="Add 1 and 2."), finish("3"), team=[member])
 
     evaluate(build, [*TASKS, {"task": "Add 1 and 2 again.", "expected": 4}], "out")

@@ -11,16 +11,17 @@ from pathlib import Path
 
 import pytest
 from released_tools import SCHEMAS, Locker, mcp_server, read_note, ship
-from support import LLAMA, QUIET, ROOT, add, agent, call, finish, last_observation, served
+from support import LLAMA, QUIET, ROOT, add, agent, call, finish, served
 
-from zteam import LLM, BaseAgent, ConfigError, ToolError, action, cassette, parse_actions
+from zteam import LLM, BaseAgent, ConfigError, ToolError, action, cassette, events, parse_actions
 from zteam.actions import DocumentSearch, MCPServer
 
 
 def observed(tool, **params):
     worker = agent(call(tool.action_name, **params), finish("x"), actions=[tool])
-    assert worker.run("Go.").completed
-    return last_observation(worker).removeprefix("Observation: ").partition("\n")[0]
+    *seen, result = worker.stream("Go.")
+    assert result.completed
+    return next(each.observation for each in seen if isinstance(each, events.Observed))
 
 
 def test_what_a_partial_binds_is_neither_shown_nor_replaced():

@@ -77,9 +77,10 @@ def test_the_model_sees_the_fields_and_is_held_to_them(server):
     assert r"\"due\": " in request["grammar"] and "response" not in request["grammar"]
 
 
-def test_output_must_be_a_model():
-    with pytest.raises(ConfigError, match="BaseModel"):
-        agent(output=dict)
+@pytest.mark.parametrize("output", [{"type": "object"}, ConfigError, 3])
+def test_output_must_be_a_type_that_json_can_hold(output):
+    with pytest.raises(ConfigError, match="output"):
+        agent(output=output)
 
 
 @dataclass

@@ -96,10 +96,12 @@ def _arm(options: argparse.Namespace) -> Arm:
     if options.no_guide:
         given["guide"] = False
     llm = zteam.LLM(extra_body=options.extra_body, **given)
-    if not (llm.base_url and llm.model_name):  # scores are kept by the model's name
-        raise zteam.ConfigError("Set OPENAI_BASE_URL and OPENAI_MODEL.")
+    if not llm.model_name:  # scores are kept by the model's name
+        raise zteam.ConfigError("Set OPENAI_BASE_URL and OPENAI_MODEL, or ZTEAM_LOCAL_MODEL.")
     client = None
     if options.system == "native":
+        if not llm.base_url:
+            raise zteam.ConfigError("--system native needs OPENAI_BASE_URL.")
         client = openai.OpenAI(base_url=llm.base_url, api_key=llm.api_key or "unused", timeout=llm.timeout)
     return Arm(options.arm, llm.model_name, llm, options.out, client, options.declared, options.examples or False)
 

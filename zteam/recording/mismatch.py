@@ -22,9 +22,10 @@ def mismatch(recording: Recording, used: set[str], scope: Scope, asked: Entry, a
     change = difference(recording.whole(recorded), asked) if recorded else ""
     if not change:
         what = f"{asked.kind} call {asked.name}".strip()
-        change = f"The recording has no further {what} here: it ended sooner, or ran this task fewer times"
-        change += ", or with another context.\n" if scope.context is not None else ".\n"
+        change = f"The recording has no further {what} here: it ended sooner, or ran this task fewer times.\n"
         change += "\n".join(_few(f"+{line}" for line in _lines("task", asked.request.get("task", asked.request))))
+    if scope.context is not None and asked.key not in recording.entries:
+        change += "\nIt may have been recorded with another context."
     return CassetteMismatch(
         f"{recording.path} does not match at {place_of(scope)} ({asked.at}).\n{change}\n"
         f"If the change is meant, {advice}."

@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 MODEL = "model"
 TOOL = "tool"
+CODE = "code"
 RULE = "rule"
 SESSION = "session"
 

@@ -4,11 +4,11 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from zteam.actions.code.workspace import CODE
 from zteam.commons.images import Image
 from zteam.commons.text import as_text
 from zteam.recording.format import Entry
 from zteam.recording.reader import Recording
+from zteam.runtime.effects import CODE
 
 Pictures = dict[str, str]  # each one's data: URL, by its digest
 

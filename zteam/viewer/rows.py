@@ -131,7 +131,7 @@ class _Table:
             if self._recording.version > 1:
                 row |= {"problem": _UNFINISHED, "failed": True, "ending": "unfinished"}
             elif last:  # that version does not say how an agent ended
-                answer = answer_in(last)
+                answer = self._answer_in_version_1(index, last)
                 row |= (
                     {"problem": "It ended without an answer.", "failed": True} if answer is None else {"answer": answer}
                 )
@@ -140,6 +140,14 @@ class _Table:
             # An agent that only passes on the failure that ended it is not another.
             last_call = next(each for each in reversed(inside) if each["parent"] == index)
             row["echo"] = bool(last_call.get("failed") and row.get("ending") != "max_steps")
+
+    def _answer_in_version_1(self, index: int, last: Entry) -> str | None:
+        """A team's own calls only choose or judge, so its answer is a member's: the last, or the first who voted."""
+        members = [each for each in self.rows[index + 1 :] if each["parent"] == index and "answer" in each]
+        if "steps" in last.request or not members:
+            return answer_in(last)
+        voters = len({each["name"] for each in members})
+        return str(members[-voters if "first" in last.request else -1]["answer"])
 
 
 def _problem(entry: Entry) -> str:

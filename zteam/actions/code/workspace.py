@@ -13,10 +13,8 @@ from zteam.actions.code.sandboxes import Sandbox
 from zteam.actions.code.tracebacks import without_library_frames, without_startup_noise
 from zteam.commons.keys import scrub
 from zteam.commons.text import clip
-from zteam.runtime.effects import effect
+from zteam.runtime.effects import CODE, effect
 from zteam.runtime.scope import this_scope
-
-CODE = "code"
 
 
 @dataclass(frozen=True)

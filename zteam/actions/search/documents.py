@@ -4,13 +4,15 @@ import os
 import threading
 import warnings
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from zteam.actions.search.base import Hit, SearchAction
 from zteam.actions.search.embedding import Embed, as_function
 from zteam.actions.search.folder import SUFFIXES, Document, list_documents
-from zteam.actions.search.index import PassageIndex
 from zteam.commons.errors import ConfigError, SearchError
+
+if TYPE_CHECKING:
+    from zteam.actions.search.index import PassageIndex
 
 _MOST_NAMED = 10
 
@@ -58,6 +60,8 @@ class DocumentSearch(SearchAction):
         vars(self).update(state, _lock=threading.Lock())
 
     def _search(self, query: str) -> list[Hit]:
+        from zteam.actions.search.index import PassageIndex
+
         with self._lock:
             documents = list_documents(self._folder, self._index_file)
             self._index = self._index or PassageIndex(self._index_file, self._encoding, as_function(self._embed))
