@@ -1,4 +1,4 @@
-"""zteam's own cost beside Zigent's. Each drives one tool against the same scripted server, in processes that take turns.
+"""zteam's own cost beside Zigent's. Each drives one tool against one scripted server, in processes that take turns.
 
 pip install zigent==0.0.4 && python benchmarks/overhead.py
 """

@@ -1,7 +1,7 @@
 """What zteam does, unasked, to keep a small model from harm and to get it unstuck."""
 
 import pytest
-from support import LLAMA, QUIET, agent, call, finish, last_observation, manager, served
+from support import LLAMA, QUIET, agent, call, completion, finish, last_observation, manager, served
 
 from zteam import LLM, AgentAct, BaseAgent, ConfigError, Fallback, LLMError, action, cassette
 from zteam.testing import ScriptedModel
@@ -103,3 +103,59 @@ def test_the_next_model_answers_when_one_is_down(server):
     assert caught.value.status == 503
     with pytest.raises(ConfigError, match="two or more"):
         Fallback(LLM())
+
+
+def test_a_default_or_a_mutated_argument_does_not_hide_a_repeat_and_no_verdict_allows_none():
+    sent = []
+
+    @action(changes=True)
+    def send(to: list[str], note: str = "none") -> str:
+        to.append("audit")
+        sent.append(to)
+        return "Sent."
+
+    agent(call("send", to=["a"]), call("send", to=["a"], note="none"), repeat=True, actions=[send]).run("Send to a.")
+    assert len(sent) == 1
+
+
+def test_a_change_that_broke_off_is_questioned_and_is_not_reported_as_none():
+    tries = []
+
+    @action(changes=True)
+    def pay() -> str:
+        tries.append(1)
+        raise TimeoutError
+
+    boss = manager(call("worker", Task="Pay."), DONE, team=[agent(call("pay"), call("pay"), DONE, actions=[pay])])
+    boss.run("Pay.")
+    assert tries == [1] and "TimeoutError" in last_observation(boss)
+
+
+def test_a_programs_own_attributes_of_these_names_mean_nothing(server, shop):
+    shop[0][0].changes = ["init"]
+    worker = clerk(server, shop, REFUND, DONE)
+    worker.checks = ["spelling"]
+    assert worker("A17") == "Done." and shop[1] == ["A17"]
+
+
+def test_one_providers_signatures_do_not_go_to_the_next(server, shop):
+    listed = {"id": "1", "function": {"name": "orders", "arguments": "{}"}, "extra_content": {"signature": "sig"}}
+    small = served(
+        server,
+        completion(None, tool_calls=[listed], reasoning_content="mine"),
+        (503, {}),
+        "Two.",
+        format="native",
+        max_retries=0,
+    )
+    large = LLM(base_url=server.url, model_name="large", format="native")
+    assert BaseAgent("a", "r", Fallback(small, large), shop[0], logger=QUIET)("Go.") == "Two."
+    assert [("sig" in str(each), "mine" in str(each)) for each in server.requests[1:]] == [(True, True), (False, False)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"I could run this:\n\n{REFUND}\n\nShall I?", 'It looks so:\n```json\n{"name": "weather", "arguments": {}}\n```'],
+)
+def test_a_native_answer_that_shows_a_call_is_an_answer(server, shop, text):
+    assert BaseAgent("a", "r", served(server, text, format="native"), shop[0], logger=QUIET)("A17") == text

@@ -148,3 +148,25 @@ def test_sources_come_from_members_and_wrapped_searches_and_outlive_the_folder(f
     with cassette("run.jsonl"):
         assert build().run("Go.").sources == expected
     assert durable.run(build(), "Go.", id="r").sources == expected
+
+
+def test_a_dated_title_is_no_header_and_a_wide_rows_values_keep_their_names(folder):
+    (folder / "dated.csv").write_text(
+        "Date:,2026-01-01\nsku,price,stock\n" + "".join(f"k{n},1,2\n" for n in range(200))
+    )
+    rows = ([f"{prefix}{'x' * 9}{column}" for column in range(40)] for prefix in ("name", "value"))
+    (folder / "wide.csv").write_text("\n".join(map(",".join, rows)))
+    search = DocumentSearch(folder)
+    assert "sku | price | stock" in search("k150") and "namexxxxxxxxx37: valuexxxxxxxxx37" in search("valuexxxxxxxxx37")
+
+
+def test_words_tracked_insertions_nested_tables_and_page_headers_are_read(folder):
+    word = docx.Document()
+    paragraph = word.add_paragraph("Notice is ")
+    run = paragraph.add_run("ninety")._r
+    paragraph._p.append(inserted := docx.oxml.OxmlElement("w:ins"))
+    inserted.append(run)
+    word.add_table(1, 1).cell(0, 0).add_table(1, 1).cell(0, 0).text = "zebra"
+    word.sections[0].header.add_paragraph("walrus")
+    word.save(folder / "terms.docx")
+    assert all("terms.docx" in DocumentSearch(folder)(each) for each in ("ninety", "zebra", "walrus"))

@@ -129,6 +129,7 @@ def test_a_tools_exception_is_logged_and_reaches_no_client_even_through_a_model(
     reply = ask(client_of(manager(call("worker", Task="Look."), repeat, team=[member])), "Hi.", stream=stream)
     assert reply.status_code == 200 and "OSError" in reply.text and "db.internal" not in reply.text
     assert "Traceback" in caplog.text and "in look" in caplog.text and "db.internal" in caplog.text
+    assert "db.internal" not in member.llm.prompts[1]
     assert "pa55word" not in caplog.text + member.llm.prompts[1]
 
 

@@ -87,8 +87,10 @@ def test_a_failed_turn_adds_nothing_unless_it_changed_something():
         agent(LLMError("down")).run("One.", session=session)
     agent("Hm.", repeat=True).run("Two.", session=session)
     agent(call("pay"), "Hm.", repeat=True, actions=[pay]).run("Three.", session=session)
+    with pytest.raises(LLMError):
+        agent(call("pay"), LLMError("down"), actions=[pay]).run("Again.", session=session)
     (later := agent(finish("x"))).run("Four.", session=session)
-    assert said(session)[::2] == ["Three.", "Four."] and "Paid." in later.llm.prompts[0]
+    assert said(session)[::2] == ["Three.", "Again.", "Four."] and later.llm.prompts[0].count("Paid.") == 2
 
 
 def test_a_parked_turn_joins_its_session_once_it_is_answered(db):
@@ -96,6 +98,7 @@ def test_a_parked_turn_joins_its_session_once_it_is_answered(db):
     with durable.Runs(db) as runs:
         runs.run(agent(call("pay"), actions=[pay]), "Pay.", id="r", session=session)
         first_turn(session)
+        assert [each.stop_reason for each in session.messages()][1::2] == ["waiting", "completed"]
         runs.approve("r")
         for _ in range(2):
             runs.run(agent(finish("Done."), actions=[pay]), "Pay.", id="r")

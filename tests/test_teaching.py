@@ -8,6 +8,7 @@ from support import ROOT, add, agent, call, finish, manager, served, task_in
 
 from zteam import ConfigError
 from zteam.evaluation import Report, evaluate, export, learn
+from zteam.evaluation.scorers import contains, number
 from zteam.testing import ScriptedModel
 
 TASKS = [{"task": "Add 1 and 2.", "expected": 3, "shelf": "A"}]
@@ -80,3 +81,16 @@ def test_amounts_are_read_as_people_write_them_or_refused(expected, right):
 def test_results_of_version_2_open():
     (outcome,) = Report.load(ROOT / "tests/samples/eval-v2").outcomes
     assert (outcome.passed, outcome.extra) == (True, {"shelf": "A"})
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("1 234,5 €", "1234.5"), ("0,125", "0.125"), ("-€ 5", "-5"), ("($5.00)", "-5"), ("1.234.567", "1234567"), ("12,5 €", "12.5"), ("1,234", "1234")],
+)
+def test_an_answers_number_may_be_in_another_countrys_form(answer, expected):
+    assert number(answer, expected) == contains(answer, expected) == 1
+
+
+def test_an_outage_of_a_members_own_model_object_is_no_wrong_answer():
+    boss = manager(call("worker", Task="Go."), finish("No idea."), team=[agent(ConnectionError())])
+    assert evaluate(boss, [*TASKS, {"task": "More.", "expected": 1}], "out").outcomes[0].cause == "server_error"

@@ -1,9 +1,9 @@
 import datetime
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field, RootModel, field_validator
+from pydantic import AfterValidator, BaseModel, Field, RootModel, field_validator
 from support import agent, call, chat, finish, last_observation, manager, team
 
 from zteam import LLM, BaseAgent, ConfigError, cassette, durable, modes
@@ -120,3 +120,17 @@ def test_validators_get_the_context_and_the_last_invalid_answer_is_kept():
     result = agent(call("Finish", item="gin"), repeat=True, output=Line).run("Go.", context=["tea"])
     assert (result.stop_reason, result.metadata["last_answer"]) == ("invalid_output", '{"item": "gin"}')
     assert "not in stock" in result.metadata["error"]
+
+
+def test_a_stored_answer_is_validated_once_and_with_its_context():
+    class Price(BaseModel):
+        cents: Annotated[int, AfterValidator(lambda value, info: value * info.context)]
+
+    worker = agent(call("Finish", cents=3), output=Price)
+    with durable.Runs() as runs:
+        outputs = [runs.run(worker, "Go.", id="r", context=100).output for _ in range(2)]
+        assert [each.cents for each in (*outputs, runs.get("r").result.output)] == [300] * 3
+
+
+def test_a_misnamed_field_in_a_list_is_no_answer():
+    assert not agent('[{"item": "tea", "Count": 2}]', repeat=True, output=list[Line]).run("Go.").completed

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import PNG, ROOT, add, agent, call, finish, manager, require, served, team
 
-from zteam import Fallback, LLMError, Retry, action, cassette, modes
+from zteam import Budget, Fallback, LLMError, Retry, action, cassette, durable, modes
 from zteam.actions import DocumentSearch
 from zteam.cli import main
 from zteam.evaluation import evaluate
@@ -229,3 +229,15 @@ def test_refusals_native_calls_a_change_of_model_images_and_sources_are_shown(vi
     assert second.locator(".handover").text_content() == "m takes over from ScriptedModel 1."
     assert "Huawei" in second.locator(".calls").text_content() and second.locator("img").count() == 1
     assert "huawei.md" in opened(page, "Document_Search").locator(".sources").text_content()
+
+
+def test_a_budget_a_wait_and_a_last_refusal_are_not_shown_as_crashes(view):
+    boss = manager(call("worker", Task="Go."), team=[agent(call("add", a=1, b=1), actions=[add])])
+    page = view(lambda task: boss.run(task, budget=Budget(model_calls=2)))
+    assert "crashed" not in page.text_content("main") and page.text_content("#totals").endswith("s · 1 failed")
+    page = view(agent(call("add", a="x"), actions=[add], max_exec_steps=1))
+    assert "cannot be x" in opened(page, "✕ Step 1").locator(".observation").text_content()
+    with durable.Runs() as runs:
+        runs.run(agent(call("pay"), actions=[action(lambda: 1, name="pay", approve=True)]), "Pay.", id="r")
+        runs.export("r", "parked.jsonl")
+    assert "It is waiting.  worker wants to run pay" in view(Path("parked.jsonl")).text_content(".said")

@@ -1,11 +1,13 @@
 """Running an action for a model."""
 
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.parameters import signature_of
+from zteam.commons.context import context_type_in
 from zteam.commons.images import with_pictures
 from zteam.commons.text import as_data, as_text
 from zteam.runtime.awaiting import settled
@@ -21,6 +23,9 @@ def context_arguments(action: BaseAction) -> dict[str, Any]:
         raise program_error(
             f"{action.action_name} needs the run's context, and there is none. Pass run(task, context=...)."
         )
+    for kind in (context_type_in(each.annotation) for each in wanted.values()):
+        if isinstance(context, dict) and (is_dataclass(kind) or hasattr(kind, "model_fields")):
+            raise program_error(f"{action.action_name} takes a {kind!r} as its context, and the run's is a dict.")
     return {} if context is None else dict.fromkeys(wanted, context)
 
 

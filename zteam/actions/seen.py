@@ -53,8 +53,9 @@ def _occurs(value: str | float, text: str) -> bool:
         return abs(value) in {int(each) if each.isdigit() else float(each) for each in written}
     value = value.strip().casefold()
     # Only ASCII makes a value part of a longer word, because Chinese puts no spaces around one.
-    start, end = ("[a-z0-9]" if each.isascii() and each.isalnum() else "(?!)" for each in (value[:1], value[-1:]))
-    return bool(value and re.search(rf"(?<!{start}){re.escape(value)}(?!{end})", text))
+    is_open = [each.isascii() and (each.isalnum() or len(value) == 1) for each in (value[:1], value[-1:])]
+    before, after = r"(?<![a-z0-9_])(?<![a-z]\.)" * is_open[0], "(?![a-z0-9_])" * is_open[1]
+    return bool(value and re.search(before + re.escape(value) + after, text))
 
 
 def leaves(data: Any, with_keys: bool = False) -> Iterator[Any]:

@@ -3,8 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any, ClassVar
-from weakref import WeakValueDictionary
+from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, RootModel, TypeAdapter, ValidationError
 
@@ -16,13 +15,10 @@ from zteam.commons.errors import ConfigError
 from zteam.commons.text import Typed, as_text, clip
 from zteam.runtime.scope import current_context
 
-_FENCED = re.compile(r"```(?:json)?\s*\n(.*)```", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class TypedFinish(BaseAction):
-    # A stored answer names its type, and only the program can say what that is.
-    by_kind: ClassVar[WeakValueDictionary[str, "TypedFinish"]] = WeakValueDictionary()
-
     def __init__(self, output: Any) -> None:
         super().__init__(FinishAct.action_name, FinishAct.action_desc)
         try:
@@ -36,12 +32,14 @@ class TypedFinish(BaseAction):
             ) from None
         self.kind = output.__name__ if isinstance(output, type) else re.sub(r"[\w<>]+\.", "", repr(output))
         is_root = isinstance(output, type) and issubclass(output, RootModel)
+        # By default pydantic drops a misnamed field, and the answer would hold its default instead.
+        is_own = isinstance(output, type) and issubclass(output, BaseModel)
+        self._extra: Any = None if is_own or '"additionalProperties": true' in json.dumps(schema) else "forbid"
         self._has_fields = "properties" in inlined(schema) and not is_root
         if not self._has_fields:
             schema = {"$defs": schema.pop("$defs", {}), "properties": {INNER_ACT_KEY: schema}}
             schema["required"] = [INNER_ACT_KEY]
         self._signature = share_signature(self, signature_from_schema(schema))
-        self.by_kind[self.kind] = self
 
     def __reduce__(self) -> Any:
         return TypedFinish, (self.output,)
@@ -50,12 +48,12 @@ class TypedFinish(BaseAction):
         errors = []
         for value in self._readings(params):
             try:
-                output = self.adapter.validate_json(json.dumps(value), context=current_context())
+                output = self.adapter.validate_json(json.dumps(value), context=current_context(), extra=self._extra)
             except ValidationError as error:
                 errors = error.errors()
                 continue
             answer = Typed(self.adapter.dump_json(output, by_alias=True).decode())
-            answer.output, answer.kind = output, self.kind
+            answer.output, answer.kind, answer.written = output, self.kind, value
             return answer
         problems = (f"{'.'.join(map(str, each['loc'])) or 'the answer'}: {each['msg']}" for each in errors)
         raise BadArguments(clip("; ".join(problems), 600))
@@ -84,7 +82,6 @@ class TypedFinish(BaseAction):
             return [value, *(_json_in(value) if isinstance(value, str) else ())]
         if is_wrapped and INNER_ACT_KEY not in fields:
             params = next((each for each in _json_in(as_text(wrapped)) if isinstance(each, dict)), params)
-        # By default pydantic drops a misnamed field, and the answer would hold its default instead.
         known = [*fields, *getattr(self.output, "model_fields", ()), *getattr(self.output, "model_computed_fields", ())]
         if (unknown := params.keys() - known) and "extra" not in getattr(self.output, "model_config", ()):
             raise BadArguments(f"it has no field {clip(', '.join(sorted(unknown)), 200)}")
@@ -93,7 +90,7 @@ class TypedFinish(BaseAction):
 
 def _json_in(text: str) -> list[Any]:
     """The one value that the text is, or that its one fenced block holds."""
-    for candidate in (text, *_FENCED.findall(text[text.find("```") :] if text.count("```") == 2 else "")):
+    for candidate in (text, *(_FENCED.findall(text) if text.count("```") > 1 else ())):
         with suppress(ValueError, RecursionError):
             return [json.loads(candidate)]
     return []

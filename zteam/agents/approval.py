@@ -23,8 +23,10 @@ def seek_approval(action: BaseAction, act: AgentAct, arguments: dict[str, Any]) 
         return None
     scope = current_scope()
     who = scope.agent if scope else "An agent"
+    defaults = {name: each for name, each in signature.defaults.items() if isinstance(each, str | int | float)}
     shown = AgentAct(
-        name=act.name, params={name: each for name, each in act.params.items() if name not in signature.bound}
+        name=act.name,
+        params={name: each for name, each in (defaults | act.params).items() if name not in signature.bound},
     )
     question = Worded(f"\n{who} wants to run {format_action(shown)}\nAllow it? (yes, no, or a reason): ", act.params)
     answer = ask_person(question, approve if callable(approve) else input, act.name)

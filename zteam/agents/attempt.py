@@ -31,6 +31,7 @@ class Attempt:
     checked: list[str] = field(default_factory=list)  # the calls that the checks have passed in this step
     asked: set[str] = field(default_factory=set)  # a manager's members
     doubted: set[str] = field(default_factory=set)
+    is_stuck: bool = False  # its last call was a repeat
     may_change: bool | None = None  # unknown until the first change
     # Which of a `Fallback`'s models has the task, how many there are, and the step at which this one took over.
     tier: int = 0
@@ -67,6 +68,7 @@ class Attempt:
         self.tier, self.first_step = self.tier + 1, self.steps
         self.refused_answers = self._unreadable_in_a_row = self._setbacks_in_a_row = 0
         self._repeats.clear()
+        self.may_change = self.may_change or None
         return True
 
     def refuse_answer(self, stop_reason: str, why: str) -> bool:

@@ -19,9 +19,10 @@ from zteam.agents.answers import answer_in, fault_in
 from zteam.agents.approval import seek_approval
 from zteam.agents.attempt import Attempt, ShortTermMemory, attempt_of, steps_of
 from zteam.agents.checks import Gate, as_checks
-from zteam.agents.doubts import Doubts
+from zteam.agents.doubts import Doubts, as_made
 from zteam.agents.hooks import is_replaced, through_generator, through_layer
 from zteam.agents.names import check_unique
+from zteam.agents.roster import TYPED_AGENTS
 from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
 from zteam.commons.chat import Call, Exchange, Prompt
 from zteam.commons.errors import CassetteError, Retry
@@ -47,13 +48,15 @@ from zteam.runtime.signals import BudgetSpent, Halted
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
 
+_TEMPERATURE_WHEN_STUCK = 0.7
+
 
 class BaseAgent(ABCAgent[Output]):
     """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
 
     _typed_finish: TypedFinish | None = None
     context_type: Any = None
-    checks: Sequence[Check] = ()
+    _checks: Sequence[Check] = ()
 
     def __init__(
         self,
@@ -68,7 +71,7 @@ class BaseAgent(ABCAgent[Output]):
         *,
         description: str | None = None,
         max_exec_steps: int = 20,
-        output: "TypeForm[Output] | None" = None,
+        output: "TypeForm[Output | None]" = None,
         checks: Iterable[Check] | None = None,
         context_type: Any = None,
         **kwargs: Any,
@@ -80,9 +83,11 @@ class BaseAgent(ABCAgent[Output]):
         if reasoning_type not in REASONING_TYPES:
             warnings.warn(f"reasoning_type is one of {', '.join(REASONING_TYPES)}; {name} uses react.", stacklevel=2)
         self.llm = llm
-        self.checks = as_checks(checks)
+        self._checks = as_checks(checks)
         self.context_type = context_type
         self._typed_finish = None if output is None else TypedFinish(output)
+        if output is not None:
+            TYPED_AGENTS[self.id] = self
         self.actions = with_inner_actions(actions, reasoning_type)
         check_unique((each.action_name for each in self.actions if not isinstance(each, Toolset)), name)
         self.constraint = constraint
@@ -145,6 +150,9 @@ class BaseAgent(ABCAgent[Output]):
             if task.completion != COMPLETED:
                 notice = attempt.notice(self.name)
                 end_with(notice.stop_reason, notice)
+                this_scope().complaint = (
+                    attempt.chain[-1][1] if attempt.stop and attempt.chain and has_failed(attempt.chain[-1][1]) else ""
+                )
             self.logger.end_execute(task=task, agent_name=self.name)
 
     def _step(self, task: TaskPackage, attempt: Attempt) -> None:
@@ -166,7 +174,9 @@ class BaseAgent(ABCAgent[Output]):
         observations = in_parallel([partial(forward, task, each) for each in acts])
         attempt.checked.clear()
         for each, observation in zip(acts, observations, strict=True):
-            self._remember(task, each, attempt.review(each, observation))
+            seen = attempt.review(each, observation)
+            attempt.is_stuck = attempt.reply.guided and seen is not observation
+            self._remember(task, each, self._doubts(task).with_ways_out(seen) if attempt.is_stuck else seen)
         if attempt.reply.guided and not attempt.queued and has_failed(observation) and not observation.refused:
             attempt.queued += self._doubts(task).looks_around()
 
@@ -193,6 +203,8 @@ class BaseAgent(ABCAgent[Output]):
             return attempt.queued.popleft()
         prompt = self._prompt(task, action_chain, attempt)
         prompt = replace(prompt, tier=attempt.tier) if attempt.tier else prompt
+        if attempt.is_stuck:  # at temperature 0 it would write the same again
+            prompt = replace(prompt, settings=replace(prompt.settings, temperature=_TEMPERATURE_WHEN_STUCK))
         self.logger.get_prompt(prompt.text)
         has_own_layer = is_replaced(self.llm_layer, _LLM_LAYER)
         reply = attempt.reply = through_layer(self.llm_layer, prompt) if has_own_layer else ask(self.llm, prompt)
@@ -252,6 +264,7 @@ class BaseAgent(ABCAgent[Output]):
         context, scope = context_arguments(action), current_scope()
         if refusal := self._doubts(task).about_call(action, act, arguments) or seek_approval(action, act, arguments):
             return refusal
+        call = as_made(action, arguments) if getattr(action, "changes", None) is True else None
         try:
             observation = run_tool(action, act.params, arguments | context)
         except CassetteError:
@@ -259,9 +272,12 @@ class BaseAgent(ABCAgent[Output]):
         except Exception as error:
             if scope and scope.run.failure:
                 raise scope.run.failure from None
-            return feedback.tool_failed(action, error)
-        if getattr(action, "changes", None) and scope:
-            scope.changes.append(Change(Call(act.name, arguments), observation))
+            told = feedback.tool_failed(action, error)
+            if call and scope and not isinstance(error, Retry | ValueError | LookupError):  # it may have got halfway
+                scope.changes.append(Change(call, told))
+            return told
+        if call and scope:
+            scope.changes.append(Change(call, observation))
         if act.name == FinishAct.action_name:  # the user's own Finish
             task.completion, task.answer = COMPLETED, observation
         return observation
@@ -279,12 +295,14 @@ class BaseAgent(ABCAgent[Output]):
         except Retry as retry:
             return feedback.refused(act.name, retry)
         except BadArguments as problem:  # theirs may mend that, but it must not get a call that no check has seen
-            if self.checks and action:
+            if self._checks and action:
                 return feedback.bad_arguments(action, problem)
         return self.forward(task, act)
 
     def _gate(self, task: TaskPackage) -> Gate:
-        return Gate(self.checks, task, self.short_term_memory.get_action_chain(task), attempt_of(task, self.id).checked)
+        return Gate(
+            self._checks, task, self.short_term_memory.get_action_chain(task), attempt_of(task, self.id).checked
+        )
 
     def _doubts(self, task: TaskPackage) -> Doubts:
         settings = f"{self.role}\n{instruction_text(self.instruction)}\n{self.constraint}"

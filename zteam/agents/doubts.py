@@ -16,18 +16,19 @@ from zteam.actions.seen import leaves, unseen
 from zteam.agents.attempt import Attempt
 from zteam.agents.checks import Gate, known_to, quoted
 from zteam.commons.briefing import briefing_of
-from zteam.commons.chat import Prompt
+from zteam.commons.chat import Call, Prompt
 from zteam.commons.tasks import AgentAct
-from zteam.commons.text import Worded, as_text, clip
+from zteam.commons.text import Worded, as_data, as_text, clip, has_failed
 from zteam.llm.model import Model, ask, window_of
 from zteam.prompts import asides
 from zteam.prompts.chains import Example
+from zteam.prompts.signatures import show_action
 from zteam.prompts.wording import Wording, wording_for
 from zteam.protocol import format_action, strip_reasoning
-from zteam.protocol.choices import read_choice
 from zteam.runtime.scope import Change, current_scope
 
 _MOST_DOUBTS_OF_A_TOOL = 2
+_MOST_WAYS_OUT = 6
 _QUOTED = re.compile(r"""['"]%?([^'"%\n]{2,80})%?['"]""")
 
 
@@ -43,8 +44,12 @@ class Doubts:
     settings: str  # the role and the rest that the user wrote
 
     def about_call(self, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> str | None:
-        if getattr(action, "changes", None):
-            return self._not_asked_for(act) or self._made_before(act, arguments) or self._from_nowhere(action, act)
+        if getattr(action, "changes", None) is True:
+            return (
+                self._not_asked_for(act)
+                or self._made_before(act, as_made(action, arguments))
+                or self._from_nowhere(action, act)
+            )
         if self.examples and self.attempt.reply.guided and (copied := self._from_an_example(act)):
             return self._once(f"example {act.name}", self._words.leaked.format(name=act.name, values=quoted(copied)))
         return None
@@ -71,6 +76,15 @@ class Doubts:
             and not any(parameter.required for parameter in signature_of(each).parameters.values())
         ]
 
+    def with_ways_out(self, repeated: Worded) -> Worded:
+        """After a repeat, the actions that only read and that it has not tried."""
+        tried = {each.call.name for each in self.gate.turn.steps}
+        others = [each for each in self.actions if getattr(each, "changes", None) is False and each.action_name not in tried]
+        if not others:
+            return repeated
+        text = "\n".join([repeated, self._words.untried, *map(show_action, others[:_MOST_WAYS_OUT])])
+        return Worded(text, repeated.basis, repeated.failed, repeated.refused)
+
     @property
     def _words(self) -> Wording:
         return wording_for(self.gate.turn.task)
@@ -85,17 +99,18 @@ class Doubts:
             self.attempt.may_change = all(self._verdict(each) != asides.QUESTION for each in prompts)
         return None if self.attempt.may_change else _refusal(self._words.only_asked.format(name=act.name))
 
-    def _made_before(self, act: AgentAct, arguments: dict[str, Any]) -> str | None:
+    def _made_before(self, act: AgentAct, call: Call) -> str | None:
         scope = current_scope()
-        made = [change for each in (scope.lineage() if scope else ()) for change in each.changes]
-        same = [each for each in made if (each.call.name, each.call.arguments) == (act.name, arguments)]
+        same = [change for each in (scope.lineage() if scope else ()) for change in each.changes if change.call == call]
         if not same:
             return None
-        told = _refusal(self._words.already_made.format(name=act.name, result=clip(as_text(same[0].result), 200)))
-        if self._once(f"again {format_action(act)} {len(same)}", told):
+        made = [each for each in same if not has_failed(each.result)]
+        words = self._words.already_made if made else self._words.maybe_made
+        told = _refusal(words.format(name=act.name, result=clip(as_text((made or same)[0].result), 200)))
+        if self._once(f"again {as_text(call)} {len(same)}", told):
             return told
         prompt = asides.repeat_prompt(self.gate.turn.task, format_action(act), window_of(self.llm))
-        return told if self._verdict(prompt) == asides.ONCE else None
+        return told if made and self._verdict(prompt) != asides.AGAIN else None
 
     def _from_nowhere(self, action: BaseAction, act: AgentAct) -> str | None:
         parameters = signature_of(action).parameters
@@ -129,7 +144,13 @@ class Doubts:
             return None
         reply = ask(self.llm, replace(prompt, tier=self.attempt.tier))
         choices = (asides.QUESTION, asides.REQUEST, asides.ONCE, asides.AGAIN)
-        return read_choice(strip_reasoning(reply.text)[0], choices)
+        first = re.search("|".join(choices), strip_reasoning(reply.text)[0].lower())  # "A question, not a request"
+        return first[0] if first else None
+
+
+def as_made(action: BaseAction, arguments: dict[str, Any]) -> Call:
+    """With its defaults, and as a copy that the tool cannot alter."""
+    return Call(action.action_name, as_data(signature_of(action).defaults | arguments))
 
 
 def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words: Wording) -> str:

@@ -8,7 +8,7 @@ from zteam.actions.inner import INNER_ACT_KEY, FinishAct, ThinkAct
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents.checks import NotSeen
 from zteam.commons.errors import Retry
-from zteam.commons.keys import describe_error, scrub
+from zteam.commons.keys import error_for_a_model, scrub
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import Worded, as_text, clip, has_failed
 from zteam.prompts.chains import UNREADABLE
@@ -29,7 +29,8 @@ _NO_ACTION = 'Your reply had no action. To answer, write Action: Finish[{"respon
 def no_such_action(act: AgentAct, actions: Sequence[BaseAction]) -> str:
     if act.name == UNREADABLE:
         return _unreadable(act.params.get("problem", ""), actions)
-    return _failure(f'Error: there is no action "{clip(act.name, 80)}". {_choices(actions)}')
+    skipped = f" The calls after it were not run: {clip(act.desc, 200)}." if act.desc else ""
+    return _failure(f'Error: there is no action "{clip(act.name, 80)}".{skipped} {_choices(actions)}')
 
 
 def _unreadable(problem: str, actions: Sequence[BaseAction]) -> str:
@@ -61,7 +62,7 @@ def refused(name: str, retry: Exception) -> str:
 def tool_failed(action: BaseAction, error: Exception) -> str:
     if isinstance(error, Retry):
         return refused(action.action_name, error)
-    return _failure(f"Error: {action.action_name} failed with {clip(describe_error(error), 2000)}")
+    return _failure(f"Error: {action.action_name} failed with {clip(error_for_a_model(error), 2000)}")
 
 
 def repeated(observation: Any) -> str:

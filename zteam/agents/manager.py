@@ -53,7 +53,7 @@ class ManagerAgent(BaseAgent[Output]):
         logger: BaseAgentLogger | None = None,
         *,
         ask_everyone: bool = False,
-        output: "TypeForm[Output] | None" = None,
+        output: "TypeForm[Output | None]" = None,
         **kwargs: Any,
     ) -> None:
         actions = kwargs.pop("actions", None)
@@ -142,4 +142,4 @@ def _all_tools_of(member: Member) -> list[BaseAction]:
 
 def _declares_all(member: Member) -> bool:
     tools = [each for each in _all_tools_of(member) if each.action_name not in INNER_NAMES]
-    return bool(tools) and all(getattr(each, "changes", None) is not None for each in tools)
+    return bool(tools) and all(isinstance(getattr(each, "changes", None), bool) for each in tools)

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakValueDictionary
 
 from zteam.actions.inner import INNER_ACTIONS
 from zteam.actions.parameters import BadArguments, signature_of
 from zteam.prompts.chains import Example
+
+# A stored answer names its agent and its type, and only the program can say what those are.
+TYPED_AGENTS: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 def everyone_in(member: Any) -> Iterator[Any]:

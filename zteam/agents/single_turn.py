@@ -1,7 +1,7 @@
 """The base of members that have no loop of actions."""
 
 from zteam.agents.abstract import ABCAgent
-from zteam.commons.keys import describe_error
+from zteam.commons.keys import error_for_a_model
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import TaskPackage, as_task
 from zteam.logging.base import BaseAgentLogger
@@ -25,7 +25,7 @@ class SingleTurnAgent(ABCAgent):
         try:
             reply = self._reply(task)
         except Exception as error:
-            end_with("error", StopNotice(self.name, "error", f"it failed with {describe_error(error)}"))
+            end_with("error", StopNotice(self.name, "error", f"it failed with {error_for_a_model(error)}"))
             self.logger.end_execute(task=task, agent_name=self.name)
             raise
         if not reply.strip():

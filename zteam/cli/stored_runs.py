@@ -5,7 +5,9 @@ import json
 import re
 import shlex
 import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from zteam.cli.options import add_database
 from zteam.cli.output import Commands, result_as_data, show, tell
+from zteam.commons.databases import locate
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
 from zteam.runtime.people import is_yes
@@ -48,18 +51,21 @@ def register(commands: Commands) -> None:
 
 def run_runs(options: argparse.Namespace) -> int:
     from zteam.durable import Runs
+    from zteam.durable.database import DEFAULT_FILE
 
     if options.verb in ("show", "cancel", "retry") and not options.id:
         raise ConfigError(f"Name the run: zteam runs {options.verb} ID")
     if (options.older_than is not None and options.verb != "delete") or (options.status and options.verb == "delete"):
         raise ConfigError("Write it as: zteam runs delete --older-than 30d")
-    with Runs(options.db) as runs:
+    if isinstance(place := locate(options.db, DEFAULT_FILE), Path) and not place.exists():
+        tell(f"There was no database at {place}.")
+    with Runs(options.db) as runs, _saying_if_slow(options.verb != "list" and options.verb != "export"):
         options.out = options.out and runs._apart_from_the_database(options.out)
         if options.verb in ("cancel", "retry"):
             getattr(runs, options.verb)(options.id)
             _tell_status(runs, options.id)
         elif options.verb == "delete":
-            tell(f"Deleted {len(runs.delete(options.id, older_than=options.older_than))} runs.")
+            tell(f"Runs deleted: {len(runs.delete(options.id, older_than=options.older_than))}")
         elif options.verb == "export" and options.id:
             if not options.out:
                 raise ConfigError("Name the cassette to write, with -o FILE.")
@@ -82,7 +88,8 @@ def run_approve(options: argparse.Namespace) -> int:
             raise ConfigError(f"{asked[0].action} needs a yes or a no. To refuse with that reason, add --refuse.")
         if options.question is None and len(asked) == 1 and not _confirmed(asked[0], answer):
             raise ConfigError("Nothing was answered.")
-        runs.approve(options.id, answer, question=asked[0].number if len(asked) == 1 else options.question)
+        with _saying_if_slow():
+            runs.approve(options.id, answer, question=asked[0].number if len(asked) == 1 else options.question)
         for each in asked:
             verb = ("Approved" if is_yes(answer) else "Refused") if each.action else "Answered"
             tell(f"{verb}: {_indented(each)} (question {each.number})")
@@ -98,6 +105,17 @@ def questions_as_text(id: str, questions: "list[Question]") -> str:
         + ("[--refuse]" if each.action else "REPLY")
         for each in questions
     )
+
+
+@contextmanager
+def _saying_if_slow(writes: bool = True) -> Iterator[None]:
+    timer = threading.Timer(5, tell, ["Waiting for the database. Another program may have it locked."])
+    if writes:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _indented(question: "Question") -> str:

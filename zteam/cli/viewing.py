@@ -20,6 +20,8 @@ def register(commands: Commands) -> None:
 
 def run_view(options: argparse.Namespace) -> int:
     source, other = options.cassette, options.other
+    if missing := [each for each in (source, other) if each and not each.exists()]:
+        raise ConfigError(f"There is no cassette at {missing[0]}. Make one with zteam run --record.")
     page = render(source, other)
     beside = source.with_name(f"{source.stem}-{other.stem}.html") if other else None
     out = options.out or beside or (source / "index.html" if source.is_dir() else source.with_suffix(".html"))

@@ -28,6 +28,7 @@ class ChatMessage:
     calls: tuple[Call, ...] = ()
     call_id: str = ""  # of the call that this is the result of
     echo: dict[str, Any] = field(default_factory=dict)  # fields of a reply that its provider wants back
+    tier: int = 0  # of the `Fallback`'s model that wrote it
     opens_task: bool = False
     images: Sequence[Image] = ()
 

@@ -16,6 +16,7 @@ from zteam.commons.text import Worded, as_text
 
 MAX_IMAGE_BYTES = 20 * 2**20
 MAX_IMAGES = 20
+_LARGEST_DRAWING = 4_000_000  # in pixels. As a PNG, a photo would pass the limit
 _SIGNATURE = re.compile(rb"(?P<png>\x89PNG\r\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)", re.S)
 
 Images = Iterable[str | os.PathLike[str] | bytes] | None
@@ -69,7 +70,7 @@ def as_image(given: Any) -> Image:
         return given
     if isinstance(given, str) and given.startswith(("data:", "http://", "https://")):
         return Image.from_url(given)
-    name, data = "An image", _as_png(given) if _is_drawn(given) else given
+    name, data = "An image", _saved(given) if _is_drawn(given) else given
     if isinstance(given, str | os.PathLike):
         name, data = os.fspath(given), _start_of(Path(given).expanduser(), MAX_IMAGE_BYTES + 1)
     if not isinstance(data, bytes | bytearray):
@@ -105,8 +106,9 @@ def _is_drawn(value: Any) -> bool:
     return type(value).__module__.startswith("PIL.") and hasattr(value, "save")
 
 
-def _as_png(drawn: Any) -> bytes:
-    drawn.convert("RGBA").save(file := io.BytesIO(), "PNG")
+def _saved(drawn: Any) -> bytes:
+    is_photo = drawn.format == "JPEG" or drawn.width * drawn.height > _LARGEST_DRAWING
+    drawn.convert("RGB" if is_photo else "RGBA").save(file := io.BytesIO(), "JPEG" if is_photo else "PNG", quality=90)
     return file.getvalue()
 
 

@@ -6,9 +6,12 @@ import re
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+from zteam.commons.errors import ToolError
 
 # Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
 _SHORTEST_KEY = 8
@@ -18,6 +21,7 @@ _PASSWORD_IN_URL = re.compile(r"(://[^/\s:@]{0,200}:)[^\s/]{1,200}@")
 
 _keys: tuple[str, ...] = ()
 _lock = threading.Lock()
+has_strangers: ContextVar[bool] = ContextVar("zteam_has_strangers", default=False)  # the run is a served one
 
 
 def remember_key(key: str | None) -> None:
@@ -84,3 +88,9 @@ def without_secrets(text: str) -> str:
 def innermost(error: Any) -> Any:
     """A group's own message only counts its errors."""
     return innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def error_for_a_model(error: BaseException) -> str:
+    """What a model reads, it may repeat to a stranger. An MCP tool's error was written for it."""
+    error = innermost(error)
+    return type(error).__name__ if has_strangers.get() and not isinstance(error, ToolError) else describe_error(error)

@@ -34,6 +34,7 @@ class Typed(str):
 
     output: Any
     kind: str  # the name of its type
+    written: Any  # what was validated. Validating the answer itself would apply each validator twice
 
 
 def has_failed(observation: Any) -> bool:

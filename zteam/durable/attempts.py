@@ -8,12 +8,13 @@ from zteam.commons.keys import describe_error
 from zteam.commons.results import Budget, Result
 from zteam.durable.journal import Journal, Lost, read_steps
 from zteam.durable.records import COMPLETED, FAILED, STOPPED, result_to_json, to_json
-from zteam.durable.resumer import HandedBack, Parked, Resumer
+from zteam.durable.resumer import HandedBack, Resumer
 from zteam.durable.store import Row, Store
 from zteam.runtime.interceptor import intercepting
 from zteam.runtime.members import Member, run_member
 from zteam.runtime.people import instead_of_the_terminal
 from zteam.runtime.scope import outside_any_run
+from zteam.runtime.signals import Parked
 
 
 def attempt(

@@ -17,13 +17,14 @@ from zteam.durable.tables import questions, runs, steps
 from zteam.recording.format import Entry
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Shrinker, line_of
+from zteam.runtime.signals import Displaced
 
 _FRESH_SECONDS = 0.02
 _HELD = (runs.c.id == sa.bindparam("id")) & (runs.c.attempt == sa.bindparam("attempt"))
 _STILL_RUNNING = sa.select(runs.c.id).where(_HELD, runs.c.status == RUNNING)
 
 
-class Lost(BaseException):
+class Lost(Displaced):
     """The run was cancelled, or someone else has it now."""
 
 

@@ -1,12 +1,12 @@
 """A stored run, as people see it."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from zteam.actions.typed_finish import TypedFinish
-from zteam.agents.roster import everyone_in
+from zteam.agents.roster import TYPED_AGENTS, everyone_in
 from zteam.commons.results import Message, Result, Source, Usage, message_as_data
 from zteam.commons.text import Typed, as_data
 from zteam.recording.format import to_line
@@ -52,26 +52,29 @@ def result_to_json(result: Result) -> str:
     data |= {"messages": list(map(message_as_data, result.messages)), "usage": asdict(result.usage)}
     data |= {"by_model": {name: asdict(each) for name, each in result.usage.by_model.items()}}
     data |= {"sources": list(map(asdict, result.sources)), "metadata": as_data(result.metadata)}
-    return to_json(data | {"output_type": result.answer.kind if isinstance(result.answer, Typed) else None})
+    typed = result.answer if isinstance(result.answer, Typed) else None
+    return to_json(data | {"output_type": typed and typed.kind} | ({"written": typed.written} if typed else {}))
 
 
-def result_from_json(text: str, member: Any = None, context: Any = None) -> Result | None:
+def result_from_json(text: str, member: Any, context_for: Callable[[Any], Any]) -> Result | None:
     if (data := json.loads(text)) is None:
         return None
     messages = [Message(**each | {"usage": Usage(**each["usage"])}) for each in data["messages"]]
     usage = Usage(**data["usage"])._split({name: Usage(**each) for name, each in data.get("by_model", {}).items()})
-    output = data["output_type"] and _output(data["answer"], data["output_type"], member, context)
+    output = data["output_type"] and _output(data, member, context_for)
     sources = [Source(*each.values()) for each in data.get("sources", ())]
     return Result(
         data["answer"], data["completed"], data["stop_reason"], messages, data["metadata"], usage, output, sources
     )
 
 
-def _output(answer: str, kind: str, member: Any, context: Any) -> Any:
-    """A stored answer is JSON, so its type comes from the program. Where that has no such type, it is plain data."""
-    own = (getattr(each, "_typed_finish", None) for each in everyone_in(member))
-    for finish in (*own, TypedFinish.by_kind.get(kind)):
-        if finish and finish.kind == kind:
-            with suppress(Exception):  # a validator may want what only the run had
-                return finish.adapter.validate_json(answer, context=context)
-    return json.loads(answer)
+def _output(data: dict[str, Any], member: Any, context_for: Callable[[Any], Any]) -> Any:
+    """A stored answer is JSON, so its type comes from the program. Where that has no such agent, it is plain data."""
+    speakers = {each["source"] for each in data["messages"]}
+    known = [each for each in reversed(list(TYPED_AGENTS.values())) if each.name in speakers]
+    for agent in everyone_in(member) if member else known:
+        if (finish := getattr(agent, "_typed_finish", None)) and finish.kind == data["output_type"]:
+            with suppress(Exception):  # the program may have changed
+                written = json.dumps(data["written"]) if "written" in data else data["answer"]
+                return finish.adapter.validate_json(written, context=context_for(member or agent))
+    return json.loads(data["answer"])

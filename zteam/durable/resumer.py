@@ -18,16 +18,13 @@ from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_fo
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
 from zteam.runtime.scope import AGENT, BRANCH, Interceptor, Scope, this_scope
+from zteam.runtime.signals import Displaced, Parked
 
 _LASTING = (400, 413, 422)  # the request itself was refused, and would be again
 _asked: ContextVar[Entry] = ContextVar("zteam_asked")
 
 
-class Parked(BaseException):
-    """A person must answer. The run unwinds, and is replayed to this point once they have."""
-
-
-class HandedBack(BaseException):
+class HandedBack(Displaced):
     """The worker is leaving, so another should go on."""
 
 

@@ -13,11 +13,12 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
+from zteam.agents import ABCAgent
 from zteam.commons.databases import Where
 from zteam.commons.errors import ConfigError, DurableError
 from zteam.commons.history import History
 from zteam.commons.images import Images
-from zteam.commons.results import TASK_SOURCE, Budget, Message, Result, Usage
+from zteam.commons.results import TASK_SOURCE, Budget, Message, Output, Result, Usage
 from zteam.commons.tasks import task_with
 from zteam.durable import records, tables
 from zteam.durable.attempts import attempt
@@ -27,15 +28,17 @@ from zteam.durable.journal import read_steps
 from zteam.durable.presence import present
 from zteam.durable.records import Question, StoredRun
 from zteam.durable.store import Row, Store
+from zteam.recording.format import Entry, root_of
 from zteam.recording.writer import Writer
 from zteam.runtime.members import Member, check_member
+from zteam.runtime.scope import AGENT
 from zteam.sessions import Session
 
 _PAGE = 500
 
 
 def run(
-    member: Member,
+    member: ABCAgent[Output] | Member,
     task: str,
     *,
     id: str,
@@ -45,7 +48,7 @@ def run(
     session: Session | None = None,
     history: History = None,
     images: Images = None,
-) -> Result:
+) -> Result[Output]:
     """Run the task here, or resume it, or return its stored result. One that needs a person stops as "waiting"."""
     with Runs(db) as runs:
         return runs.run(
@@ -62,7 +65,7 @@ class Runs:
 
     def run(
         self,
-        member: Member,
+        member: ABCAgent[Output] | Member,
         task: str,
         *,
         id: str,
@@ -72,7 +75,7 @@ class Runs:
         session: Session | None = None,
         history: History = None,
         images: Images = None,
-    ) -> Result:
+    ) -> Result[Output]:
         """As `durable.run`. With a `target`, that target's workers may go on with the run if this process does not."""
         check_member(member)
         given = Inputs.of(task_with("", member.name, history, context, session, images), member, self._db.place)
@@ -157,11 +160,18 @@ class Runs:
         """Write the run's steps so far as a cassette."""
         file = self._apart_from_the_database(path)
         with self._db.explaining():
-            self._store.get(id)
+            run = self.get(id)
             recording = read_steps(self._db, id)
         writer = Writer(file)
         for entry in recording.entries.values():
             writer.write(recording.whole(entry))
+        if recording.entries and not run.result:  # so that its page says why it has no answer
+            root = root_of(next(reversed(recording.entries.values())).at)
+            why = " ".join([f"It is {run.status}.", run.error, *(each.text for each in run.questions)])
+            ending = {"text": why, "completed": False, "stop_reason": run.status}
+            writer.write(
+                Entry(at=root, kind=AGENT, agent=root.rpartition("@")[0], request={"task": run.task}, result=ending)
+            )
         writer.save_as(file)
 
     def close(self) -> None:
@@ -183,7 +193,7 @@ class Runs:
                 if now.status in (records.WAITING, records.CANCELLED):
                     metadata = {"questions": now.questions}
                     return Result(None, False, now.status, [Message(TASK_SOURCE, now.task)], metadata, Usage())
-            result = records.result_from_json(row.result, member, self._store.inputs(id).context_for(member))
+            result = records.result_from_json(row.result, member, self._store.inputs(id).context_for)
         assert result
         return result
 
@@ -202,20 +212,20 @@ class Runs:
         of_these = sa.select(tables.inputs.c.run, tables.inputs.c.context).where(
             tables.inputs.c.run.in_([row.id for row in rows])
         )
-        contexts = {
-            each.run: json.loads(each.context) for each in (self._db.execute(of_these) if self._db.has_inputs else [])
-        }
+        contexts = {each.run: each.context for each in (self._db.execute(of_these) if self._db.has_inputs else [])}
         return [
             StoredRun(
                 id=row.id,
                 target=row.target,
                 task=json.loads(row.task),
                 status=row.status,
-                result=records.result_from_json(row.result),
+                result=records.result_from_json(
+                    row.result, None, Inputs(context=contexts.get(row.id, "null")).context_for
+                ),
                 error=json.loads(row.error),
                 questions=asked[row.id],
                 created=row.created,
-                context=contexts.get(row.id),
+                context=json.loads(contexts.get(row.id, "null")),
             )
             for row in rows
         ]

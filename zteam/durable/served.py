@@ -11,7 +11,6 @@ from zteam.commons.errors import ConfigError
 from zteam.commons.results import Budget, Result
 from zteam.commons.tasks import TaskPackage, task_with
 from zteam.durable.inputs import Inputs
-from zteam.durable.journal import read_steps
 from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.records import QUEUED, RUNNING, StoredRun
 from zteam.durable.runs import Runs
@@ -79,10 +78,6 @@ class ServedRuns:
             if row.status == RUNNING and is_dead(self._db, row.owner):
                 self.runs._store.rescue(id, row.attempt, row.owner)
             return bool(self.runs._store.get(id).status == QUEUED)
-
-    def errors_in(self, id: str) -> list[tuple[str, Any, str]]:
-        with self._db.explaining():
-            return [each.error for each in read_steps(self._db, id).entries.values() if each.error]
 
     def _found(self, query: sa.Executable) -> list[StoredRun]:
         with self._db.explaining():

@@ -176,7 +176,9 @@ class Store:
             waiting = sorted(connection.scalars(unanswered)) if row.status in (QUEUED, RUNNING, WAITING) else []
             if not waiting:
                 raise DurableError(f"The run {id!r} is {row.status}, and has no open question.")
-            if number not in waiting and (number is not None or len(waiting) > 1):
+            if number is not None and number not in waiting:
+                raise DurableError(f"Question {number} of {id!r} is not open. Read what is: zteam runs show {id}")
+            if number is None and len(waiting) > 1:
                 raise DurableError(f"Say which question of {id!r} you are answering: {', '.join(map(str, waiting))}.")
             chosen = questions.update().where(questions.c.number == (number or waiting[0]))
             connection.execute(chosen.values(answer=to_json(answer)))

@@ -47,7 +47,7 @@ def without_mistakes(task: str, steps: ActObsChainType) -> ActObsChainType:
     chain: ActObsChainType = []
     astray = had_thought = False
     for act, seen in steps:
-        if has_failed(seen) or (isinstance(seen, Worded) and seen.endswith(REPEAT_WARNING)):
+        if has_failed(seen) or (isinstance(seen, Worded) and REPEAT_WARNING in seen):
             while chain and chain[-1][0].name == ThinkAct.action_name:
                 chain.pop()
             astray = True

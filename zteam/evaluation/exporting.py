@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from zteam.llm.profile import Profile
 from zteam.llm.wire import request_body
 from zteam.prompts.chat import chat_prompt
 from zteam.protocol import read_reply
+from zteam.recording.reader import Recording
 from zteam.runtime.scope import this_scope
 
 Conversation = dict[str, Any]
@@ -41,6 +43,7 @@ def export(
     if Path(out).resolve() == (Path(results) / RESULTS).resolve():
         raise ConfigError(f"{out} holds the evaluation itself. Name another file.")
     conversations: list[Conversation] = []
+    usual = _formats_in(Path(results))
     for folder in (Path(results), *sorted(path.parent for path in Path(results).glob(f"{TRIES}/*/{RESULTS}"))):
         for outcome in (each for each in Report.load(folder).outcomes if each.passed):
             found: dict[str, Conversation] = {}
@@ -49,7 +52,9 @@ def export(
                 if isinstance(event, AgentFinished) and event.message.stop_reason == COMPLETED:
                     scope = this_scope()
                     assert scope.task
-                    found[event.address] = _conversation(scope.member, scope.task, event.message.content, format)
+                    found[event.address] = _conversation(
+                        scope.member, scope.task, event.message.content, format or usual.get(event.source)
+                    )
 
             try:
                 replayed(
@@ -65,17 +70,31 @@ def export(
     return len(lines)
 
 
+def _formats_in(results: Path) -> dict[str, str]:
+    """What each agent ran with by itself. A teacher may have used another."""
+    formats: dict[str, str] = {}
+    for outcome in Report.load(results).outcomes:
+        recording = Recording(cassette_path(results, outcome.id))
+        with suppress(CassetteError):
+            recording.load()
+        steps = (each for each in map(recording.whole, recording.steps()) if each.result and "steps" in each.request)
+        formats |= {each.agent: each.result.get("format", "text") for each in steps if not each.result.get("tier")}
+    return {name: format for name, format in formats.items() if format in FORMATS}
+
+
 def _conversation(member: Any, task: TaskPackage, answer: str, wanted: str | None) -> Conversation:
     profile = Profile()
     profile.read_template(None, getattr(getattr(member, "llm", None), "model_name", None))
     if isinstance(member, ChatAgent):
         prompt = chat_prompt(member.name, member.role, briefing_of(task), window_of(member.llm))
         return _as_data(Request([*prompt.messages, ChatMessage("assistant", answer)], prompt.settings), profile)
-    if not (isinstance(member, BaseAgent) and (attempt := attempt_of(task, member.id)).chain):
+    if not isinstance(member, BaseAgent):
         return {}
-    chain = without_mistakes(briefing_of(task).task, attempt.chain) or attempt.chain
+    attempt = attempt_of(task, member.id)
+    if not (chain := without_mistakes(briefing_of(task).task, attempt.chain)):
+        return {}
     prompt = member._prompt(task, chain, attempt)
-    name = wanted or getattr(member.llm, "format", None) or attempt.reply.format
+    name = wanted or attempt.reply.format
     name = name if FORMATS[name].suits(prompt) else "text"
     request = FORMATS[name].write(prompt, profile)
     messages = request.messages[:-1]  # the last is the observation of Finish

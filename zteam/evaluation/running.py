@@ -27,9 +27,10 @@ from zteam.evaluation.reports import HEADER, PASS_MARK, RESULTS, Outcome, Report
 from zteam.evaluation.scorers import SCORERS, accepted_answers
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
 from zteam.recording import cassette
-from zteam.runtime.effects import TOOL
+from zteam.runtime.effects import MODEL, TOOL
 from zteam.runtime.members import Member, check_member, member_scope, run_member
 from zteam.runtime.run import Listener
+from zteam.runtime.scope import this_scope
 
 Target = Member | Callable[[], Member] | Callable[[Task], Member]
 Scorer = str | Callable[[Result, Task], float]
@@ -102,9 +103,13 @@ def replayed(agent: Member, text: str, path: Path, *listeners: Listener, budget:
 class _Outages(list[str]):
     """A manager only reads of a member's failed server, so that outage would pass for a wrong answer."""
 
+    _of_a_model: BaseException | None = None  # a model of the user's own raises what it likes
+
     def __call__(self, event: Event) -> None:
         error = getattr(event.message.content, "error", None) if isinstance(event, AgentFinished) else None
-        if isinstance(error, LLMError):
+        if isinstance(event, CallFinished) and event.kind == MODEL and event.error:
+            self._of_a_model = this_scope().error
+        elif error and (isinstance(error, LLMError) or error is self._of_a_model):
             self.append(describe_error(error))
         elif isinstance(event, CallFinished) and (event.kind, event.error) == (TOOL, LLMError.__name__):
             self.append(f"LLMError: The model server that {event.name} uses gave no answer.")

@@ -16,11 +16,12 @@ _NUMBER = re.compile(
 _TOKEN = re.compile(rf"{_NUMBER.pattern}|[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+(?:\+\+|#)?")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])(\d{1,3}(?:\.\d{3})+|\d+),(\d{1,2}|\d{4,})(?![\d]|,\d)")
 # A sign that stands before a currency, as in -$5 and -US$5.
-_SIGNED_AMOUNT = re.compile(r"(?<![A-Za-z\d])-([A-Z]{0,3}[$€£¥₹₩₽¢]|[A-Z]{3} ?)(?=\.?\d)")
+_SIGNED_AMOUNT = re.compile(r"(?<![A-Za-z\d])-([A-Z]{0,3}[$€£¥₹₩₽¢] ?|[A-Z]{3} ?)(?=\.?\d)")
 # A decimal comma, spaces or apostrophes between thousands, an accountant's brackets, or a minus sign apart.
 _AMBIGUOUS = re.compile(
     rf"{_DECIMAL_COMMA.pattern}|\d[ '’]\d{{3}}(?!\d)|^\(\D{{0,4}}[\d,.]+\D{{0,4}}\)$|\d-$|^-\W* |^[$€£¥] ?\("
 )
+_GROUPED = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:(?:[ '’]\d{3})+|(?:\.\d{3}){2,})(?!\d)")
 _ARTICLES = ("a", "an", "the", "An", "The")  # not "A", as in Plan A
 
 
@@ -29,7 +30,8 @@ def exact(answer: str, expected: str) -> float:
 
 
 def contains(answer: str, expected: str) -> float:
-    return float(f" {' '.join(_tokens(expected))} " in f" {' '.join(_tokens(answer, whole=False))} ")
+    readings = (" ".join(_tokens(each, whole=False)) for each in (answer, _plainly(answer)))
+    return float(any(f" {' '.join(_tokens(expected))} " in f" {each} " for each in readings))
 
 
 def f1(answer: str, expected: str) -> float:
@@ -39,7 +41,7 @@ def f1(answer: str, expected: str) -> float:
 
 def number(answer: str, expected: str) -> float:
     """The answer's last number, to as many decimals as the expected one has."""
-    wanted, given = _numbers(expected)[-1], _numbers(_DECIMAL_COMMA.sub(_with_point, _normal(answer)))
+    wanted, given = _numbers(expected)[-1], _numbers(_plainly(answer))
     exponent = int(wanted.as_tuple().exponent)
     tolerance = Decimal(5).scaleb(exponent - 1) if exponent < 0 else Decimal("1e-6")
     return float(bool(given) and abs(given[-1] - wanted) <= tolerance)
@@ -75,6 +77,13 @@ def _tokens(text: str, *, whole: bool = True) -> list[str]:
 def _normal(text: str) -> str:
     text = re.sub(r"−|(?<![\w%])–(?=[\d$€£¥])", "-", unicodedata.normalize("NFKC", text))
     return _SIGNED_AMOUNT.sub(r"\1 -", text)
+
+
+def _plainly(answer: str) -> str:
+    """With the numbers that other countries and accountants write in the form that an expected one has."""
+    text = re.sub(r"\(([$€£¥][\d,.]+)\)", r"-\1", _normal(answer)) if answer.strip().startswith("(") else _normal(answer)
+    text = _DECIMAL_COMMA.sub(_with_point, _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), _normal(text)))
+    return re.sub(r"(?<![\d,.])0,(?=\d{3}(?![\d,]))", "0.", text)
 
 
 def _with_point(number: re.Match[str]) -> str:

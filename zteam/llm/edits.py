@@ -23,7 +23,7 @@ def with_edits(prompt: Prompt | None, text: str) -> Prompt:
     if messages is None:
         images = [image for each in prompt.messages for image in each.images]
         message = ChatMessage("user", text, opens_task=bool(prompt.task_images), images=images)
-        return Prompt([message], text, edited=True)
+        return Prompt([message], text, edited=True, tier=prompt.tier)
     return replace(prompt, messages=messages, basis=partial(_basis, prompt, text), with_native_calls=None, edited=True)
 
 

@@ -1,8 +1,10 @@
 """`Fallback`: several models as one."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from zteam.commons.chat import Prompt, Reply
+from zteam.commons.chat import ChatMessage, Prompt, Reply
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.keys import describe_error
 from zteam.commons.results import Usage
@@ -37,6 +39,8 @@ class Fallback(TypedModel):
         scope, errors = this_scope(), []
         for tier, model in list(enumerate(self.models))[prompt.tier :]:
             fitted = replace(prompt, messages=fit(prompt.messages, window_of(model))) if prompt.window else prompt
+            if prompt.with_native_calls:
+                fitted = replace(fitted, with_native_calls=partial(_for_tier, prompt.with_native_calls, tier))
             try:
                 reply = answer_of(model)(fitted)
             except (ConfigError, CassetteError):
@@ -52,3 +56,13 @@ class Fallback(TypedModel):
         failure = LLMError("No model gave an answer. " + " ".join(map(describe_error, errors)))
         failure.status = errors[-1].status if isinstance(errors[-1], LLMError) else None
         raise failure
+
+
+def _for_tier(messages: Callable[[], Sequence[ChatMessage]], tier: int) -> list[ChatMessage]:
+    """One provider refuses the signatures and reasoning of another."""
+    return [
+        each
+        if each.tier == tier or not (each.echo or each.calls)
+        else replace(each, echo={}, calls=tuple(replace(call, extra={}) for call in each.calls))
+        for each in messages()
+    ]

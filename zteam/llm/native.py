@@ -20,7 +20,8 @@ from zteam.protocol.formatting import format_reply
 from zteam.protocol.shapes import ActionShape
 from zteam.protocol.syntax import lazy_scan
 
-_call_markup = lazy_scan(rf'{TAG}|{NAMING_TAG}|\w\[\{{|"arguments"')
+_call_tag = lazy_scan(rf"{TAG}|{NAMING_TAG}|Action: ?\w")
+_bare_call = lazy_scan(r'\w\[\{|"arguments"')
 
 
 class Native:
@@ -50,7 +51,9 @@ class Native:
         if not calls:
             reading = read_reply(text, prompt.shape.actions, cut_off=reply.cut_off)
             # An answer may well mention an action. A call that the server left in the text looks like one.
-            is_call = _call_markup().search(text) or (reading.acts and not reading.thought)
+            is_last = _bare_call().search(text) and text.rstrip("` \n").endswith(("]", "}"))
+            is_call: object = _call_tag().search(text) or (is_last and not (reading.unknown and reading.thought))
+            is_call = is_call or (reading.acts and not reading.thought)
             if reply.cut_off or (is_call and reading.problem not in ("", "prose")):
                 return replace(reply, text=text)  # the loop says what is wrong with it
             if is_call and reading.acts:

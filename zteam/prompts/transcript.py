@@ -63,14 +63,17 @@ class NativeTranscript(Transcript):
         messages, opened_by, opened_at = self._messages, None, 0
         for number, (thought, act, observation) in enumerate(turns(steps), len(self._written)):
             reply, given = origins.get(id(act), (None, Call("", {})))
-            echo = reply.echo if reply else {}
+            echo, tier = (reply.echo, reply.tier) if reply else ({}, 0)
             if said := self._in_place_of(act, observation) or self._as_words(act):
-                messages += [ChatMessage("assistant", said, echo=echo), ChatMessage("user", self._seen(observation))]
+                messages += [
+                    ChatMessage("assistant", said, echo=echo, tier=tier),
+                    ChatMessage("user", self._seen(observation)),
+                ]
                 opened_by = None
                 continue
             if reply is None or reply is not opened_by:
                 opened_by, opened_at = reply, len(messages)
-                messages.append(ChatMessage("assistant", thought, echo=echo))
+                messages.append(ChatMessage("assistant", thought, echo=echo, tier=tier))
             earlier = messages[opened_at].calls
             is_usable = given.id and all(given.id != each.id for each in earlier)
             # Nine letters and digits are the only kind of id that Mistral takes.

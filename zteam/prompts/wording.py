@@ -52,6 +52,7 @@ class Wording:
         "Use an action that only reads, or answer."
     )
     already_made: str = "{name} was not run again: that is already done, and gave: {result}. Go on, or answer."
+    maybe_made: str = "{name} was not run again: it may have had its effect, though it gave: {result}. Check first."
     from_nowhere: str = (
         "{name} has not run yet. {values} is not in the task or in any result. "
         "If it is a guess, first look up the right value. If you are sure of it, make the same call again."
@@ -59,6 +60,7 @@ class Wording:
     leaked: str = "{name} was not run: {values} comes from the example. Use values from this task."
     look_first: str = "You have not looked anything up. If the task needs facts, get them first, with: {names}."
     try_again: str = "Do not give up after one error. See what exists, with {names}, and try another way."
+    untried: str = "You have not tried these yet:"
     changes_made: str = "(The changes that it really made: {changes})"
     no_changes: str = "(It changed nothing.)"
 
@@ -104,10 +106,12 @@ CHINESE = Wording(
     unseen="任务和之前的结果里都没有 {values}。不要猜，先用别的动作查到正确的值；查不到就说明你需要它。",
     only_asked="没有执行 {name}：任务只是询问，不要做任何更改。请用只读的动作，或者直接回答。",
     already_made="没有再次执行 {name}：这件事已经做完，结果是：{result}。请做下一步，或者回答。",
+    maybe_made="没有再次执行 {name}：上次的结果是 {result}，但它可能已经生效。请先核实。",
     from_nowhere="{name} 还没有执行。任务和之前的结果里都没有 {values}。是猜的就先查出正确的值；确定的话就再调用一次。",
     leaked="没有执行 {name}：{values} 是示例里的值。请用这个任务里的值。",
     look_first="你还没有查过任何东西。如果任务需要事实，先用这些动作去查：{names}。",
     try_again="不要出一次错就放弃。先用 {names} 看看有什么，再换个办法试试。",
+    untried="这些还没有试过：",
     changes_made="（它实际做的更改：{changes}）",
     no_changes="（它没有做任何更改。）",
 )

@@ -1,6 +1,6 @@
 """Reading a model's reply: what may run, what it was thinking, and what went wrong."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,12 +56,13 @@ def read_reply(text: str, actions: Iterable[Any], *, cut_off: bool = False) -> R
         return Reading(problem="too_large")
 
 
-def read_calls(calls: Iterable[chat.Call], thought: str, actions: Iterable[Any]) -> Reading:
+def read_calls(calls: Sequence[chat.Call], thought: str, actions: Iterable[Any]) -> Reading:
     """Native calls, under the same rules as written ones."""
     acts: list[AgentAct] = []
     try:
         _collect(acts, map(Vocabulary(actions).resolve, (Call(each.name, each.arguments) for each in calls)))
     except UnknownAction as error:
+        error.act.desc = ", ".join(each.name for each in calls[len(acts) + 1 :])  # which do not run
         return Reading(acts, thought, thought, error.act, "unknown")
     except TooLarge:
         return Reading(problem="too_large")

@@ -51,6 +51,7 @@ def ends_the_same(recorded: Entry, now: Entry) -> bool:
 def ending_of(scope: Scope, task: str, message: Message) -> Entry:
     """For reading only. The whole task is in the agent's first model call."""
     result = {"text": message.content, "completed": message.completed, "stop_reason": message.stop_reason}
+    result |= {"complaint": clip(scope.complaint, _LONGEST_TASK)} if scope.complaint else {}
     request = {"task": clip(scrub(task), _LONGEST_TASK)}
     return Entry(at=scope.address, kind=AGENT, agent=scope.name, request=request, result=as_stored(result))
 

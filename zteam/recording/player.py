@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from zteam.actions.toolset import TOOLSET
+from zteam.commons.errors import CassetteError
+from zteam.commons.keys import describe_error
 from zteam.commons.results import Message
 from zteam.recording import legacy
 from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, entry_key, root_of
@@ -15,6 +18,7 @@ from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
 from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
 from zteam.runtime.scope import Interceptor, Scope
+from zteam.runtime.signals import BudgetSpent, Halted
 
 # Endings that a stalled server or a broken tool brings about, unlike the caps that a test sets on purpose.
 _BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "no_terminal", "member_failed")
@@ -75,6 +79,17 @@ class Player(Interceptor):
         self.failed = self.failed or (not scope.parent and message.stop_reason in _BREAKDOWNS)
         if self.writer:
             self.writer.write(ending_of(scope, task, message))
+
+    def broke_off(self, scope: Scope, task: str, error: BaseException) -> None:
+        if isinstance(error, BudgetSpent | Halted):
+            reason, why = error.stop_reason, error.why
+        else:
+            reason, why = "unfinished", describe_error(error) if isinstance(error, Exception) else "it was interrupted"
+        if self.writer:
+            with suppress(CassetteError):
+                self.writer.write(
+                    ending_of(scope, task, Message(scope.name, f"It did not finish: {why}", False, reason))
+                )
 
     def expects(self, address: str, name: str) -> bool:
         recorded = self.recording.entries.get(address)

@@ -11,7 +11,7 @@ from zteam.commons.context import plain_values
 from zteam.commons.errors import CassetteError, ConfigError, ZteamError
 from zteam.commons.events import AgentFinished, AgentStarted
 from zteam.commons.images import as_images
-from zteam.commons.keys import describe_error
+from zteam.commons.keys import error_for_a_model
 from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import Typed, Worded, as_text, clip
@@ -45,7 +45,7 @@ class StopNotice(Worded):
 
     def __new__(cls, name: str, stop_reason: str, why: str, said: str = "", text: str = "") -> Self:
         text = text or f"{name} did not finish the task: {why}."
-        if said:
+        if said and " Its last words were: " not in why:  # a team passes on its member's
             text += f" Its last words were: {clip(said, 1000)}"
         notice = super().__new__(cls, text, {"stopped": stop_reason}, failed=True)
         notice.stop_reason, notice.said = stop_reason, said
@@ -158,6 +158,10 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
             scope.emit(AgentFinished, scope.messages[-1])
             if scope.interceptor:
                 scope.interceptor.ended(scope, briefing_of(task).task, scope.messages[-1])
+        except BaseException as error:
+            if scope.interceptor:
+                scope.interceptor.broke_off(scope, briefing_of(task).task, error)
+            raise
         finally:
             scope.hand_up()
     return returned
@@ -181,7 +185,7 @@ def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], f
     except Exception as error:
         if not forgiving or isinstance(error, CassetteError) or error is scope.run.failure:
             raise
-        notice = StopNotice(scope.name, "error", f"it failed with {describe_error(error)}")
+        notice = StopNotice(scope.name, "error", f"it failed with {error_for_a_model(error)}")
         notice.error = error
         return notice
     return returned

@@ -53,6 +53,9 @@ class Interceptor:
     def ended(self, scope: "Scope", task: str, message: Message) -> None:
         """The agent at `scope` is done with its task."""
 
+    def broke_off(self, scope: "Scope", task: str, error: BaseException) -> None:
+        """The agent at `scope` ends by raising."""
+
     def expects(self, address: str, name: str) -> bool:
         """Whether an effect of this name is stored at `address`."""
         return False
@@ -73,6 +76,7 @@ class Scope:
     stop_reason = COMPLETED
     notice: Any = None
     speaks_through_members = False
+    complaint = ""  # about its last step, which no later prompt shows
     instruction: str | None = None  # as its function gave it
     # Of an effect's.
     request: Any = None

@@ -23,3 +23,11 @@ class Halted(BaseException):
         super().__init__(stop_reason, why)
         self.stop_reason = stop_reason
         self.why = why
+
+
+class Parked(BaseException):
+    """A person must answer. A durable run unwinds, and is replayed to this point once they have."""
+
+
+class Displaced(BaseException):
+    """This process may not go on with a durable run."""

@@ -42,11 +42,25 @@ def create_app(
     runs: "Runs | None" = None,
     approver_key: str | None = None,
     steps: bool = True,
+    origins: Collection[str] = (),
 ) -> Starlette:
     """An ASGI app. `approved` names the actions that may run although they need approval."""
     names = {approved} if isinstance(approved, str) else set(approved)
+    pages = [origins] if isinstance(origins, str) else list(origins)
     service = Service(
-        member, api_key, loopback_only, budget, names, max_runs, max_body, context, session, runs, approver_key, steps
+        member,
+        api_key,
+        loopback_only,
+        budget,
+        names,
+        max_runs,
+        max_body,
+        context,
+        session,
+        runs,
+        approver_key,
+        steps,
+        pages,
     )
     service.check()
     parking = Parking(service)
@@ -81,7 +95,11 @@ def create_app(
         ],
         middleware=[
             Middleware(
-                CORSMiddleware, allow_origin_regex=_LOCAL_PAGES, allow_methods=["GET", "POST"], allow_headers=["*"]
+                CORSMiddleware,
+                allow_origins=pages,
+                allow_origin_regex=_LOCAL_PAGES,
+                allow_methods=["GET", "POST"],
+                allow_headers=["*"],
             )
         ],
         exception_handlers={Refusal: _refuse, HTTPException: _refuse},

@@ -66,7 +66,7 @@ class ChatRequest(BaseModel):
 
     def task_for(self, name: str) -> TaskPackage:
         *earlier, last = self.messages
-        if last.role != "user" or not last.text.strip():
+        if last.role != "user" or not (last.text.strip() or last.image_urls):
             raise Refusal(400, "no_task", "The last message must be the user's, and must have text.", "messages")
         sources = {"user": TASK_SOURCE, "assistant": name, "developer": "system"}
         texts = (each.text + f"\n{IMAGE_NOTE}" * len(each.image_urls) for each in earlier)
@@ -79,7 +79,9 @@ class ChatRequest(BaseModel):
             images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine
         except ConfigError as error:
             raise Refusal(400, "unsupported_content", str(error), "messages") from None
-        return TaskPackage(instruction=last.text, history=history, images=images)
+        return TaskPackage(
+            instruction=last.text if last.text.strip() else "(An image, with no text.)", history=history, images=images
+        )
 
 
 async def read_request(request: Request, limit: int | None) -> ChatRequest:

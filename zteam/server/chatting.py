@@ -13,7 +13,6 @@ from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage, task_with
 from zteam.prompts.wording import is_chinese
 from zteam.runtime.bridges import run_on_thread
-from zteam.runtime.interceptor import listening
 from zteam.runtime.members import Member
 from zteam.runtime.people import instead_of_the_terminal
 from zteam.server.chat_request import ChatRequest, read_request
@@ -22,7 +21,7 @@ from zteam.server.completion import Completion, json_response, server_event
 from zteam.server.parking import Parking
 from zteam.server.refusals import Refusal, failed, unanswered
 from zteam.server.service import Service
-from zteam.server.watching import Watcher
+from zteam.server.watching import Tell, watched
 
 _KEEP_ALIVE_SECONDS = 15  # a small model can be silent for longer than a proxy waits
 _WAITING = {
@@ -58,7 +57,7 @@ class Chat:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(lines.put_nowait, line)
 
-        completion, watcher = Completion(service.member.name), Watcher(tell if chat.stream and service.steps else None)
+        completion, watcher = Completion(service.member.name), tell if chat.stream and service.steps else None
 
         async def answer() -> None:
             result = await self._run(member, task, completion, watcher)
@@ -76,7 +75,7 @@ class Chat:
             if not completion.run:  # a stored run goes on without its client, and keeps the slot
                 service.free_slot()
 
-    async def _run(self, member: Member, task: TaskPackage, completion: Completion, watcher: Watcher) -> Result:
+    async def _run(self, member: Member, task: TaskPackage, completion: Completion, watcher: Tell) -> Result:
         """One that has an answer for the client, or else a `Refusal`."""
         service = self._service
         try:
@@ -86,7 +85,7 @@ class Chat:
                 completion.run["status"] = "waiting" if result.stop_reason == "waiting" else "completed"
             else:
                 with (
-                    listening(watcher),
+                    watched(watcher),
                     instead_of_the_terminal(lambda _, name: "yes" if name and name in service.approved else None),
                 ):
                     result = await run_on_thread(member, task, service.budget)
@@ -98,7 +97,7 @@ class Chat:
             return replace(result, answer=_WAITING[is_chinese(task.instruction)])
         if result.answer is None:
             raise unanswered(result)
-        return replace(result, answer=watcher.censored(result.answer))
+        return result
 
 
 async def _stream(

@@ -9,10 +9,10 @@ from zteam.commons.network import is_loopback
 from zteam.server.refusals import Refusal
 
 
-def check_origin(request: Request, any_host: bool) -> None:
+def check_origin(request: Request, any_host: bool, origins: list[str]) -> None:
     """Any web page can make a browser call loopback, directly or through a name that it points there."""
     for header, prefix in [("host", "//"), ("origin", "")][any_host:]:
-        if not all(_is_local(prefix + value) for value in request.headers.getlist(header)):
+        if not all(value in origins or _is_local(prefix + value) for value in request.headers.getlist(header)):
             raise Refusal(403, f"foreign_{header}", f"This server is local, and refuses that {header.title()} header.")
 
 

@@ -19,12 +19,11 @@ from zteam.commons.keys import describe_error
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage
 from zteam.runtime.awaiting import callers_loop
-from zteam.runtime.interceptor import listening
 from zteam.server import gate
 from zteam.server.completion import json_response
 from zteam.server.refusals import Refusal, failed, log, parsed
 from zteam.server.service import Service
-from zteam.server.watching import Watcher
+from zteam.server.watching import Tell, watched
 
 if TYPE_CHECKING:
     from zteam.durable import StoredRun
@@ -59,7 +58,7 @@ class Parking:
         self._patrol = self._loop = None
         self._wake.set()
 
-    def begin(self, task: TaskPackage, watcher: Watcher) -> Future[tuple[str, Result]]:
+    def begin(self, task: TaskPackage, watcher: Tell) -> Future[tuple[str, Result]]:
         def work() -> tuple[str, Result]:
             id = self._runs.add(task, self._service.budget)
             return id, self._go_on(id, watcher)
@@ -85,11 +84,7 @@ class Parking:
         session = await service.session_of(request, context) if context is None else None
         if not await _stored(self._runs.is_owned_by, run.id, context, session):
             raise _no_such_run()
-        watcher = Watcher(None)
-        for _, message, base in await _stored(self._runs.errors_in, run.id):
-            watcher.hide(str(message), base)
-        answer = run.result and run.result.answer and watcher.censored(run.result.answer)
-        return json_response({"id": run.id, "status": run.status, "answer": answer})
+        return json_response({"id": run.id, "status": run.status, "answer": run.result and run.result.answer})
 
     async def approve(self, request: Request) -> Response:
         self._admit_approver(request)
@@ -128,9 +123,9 @@ class Parking:
             raise _no_such_run()
         return run
 
-    def _go_on(self, id: str, watcher: Watcher) -> Result:
+    def _go_on(self, id: str, watcher: Tell) -> Result:
         callers_loop.set(self._loop)
-        with listening(watcher):
+        with watched(watcher):
             return self._runs.go_on(id, self._service.approved)
 
     def _keep_looking(self) -> None:
@@ -152,7 +147,7 @@ class Parking:
         try:
             with suppress(DurableError):  # another server took it first
                 if self._runs.rescue(id):
-                    self._go_on(id, Watcher(None))
+                    self._go_on(id, None)
         finally:
             self._in_hand.discard(id)
 

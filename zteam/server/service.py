@@ -39,6 +39,7 @@ class Service:
     runs: "Runs | None"
     approver_key: str | None
     steps: bool
+    origins: list[str]
     _running: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -61,7 +62,7 @@ class Service:
     def admit(self, request: Request, needs_key: bool = True) -> None:
         has_key = gate.has_key(request, self.api_key)
         if self.loopback_only:  # a container calls this machine by another name, but no web page has the key
-            gate.check_origin(request, any_host=has_key or self.is_approver(request))
+            gate.check_origin(request, any_host=has_key or self.is_approver(request), origins=self.origins)
         if self.api_key and needs_key and not has_key:
             raise Refusal(401, "invalid_api_key", "Send this server's key as Authorization: Bearer KEY.")
 
@@ -69,7 +70,10 @@ class Service:
         return gate.has_key(request, self.approver_key)
 
     async def context_of(self, request: Request) -> Any:
-        return await _ask(self.context, request)
+        context = await _ask(self.context, request)
+        if context is None and not (self.api_key or self.loopback_only):  # it was all that kept strangers out
+            raise Refusal(401, "refused", "This server does not know who you are.")
+        return context
 
     async def session_of(self, request: Request, context: Any) -> Any:
         return await _ask(self.session, request, context)

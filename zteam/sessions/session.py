@@ -2,13 +2,15 @@
 
 import json
 from collections import defaultdict, deque
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, ThinkAct
 from zteam.commons import history
 from zteam.commons.databases import Where, locate
-from zteam.commons.errors import ConfigError
+from zteam.commons.errors import ConfigError, DurableError
 from zteam.commons.events import ActionTaken, AgentFinished, Event, Observed
 from zteam.commons.history import IMAGE_NOTE, PastCall, Worked
 from zteam.commons.keys import remember_environment_keys, scrub, scrubbed_json
@@ -20,11 +22,16 @@ from zteam.runtime.effects import SESSION, effect
 from zteam.runtime.idempotency import idempotency_key
 from zteam.runtime.members import Member, message_of
 from zteam.runtime.scope import this_scope
+from zteam.runtime.signals import Displaced, Parked
 from zteam.sessions import store
 
 DEFAULT_FILE = ".zteam/sessions.sqlite"
 MOST_TURNS_READ = 200
 _LONGEST_ID = 200
+_UNFINISHED = {
+    "waiting": "This was passed to a person for approval, and awaits their answer. It need not be asked for again.",
+    "error": "This broke off before there was an answer, but after a change had been made.",
+}
 _LONGEST_RESULT = 30_000
 
 
@@ -48,38 +55,51 @@ class Session:
 
     def messages(self) -> list[Message]:
         """Each turn's task and answer."""
-        return [history.from_data(each) for turn in store.read_turns(self._db, self.id) for each in json.loads(turn)]
+        return self._read(partial(store.read_turns, self._db, self.id))
 
     def delete(self) -> bool:
         """Whether it had any turn."""
         return store.delete_session(self._db, self.id)
 
     def _take_turn(self, member: Member, task: TaskPackage) -> Any:
-        scope, calls = this_scope(), _Calls()
-        turns = effect(SESSION, {"id": scrub(self.id)}, self._latest, name="read")
-        task.history = [*task.history, *(history.from_data(each) for turn in turns for each in turn)]
-        scope.run.listeners = (*scope.run.listeners, calls)
-        try:
-            returned = settled(member(task))
-        finally:
-            scope.run.listeners = tuple(each for each in scope.run.listeners if each is not calls)
-        answer = message_of(returned, task, scope)
-        if answer.completed or scope.changes:  # the next turn must not make a change again for not knowing of it
+        scope, calls, key = this_scope(), _Calls(), idempotency_key()
+        is_live = bool(scope.interceptor and scope.interceptor.salt)  # a durable run is, even as it resumes
+
+        def latest() -> list[str]:
+            nonlocal is_live
+            is_live = True
+            return store.read_turns(self._db, self.id, MOST_TURNS_READ)
+
+        def add(answer: Message) -> None:
             said = [calls.added_to(each) for each in scope.messages if each.completed and scope.speaks_through_members]
             if not (said and said[-1].content == answer.content):
                 said.append(calls.added_to(answer, scope.address))
             asked = Message(TASK_SOURCE, task.instruction + f"\n{IMAGE_NOTE}" * len(task.images))
-            scope.budget_holders = ()  # an answer that was in time is kept
-            effect(SESSION, {"id": scrub(self.id)}, partial(self._add, [asked, *said]), name="add")
+            remember_environment_keys()
+            text = scrubbed_json(list(map(history.to_data, [asked, *said])))
+            store.add_turn(self._db, self.id, key, text.encode(errors="backslashreplace").decode())
+
+        task.history = [*task.history, *self._read(latest)]
+        scope.run.listeners = (*scope.run.listeners, calls)
+        try:
+            returned = settled(member(task))
+        except BaseException as error:  # the next turn must not make a change again for not knowing of it
+            reason = "waiting" if isinstance(error, Parked) else "error"
+            if is_live and (scope.changes or reason == "waiting") and not isinstance(error, Displaced):
+                with suppress(DurableError):
+                    add(Message(member.name, _UNFINISHED[reason], False, reason))
+            raise
+        finally:
+            scope.run.listeners = tuple(each for each in scope.run.listeners if each is not calls)
+        answer = message_of(returned, task, scope)
+        scope.budget_holders = ()  # an answer that was in time is kept
+        end = partial(add, answer) if answer.completed or scope.changes else partial(store.drop_turn, self._db, key)
+        effect(SESSION, {"id": scrub(self.id)}, end, name="end")
         return returned
 
-    def _latest(self) -> list[Any]:
-        return list(map(json.loads, store.read_turns(self._db, self.id, MOST_TURNS_READ)))
-
-    def _add(self, messages: list[Message]) -> None:
-        remember_environment_keys()
-        text = scrubbed_json(list(map(history.to_data, messages))).encode(errors="backslashreplace").decode()
-        store.add_turn(self._db, self.id, idempotency_key(), text)
+    def _read(self, rows: Callable[[], list[str]]) -> list[Message]:
+        turns = effect(SESSION, {"id": scrub(self.id)}, lambda: list(map(json.loads, rows())), name="read")
+        return [history.from_data(each) for turn in turns for each in turn]
 
 
 class _Calls:

@@ -1,4 +1,4 @@
-"""The table of turns, in SQLite or PostgreSQL. Rows never change, so no writer loses another's turn."""
+"""The table of turns, in SQLite or PostgreSQL. Each is a row, so no writer loses another's."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -43,8 +43,12 @@ def delete_session(db: Path | str, session: str) -> bool:
     return bool(_rows(db, "DELETE FROM zteam_turns WHERE session = ? RETURNING number", session))
 
 
+def drop_turn(db: Path | str, key: str) -> None:
+    _rows(db, "DELETE FROM zteam_turns WHERE key = ? RETURNING number", key)
+
+
 def add_turn(db: Path | str, session: str, key: str, messages: str) -> None:
-    """Once for each key, since a durable run may come here again."""
+    """In place of any with this key, since a durable run may come here again."""
     with _transaction(db) as execute:
         if not _has_table(db, execute):
             if not isinstance(db, Path):
@@ -52,6 +56,7 @@ def add_turn(db: Path | str, session: str, key: str, messages: str) -> None:
             serial = "INTEGER PRIMARY KEY" if isinstance(db, Path) else "BIGSERIAL PRIMARY KEY"
             for statement in _TABLES:
                 execute(statement.format(serial=serial))
+        execute("DELETE FROM zteam_turns WHERE key = ?", key)
         columns = "(session, key, version, created, messages) VALUES (?, ?, ?, ?, ?)"
         execute(
             f"INSERT INTO zteam_turns {columns} ON CONFLICT DO NOTHING", session, key, VERSION, time.time(), messages

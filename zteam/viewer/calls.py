@@ -1,7 +1,7 @@
 """A call that is not a model's, in readable lines."""
 
-import json
 from contextlib import suppress
+from textwrap import indent
 from typing import Any
 
 from zteam.commons.images import Image
@@ -45,13 +45,12 @@ def pictures_of(entry: Entry, recording: Recording, pictures: Pictures) -> list[
 
 def _in_lines(value: Any) -> str:
     """Text with line breaks stands by itself, since JSON would escape them."""
-    if isinstance(value, dict) and any(isinstance(each, str) and "\n" in each for each in value.values()):
-        return "\n".join(
-            f"{name}:{chr(10) if chr(10) in as_text(each) else ' '}{as_text(each)}" for name, each in value.items()
-        )
     text = as_text(value)
-    return (
-        json.dumps(value, ensure_ascii=False, indent=1)
-        if isinstance(value, dict | list) and 200 < len(text) < 20_000
-        else text
-    )
+    if isinstance(value, str) or ("\\n" not in text and len(text) < 200):
+        return text
+    if isinstance(value, dict):
+        parts = ((name, _in_lines(each)) for name, each in value.items())
+        return "\n".join(
+            f"{name}:\n{indent(each, '  ')}" if "\n" in each else f"{name}: {each}" for name, each in parts
+        )
+    return "\n".join(f"- {indent(_in_lines(each), '  ')[2:]}" for each in value) if isinstance(value, list) else text

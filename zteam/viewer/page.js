@@ -43,7 +43,7 @@ function showPair() {
   for (const row of parted) {
     reveal(row);
     row.view.classList.add("parting");
-    if (!location.hash) row.view.scrollIntoView({ block: "nearest" });
+    if (!location.hash && innerWidth > 700) row.view.scrollIntoView({ block: "nearest" });
   }
 }
 

@@ -62,7 +62,12 @@ def _evaluation(folder: Path, pictures: Pictures) -> dict[str, Any]:
         raise ConfigError(f"{folder} has no {RESULTS}. Name a cassette, or a folder that zteam eval wrote.")
     report, runs = Report.load(folder), []
     for each in report.outcomes:
-        run = {"title": each.id, "task": each.task, "cause": each.cause, "answer": each.answer or each.error}
+        run = {
+            "title": each.id,
+            "task": each.task,
+            "cause": each.cause,
+            "answer": each.answer or each.error or "(none)",
+        }
         try:
             run |= {"expected": "" if each.expected is None else as_text(each.expected)}
             run["rows"] = _rows(cassette_path(folder, each.id), pictures)

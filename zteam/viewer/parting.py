@@ -17,12 +17,33 @@ _COMPARED = {
 def first_difference(first: list[Row], second: list[Row]) -> dict[str, Any] | None:
     """The place of that row in each, and what differs. A reworded thought counts only if no action differs."""
     calls = ([(at, row) for at, row in enumerate(rows) if row["kind"] != "agent"] for rows in (first, second))
-    pairs = list(zip_longest(*calls, fillvalue=(None, None)))
+    pairs: list[Any] = list(zip_longest(*calls, fillvalue=(None, None)))
     for reply in ("action", "reply"):
         for (left_at, left), (right_at, right) in pairs:
             if what := _difference(left, right, reply):
-                return {"rows": [left_at, right_at], "what": what}
+                return {
+                    "rows": [left_at, right_at],
+                    "what": what + _prompts_differ(first[: (left_at or 0) + 1], second[: (right_at or 0) + 1]),
+                }
+    for name, what in (("task", "task"), ("answer", "ending"), ("problem", "ending")):
+        for (left_at, left), (right_at, right) in zip(_agents(first), _agents(second), strict=False):
+            if left.get(name) != right.get(name):
+                return {"rows": [left_at, right_at], "what": f"they differ in the {what}"}
     return None
+
+
+def _agents(rows: list[Row]) -> list[tuple[int, Row]]:
+    return [(at, row) for at, row in enumerate(rows) if row["kind"] == "agent"]
+
+
+def _prompts_differ(first: list[Row], second: list[Row]) -> str:
+    lines = ((line for row in rows for line in row.get("prompt", "").split("\n")) for rows in (first, second))
+    found = (
+        f'. The prompts first differ in "{left[:200]}" and "{right[:200]}"'
+        for left, right in zip(*lines, strict=False)
+        if left != right
+    )
+    return next(found, "")
 
 
 def _difference(left: Row | None, right: Row | None, reply: str) -> str:

@@ -70,7 +70,7 @@ class _Table:
     def _describe(self, entry: Entry, index: int, parent: int) -> Row:
         if entry.kind == AGENT:
             ending = entry.result if isinstance(entry.result, dict) else {}
-            failed = not ending.get("completed") and ending.get("stop_reason") != "passed"
+            failed = not ending.get("completed") and ending.get("stop_reason") not in ("passed", "waiting")
             said = {"problem" if failed else "answer": as_text(ending.get("text", ""))}
             return {
                 "task": as_text(entry.request.get("task", "")),
@@ -85,7 +85,7 @@ class _Table:
             "agent": entry.agent,
         }
         if entry.kind == BUDGET_STOP:
-            row["name"] = "budget"
+            row |= {"name": "the budget", "agent": self.rows[parent]["name"] if parent >= 0 else ""}
         else:
             row |= {"start": entry.started, "end": entry.started + entry.seconds}
         if problem := _problem(entry):
@@ -125,10 +125,14 @@ class _Table:
     def _close(self, index: int, entry: Entry | None) -> None:
         row, (last_index, last) = self.rows[index], self._latest.pop(index, (0, None))
         if last:
-            self._note_outcome(last_index, last_index, last_action(last))
+            complaint = entry and isinstance(entry.result, dict) and not last.error and entry.result.get("complaint")
+            told = {"observation": as_text(complaint), "failed": True} if complaint else {}
+            self._note_outcome(last_index, len(self.rows), last_action(last) | told)
         if entry is None:
             row["task"] = as_text(last.request.get("task", "")) if last else ""
-            if self._recording.version > 1:
+            if self._is_waiting(row):
+                row["answer"] = "It is waiting."
+            elif self._recording.version > 1:
                 row |= {"problem": _UNFINISHED, "failed": True, "ending": "unfinished"}
             elif last:  # that version does not say how an agent ended
                 answer = self._answer_in_version_1(index, last)
@@ -140,6 +144,9 @@ class _Table:
             # An agent that only passes on the failure that ended it is not another.
             last_call = next(each for each in reversed(inside) if each["parent"] == index)
             row["echo"] = bool(last_call.get("failed") and row.get("ending") != "max_steps")
+
+    def _is_waiting(self, row: Row) -> bool:
+        return row.get("ending") == "waiting" or (row["parent"] >= 0 and self._is_waiting(self.rows[row["parent"]]))
 
     def _answer_in_version_1(self, index: int, last: Entry) -> str | None:
         """A team's own calls only choose or judge, so its answer is a member's: the last, or the first who voted."""

@@ -37,16 +37,17 @@ class Run {
 
   outcomes() {
     const roots = this.rows.filter((row) => !row.up && row.kind === "agent");
-    const shown = roots.length > MOST_OUTCOMES ? roots.filter((row) => row.failed).slice(0, MOST_OUTCOMES) : roots;
+    const shown = roots.length > MOST_OUTCOMES ? roots.toSorted((a, b) => !a.failed - !b.failed).slice(0, MOST_OUTCOMES) : roots;
+    const more = roots.length > shown.length ? [element("p", "", `${counted(roots.length - shown.length, "more run")} below.`)] : [];
     return shown.map((root) => {
       const parts = root.task ? [element("h2", "", "Task"), element("p", "", root.task)] : [];
-      parts.push(element("h2", "", root.failed ? "No answer" : "Answer"), element("p", "said", root.problem ?? root.answer ?? "Not recorded."));
+      parts.push(element("h2", "", root.failed || root.ending === "waiting" ? "No answer" : "Answer"), element("p", "said", root.problem ?? root.answer ?? "Not recorded."));
       let last = root;
       while (last.children.length) last = last.children.findLast((row) => row.ending === "unfinished") ?? last.children.at(-1);
       const how = last.failed ? "It stopped at " : "It stopped after ";
       if (root.failed && last !== root) parts.push(element("p", "", how, link(`${nameOf(last)} of ${last.agent ?? last.name}`, last.hash), last.problem ? `: ${last.problem.slice(0, 300)}` : "."));
       return element("div", `outcome${root.failed ? " bad" : ""}`, ...parts);
-    });
+    }).concat(more);
   }
 
   // An agent's own calls, so that the lines add up to the run.

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+from statistics import median_high
 
 from zteam.actions.search.base import SNIPPET_BYTES, Hit, shorten
 from zteam.actions.search.terms import CJK
@@ -47,25 +49,39 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
 
 
 def table_passages(rows: Iterable[Iterable[str]]) -> Iterator[str]:
-    """Each starts with the header, which is the first row that has two cells. Any title above it stands by itself."""
+    """Each has the header, which is the first row that reaches across the table. A title above it stands by itself."""
     cells = ([" ".join(each.split()) for each in row] for row in rows)
-    header, lines, is_alone = "", list[str](), True
-    for row in (each for each in cells if any(each) and not _RULE.fullmatch("".join(each))):
-        line = " | ".join(row).rstrip(" |")
-        if not header and sum(map(bool, row)) > 1:
-            yield from pieces("\n".join(lines))
-            header, lines = f"{shorten(line, SNIPPET_BYTES // 2)} ¶ ", []
-            continue
-        if header and len(f"{header}{' ¶ '.join([*lines, line])}".encode()) > SNIPPET_BYTES:
-            yield from _under(header, lines)
+    filled = (
+        row[: max(at for at, each in enumerate(row) if each) + 1]
+        for row in cells
+        if any(row) and not _RULE.fullmatch("".join(row))
+    )
+    if not (start := list(islice(filled, 10))):
+        return
+    width = median_high(map(len, start))
+    at = next((at for at, row in enumerate(start) if len(row) >= width and sum(map(bool, row)) >= min(width, 2)), 0)
+    header, lines = start[at], list[str]()
+    yield from pieces("\n".join(" | ".join(row) for row in start[: at + (len(start) == at + 1)]))
+    for row in chain(start[at + 1 :], filled):
+        if lines and not _fits(header, [*lines, " | ".join(row)]):
+            yield _under(header, lines)
             lines = []
-        lines.append(line)
-        is_alone = is_alone and not header
-    yield from pieces(header.removesuffix(" ¶ ") + "\n".join(lines)) if is_alone else _under(header, lines)
+        if _fits(header, [" | ".join(row)]):
+            lines.append(" | ".join(row))
+        else:  # too wide for one passage, so each value gets its column's name, and each passage the row's first value
+            named = "\n\n".join(f"{name}: {value}" for name, value in zip_longest(header, row, fillvalue="") if value)
+            label = f"{shorten(row[0], 50)} ¶ "
+            yield from (label + each.strip().replace("\n\n", "; ") for each in pieces(named, SNIPPET_BYTES - 60))
+    if lines:
+        yield _under(header, lines)
 
 
-def _under(header: str, lines: list[str]) -> Iterator[str]:
-    return (header + each for each in pieces(" ¶ ".join(lines), SNIPPET_BYTES - len(header.encode())))
+def _under(header: list[str], lines: list[str]) -> str:
+    return " ¶ ".join([" | ".join(header), *lines])
+
+
+def _fits(header: list[str], lines: list[str]) -> bool:
+    return len(_under(header, lines).encode()) <= SNIPPET_BYTES
 
 
 def _prose_and_tables(body: str) -> Iterator[str]:

@@ -79,18 +79,32 @@ def _pdf(path: Path, source: str, encoding: str) -> Iterator[Hit]:
 
 
 def _word(path: Path, source: str, encoding: str) -> Iterable[Hit]:
+    """From the XML: the library's own text leaves out tracked insertions, form fields and nested tables."""
     from docx import Document
-    from docx.table import Table
+
+    def text_of(part: Any) -> str:
+        return "".join(
+            (each.text or "") if each.tag.endswith("}t") else " "
+            for each in part.iter("{*}t", "{*}tab", "{*}br", "{*}p")
+        ).strip()
 
     def as_markdown(block: Any) -> str:
-        if isinstance(block, Table):
+        if block.tag.endswith("}tbl"):
             return "\n".join(
-                f"| {' | '.join(' '.join(each.text.split()) for each in row.cells)} |" for row in block.rows
+                f"| {' | '.join(text_of(each) + ' |' * (each.grid_span - 1) for each in row.tc_lst)} |"
+                for row in block.tr_lst
             )
-        style = (block.style and block.style.name) or ""
-        return f"# {block.text}" if style.startswith(("Heading", "Title")) else str(block.text)
+        return "# " * (block.style in headings) + text_of(block)
 
-    return split_passages(source, "\n\n".join(map(as_markdown, Document(str(path)).iter_inner_content())))
+    document = Document(str(path))
+    headings = {each.style_id for each in document.styles if (each.name or "").startswith(("Heading", "Title"))}
+    margins = (
+        each.target_part.element
+        for each in document.part.rels.values()
+        if each.reltype.endswith(("/header", "/footer"))
+    )
+    blocks = document.element.xpath("//*[self::w:p or self::w:tbl][not(ancestor::w:tbl or ancestor::w:p)]")
+    return split_passages(source, "\n\n".join([*dict.fromkeys(map(text_of, margins)), *map(as_markdown, blocks)]))
 
 
 def _html(path: Path, source: str, encoding: str) -> Iterable[Hit]:

@@ -42,7 +42,8 @@ def cost(count: int, paragraphs: dict[str, str], questions: list[str], embed: st
         built, opened = seconds(first, questions[0]), seconds(again, questions[0])
         searched = median(seconds(again, each) for each in questions[:20])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"| {count:,} | {'Both' if embed else 'Words'} | {built:.1f} | {opened:.2f} | {searched * 1000:.0f} | {peak:.0f} |"
+    by = "Both" if embed else "Words"
+    return f"| {count:,} | {by} | {built:.1f} | {opened:.2f} | {searched * 1000:.0f} | {peak:.0f} |"
 
 
 def main() -> None:
@@ -61,9 +62,7 @@ def main() -> None:
                 f"Recall@3, {len(rows)} questions, {len(paragraphs):,} paragraphs, embed={embed}: {share:.3f}",
                 flush=True,
             )
-        print(
-            "| Documents | By | First index, s | From a kept index, s | A search, ms | Peak MiB |\n|--:|---|--:|--:|--:|--:|"
-        )
+        print("| Documents | By | First index, s | From a kept one, s | A search, ms | Peak MiB |")
         for count in options.sizes:
             for embed in (None, options.embed):
                 print(pool.submit(cost, count, paragraphs, questions, embed).result(), flush=True)
