@@ -176,7 +176,8 @@ class BaseAgent(ABCAgent[Output]):
         for each, observation in zip(acts, observations, strict=True):
             seen = attempt.review(each, observation)
             attempt.is_stuck = attempt.reply.guided and seen is not observation
-            self._remember(task, each, self._doubts(task).with_ways_out(seen) if attempt.is_stuck else seen)
+            needs_a_way = attempt.is_stuck or (attempt.reply.guided and has_failed(seen) and not seen.refused)
+            self._remember(task, each, self._doubts(task).with_ways_out(seen) if needs_a_way else seen)
         if attempt.reply.guided and not attempt.queued and has_failed(observation) and not observation.refused:
             attempt.queued += self._doubts(task).looks_around()
 

@@ -76,14 +76,14 @@ class Doubts:
             and not any(parameter.required for parameter in signature_of(each).parameters.values())
         ]
 
-    def with_ways_out(self, repeated: Worded) -> Worded:
-        """After a repeat, the actions that only read and that it has not tried."""
+    def with_ways_out(self, told: Worded) -> Worded:
+        """After a repeat or a slip, the actions that only read and that it has not tried."""
         tried = {each.call.name for each in self.gate.turn.steps}
         others = [each for each in self.actions if getattr(each, "changes", None) is False and each.action_name not in tried]
         if not others:
-            return repeated
-        text = "\n".join([repeated, self._words.untried, *map(show_action, others[:_MOST_WAYS_OUT])])
-        return Worded(text, repeated.basis, repeated.failed, repeated.refused)
+            return told
+        text = "\n".join([told, self._words.untried, *map(show_action, others[:_MOST_WAYS_OUT])])
+        return Worded(text, told.basis, told.failed, told.refused)
 
     @property
     def _words(self) -> Wording:

@@ -40,6 +40,8 @@ class Transcript:
             self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(observation))]
 
     def _seen(self, observation: Any) -> str:
+        if type(observation) is list and not observation:  # shown only the brackets, a small model asks again
+            return f"[] {self.setup.words.none_found}"
         return clip_to_tokens(as_text(observation), self.setup.window // 4) or "(empty)"
 
     def _in_place_of(self, act: AgentAct, observation: Any) -> str:

@@ -60,6 +60,7 @@ class Wording:
     leaked: str = "{name} was not run: {values} comes from the example. Use values from this task."
     look_first: str = "You have not looked anything up. If the task needs facts, get them first, with: {names}."
     try_again: str = "Do not give up after one error. See what exists, with {names}, and try another way."
+    none_found: str = "(The list is empty: there are none that match.)"
     untried: str = "You have not tried these yet:"
     changes_made: str = "(The changes that it really made: {changes})"
     no_changes: str = "(It changed nothing.)"
@@ -111,6 +112,7 @@ CHINESE = Wording(
     leaked="没有执行 {name}：{values} 是示例里的值。请用这个任务里的值。",
     look_first="你还没有查过任何东西。如果任务需要事实，先用这些动作去查：{names}。",
     try_again="不要出一次错就放弃。先用 {names} 看看有什么，再换个办法试试。",
+    none_found="（列表为空：没有符合条件的。）",
     untried="这些还没有试过：",
     changes_made="（它实际做的更改：{changes}）",
     no_changes="（它没有做任何更改。）",
