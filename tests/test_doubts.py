@@ -159,3 +159,12 @@ def test_one_providers_signatures_do_not_go_to_the_next(server, shop):
 )
 def test_a_native_answer_that_shows_a_call_is_an_answer(server, shop, text):
     assert BaseAgent("a", "r", served(server, text, format="native"), shop[0], logger=QUIET)("A17") == text
+
+
+def test_a_stuck_agent_is_shown_what_it_has_not_tried_and_is_sampled_once(server, shop):
+    search = action(lambda word: [], name="search", changes=False)
+    look = call("search", word="x")
+    clerk(server, ([search, *shop[0]],), look, look, call("orders"), DONE).run("Find x.")
+    assert [each["temperature"] for each in server.requests] == [0, 0, 0.7, 0]
+    told = server.requests[2]["messages"][-1]["content"]
+    assert "- orders[" in told and "refund" not in told and "none that match" in str(server.requests[1])

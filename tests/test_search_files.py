@@ -79,7 +79,7 @@ def test_a_tables_passage_keeps_its_header(folder, kind):
             ("\ufeffPrices, 2026\r\n\r\n" * (kind != ",") + "".join(f"{a}{kind}{b}\r\n" for a, b in ROWS)).encode()
         )
     (found,) = sources(DocumentSearch(folder), "thing250")
-    assert found.text.startswith("Item | Price ¶ ") and "thing250 | 250" in found.text
+    assert "Item: thing250; Price: 250" in found.text
 
 
 def test_a_file_that_is_not_read_is_named_and_hides_no_other(folder):
@@ -157,7 +157,9 @@ def test_a_dated_title_is_no_header_and_a_wide_rows_values_keep_their_names(fold
     rows = ([f"{prefix}{'x' * 9}{column}" for column in range(40)] for prefix in ("name", "value"))
     (folder / "wide.csv").write_text("\n".join(map(",".join, rows)))
     search = DocumentSearch(folder)
-    assert "sku | price | stock" in search("k150") and "namexxxxxxxxx37: valuexxxxxxxxx37" in search("valuexxxxxxxxx37")
+    assert "sku: k150; price: 1; stock: 2" in search("k150") and "namexxxxxxxxx37: valuexxxxxxxxx37" in search(
+        "valuexxxxxxxxx37"
+    )
 
 
 def test_words_tracked_insertions_nested_tables_and_page_headers_are_read(folder):

@@ -85,7 +85,15 @@ def test_results_of_version_2_open():
 
 @pytest.mark.parametrize(
     ("answer", "expected"),
-    [("1 234,5 €", "1234.5"), ("0,125", "0.125"), ("-€ 5", "-5"), ("($5.00)", "-5"), ("1.234.567", "1234567"), ("12,5 €", "12.5"), ("1,234", "1234")],
+    [
+        ("1 234,5 €", "1234.5"),
+        ("0,125", "0.125"),
+        ("-€ 5", "-5"),
+        ("($5.00)", "-5"),
+        ("1.234.567", "1234567"),
+        ("12,5 €", "12.5"),
+        ("1,234", "1234"),
+    ],
 )
 def test_an_answers_number_may_be_in_another_countrys_form(answer, expected):
     assert number(answer, expected) == contains(answer, expected) == 1

@@ -71,7 +71,7 @@ class BaseAgent(ABCAgent[Output]):
         *,
         description: str | None = None,
         max_exec_steps: int = 20,
-        output: "TypeForm[Output | None]" = None,
+        output: "TypeForm[Output | None]" = None,  # noqa: RUF013 (mypy reads a union only in this form)
         checks: Iterable[Check] | None = None,
         context_type: Any = None,
         **kwargs: Any,

@@ -79,7 +79,9 @@ class Doubts:
     def with_ways_out(self, told: Worded) -> Worded:
         """After a repeat or a slip, the actions that only read and that it has not tried."""
         tried = {each.call.name for each in self.gate.turn.steps}
-        others = [each for each in self.actions if getattr(each, "changes", None) is False and each.action_name not in tried]
+        others = [
+            each for each in self.actions if getattr(each, "changes", None) is False and each.action_name not in tried
+        ]
         if not others:
             return told
         text = "\n".join([told, self._words.untried, *map(show_action, others[:_MOST_WAYS_OUT])])

@@ -53,7 +53,7 @@ class ManagerAgent(BaseAgent[Output]):
         logger: BaseAgentLogger | None = None,
         *,
         ask_everyone: bool = False,
-        output: "TypeForm[Output | None]" = None,
+        output: "TypeForm[Output | None]" = None,  # noqa: RUF013 (mypy reads a union only in this form)
         **kwargs: Any,
     ) -> None:
         actions = kwargs.pop("actions", None)
@@ -101,7 +101,8 @@ class ManagerAgent(BaseAgent[Output]):
                 answered = (self._member_for(AgentAct(name=each.call.name)) for each in turn.steps if not each.error)
                 asked = attempt_of(task, self.id).asked | {each.name for each in answered if each}
                 if names := [each.name for each in self.team if each.name not in asked]:
-                    raise Retry(wording_for(turn.task).unasked.format(names=", ".join(names)))
+                    first = f'{names[0]}[{{"{AGENT_CALL_ARG_KEY}": ...}}]'
+                    raise Retry(wording_for(turn.task).unasked.format(names=", ".join(names), call=first))
 
         gate = super()._gate(task)
         return replace(gate, checks=[everyone_was_asked, *gate.checks]) if self.ask_everyone else gate
@@ -129,6 +130,8 @@ class ManagerAgent(BaseAgent[Output]):
     def _members_described(self, task: TaskPackage) -> dict[str, str]:
         words = wording_for(briefing_of(task).task)
         self.prompt_gen._asks_everyone = self.ask_everyone
+        if len(self.team) == 1:  # it gets the whole task, and a small model would try to call its tools itself
+            return {each.name: description_of(each) for each in self.team}
         return {each.name: with_tools(description_of(each), _all_tools_of(each), words) for each in self.team}
 
     def _callable_actions(self) -> list[BaseAction]:

@@ -81,7 +81,9 @@ def _normal(text: str) -> str:
 
 def _plainly(answer: str) -> str:
     """With the numbers that other countries and accountants write in the form that an expected one has."""
-    text = re.sub(r"\(([$€£¥][\d,.]+)\)", r"-\1", _normal(answer)) if answer.strip().startswith("(") else _normal(answer)
+    text = (
+        re.sub(r"\(([$€£¥][\d,.]+)\)", r"-\1", _normal(answer)) if answer.strip().startswith("(") else _normal(answer)
+    )
     text = _DECIMAL_COMMA.sub(_with_point, _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), _normal(text)))
     return re.sub(r"(?<![\d,.])0,(?=\d{3}(?![\d,]))", "0.", text)
 

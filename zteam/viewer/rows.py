@@ -134,7 +134,8 @@ class _Table:
                 row["answer"] = "It is waiting."
             elif self._recording.version > 1:
                 row |= {"problem": _UNFINISHED, "failed": True, "ending": "unfinished"}
-            elif last:  # that version does not say how an agent ended
+            else:  # that version does not say how an agent ended
+                row["task"] = row["task"] or next((each["task"] for each in self.rows[index:] if each.get("task")), "")
                 answer = self._answer_in_version_1(index, last)
                 row |= (
                     {"problem": "It ended without an answer.", "failed": True} if answer is None else {"answer": answer}
@@ -148,13 +149,15 @@ class _Table:
     def _is_waiting(self, row: Row) -> bool:
         return row.get("ending") == "waiting" or (row["parent"] >= 0 and self._is_waiting(self.rows[row["parent"]]))
 
-    def _answer_in_version_1(self, index: int, last: Entry) -> str | None:
+    def _answer_in_version_1(self, index: int, last: Entry | None) -> str | None:
         """A team's own calls only choose or judge, so its answer is a member's: the last, or the first who voted."""
         members = [each for each in self.rows[index + 1 :] if each["parent"] == index and "answer" in each]
-        if "steps" in last.request or not members:
+        if last and ("steps" in last.request or not members):
             return answer_in(last)
+        if not members:  # it called no model
+            return self.rows[-1].get("result") or ""
         voters = len({each["name"] for each in members})
-        return str(members[-voters if "first" in last.request else -1]["answer"])
+        return str(members[-voters if last and "first" in last.request else -1]["answer"])
 
 
 def _problem(entry: Entry) -> str:

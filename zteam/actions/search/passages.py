@@ -49,7 +49,10 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
 
 
 def table_passages(rows: Iterable[Iterable[str]]) -> Iterator[str]:
-    """Each has the header, which is the first row that reaches across the table. A title above it stands by itself."""
+    """Each value gets its column's name, since a small model miscounts columns.
+
+    The header is the first row that reaches across the table. A title above it stands by itself.
+    """
     cells = ([" ".join(each.split()) for each in row] for row in rows)
     filled = (
         row[: max(at for at, each in enumerate(row) if each) + 1]
@@ -60,28 +63,23 @@ def table_passages(rows: Iterable[Iterable[str]]) -> Iterator[str]:
         return
     width = median_high(map(len, start))
     at = next((at for at, row in enumerate(start) if len(row) >= width and sum(map(bool, row)) >= min(width, 2)), 0)
-    header, lines = start[at], list[str]()
+    header, text = start[at], ""
     yield from pieces("\n".join(" | ".join(row) for row in start[: at + (len(start) == at + 1)]))
     for row in chain(start[at + 1 :], filled):
-        if lines and not _fits(header, [*lines, " | ".join(row)]):
-            yield _under(header, lines)
-            lines = []
-        if _fits(header, [" | ".join(row)]):
-            lines.append(" | ".join(row))
-        else:  # too wide for one passage, so each value gets its column's name, and each passage the row's first value
-            named = "\n\n".join(f"{name}: {value}" for name, value in zip_longest(header, row, fillvalue="") if value)
-            label = f"{shorten(row[0], 50)} ¶ "
-            yield from (label + each.strip().replace("\n\n", "; ") for each in pieces(named, SNIPPET_BYTES - 60))
-    if lines:
-        yield _under(header, lines)
-
-
-def _under(header: list[str], lines: list[str]) -> str:
-    return " ¶ ".join([" | ".join(header), *lines])
-
-
-def _fits(header: list[str], lines: list[str]) -> bool:
-    return len(_under(header, lines).encode()) <= SNIPPET_BYTES
+        named = [
+            f"{name}: {value}" if name else value for name, value in zip_longest(header, row, fillvalue="") if value
+        ]
+        line = "; ".join(named)
+        if text and len(f"{text} ¶ {line}".encode()) > SNIPPET_BYTES:
+            yield text
+            text = ""
+        if len(line.encode()) <= SNIPPET_BYTES:
+            text = f"{text} ¶ {line}" if text else line
+        else:  # each part of a wide row starts with its first value
+            parts = pieces("\n\n".join(named), SNIPPET_BYTES - 60)
+            yield from (f"{shorten(named[0], 50)} ¶ " + each.strip().replace("\n\n", "; ") for each in parts)
+    if text:
+        yield text
 
 
 def _prose_and_tables(body: str) -> Iterator[str]:
