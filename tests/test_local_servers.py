@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import QUIET, add, call, chat, completion, finish, manager, team
+from support import QUIET, add, agent, call, chat, completion, finish, manager, team
 
 from zteam import LLM, BaseAgent, action, modes, until
 from zteam.cli import main
@@ -33,7 +33,7 @@ def test_an_unknown_server_or_guide_false_is_left_alone(server, options):
 
 
 def test_a_manager_sees_what_its_members_tools_take(server):
-    boss = manager(finish("ok"), team=[clerk(server)[0]])
+    boss = manager(finish("ok"), team=[clerk(server)[0], agent()])
     boss("go")
     assert "stock(code), add(a, b)" in boss.llm.prompts[0]
 
