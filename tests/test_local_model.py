@@ -1,6 +1,7 @@
 """`LLM.local`, with a mock in the engine's place. `.ci/run` tries the real one."""
 
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +13,7 @@ from support import QUIET, ROOT, add
 
 from zteam import LLM, BaseAgent, Budget, ConfigError, cassette, events
 from zteam.cli import main
+from zteam.commons.hub import read_hub_settings
 from zteam.llm.local import loading
 from zteam.llm.local.lark import as_lark
 from zteam.protocol.grammar import reply_grammar
@@ -124,3 +126,14 @@ def test_no_terminal_of_the_grammar_recurs():
     ]:
         depths |= {name: depth(name) for name in ready}
     assert depths.keys() == rules.keys()
+
+
+def test_the_hubs_settings_may_stand_in_dotenv_and_no_token_follows_them(monkeypatch):
+    monkeypatch.setattr("os.environ", {"HF_HOME": "exported"})
+    Path(".env").write_text("HF_ENDPOINT=http://127.0.0.1:1\nHF_HOME=other")
+    read_hub_settings()
+    assert os.environ == {
+        "HF_HOME": "exported",
+        "HF_ENDPOINT": "http://127.0.0.1:1",
+        "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",
+    }

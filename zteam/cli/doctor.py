@@ -22,7 +22,11 @@ def run_doctor(options: argparse.Namespace) -> int:
     if (options.context or 0) < 0:
         raise ConfigError("--context is a number of tokens, or 0.")
     llm, problems = LLM(max_retries=1), []
-    tell("Checking the server. On a slow machine, the context probe can take minutes.")
+    tell(
+        "Checking the server. On a slow machine, the context probe can take minutes."
+        if llm.base_url
+        else "Checking the model."
+    )
     for finding in check_server(llm, options.context):
         problems += _show(finding)
     if "Server" not in problems:

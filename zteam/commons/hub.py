@@ -1,11 +1,23 @@
-"""Saying in one sentence why a model could not be fetched from the Hugging Face hub."""
+"""The Hugging Face hub's settings, and one sentence on why a model could not be fetched from it."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from zteam.commons.errors import ZteamError
 from zteam.commons.keys import describe_error, without_secrets
+from zteam.commons.settings import read_dotenv
+
+_SETTINGS = ("HF_HOME", "HF_ENDPOINT", "HF_HUB_OFFLINE")
+
+
+def read_hub_settings() -> None:
+    """Before its package is imported, which reads only the environment."""
+    found = {name: value for name, value in read_dotenv().items() if name in _SETTINGS and name not in os.environ}
+    if "HF_ENDPOINT" in found:  # a token that was set elsewhere was not meant for this address
+        found["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"
+    os.environ.update(found)
 
 
 @contextmanager
@@ -27,11 +39,11 @@ def _why(model: str, error: BaseException, needs: str) -> str:
     if isinstance(error, errors.HFValidationError):
         return f"{model} is not a file or folder here, nor a hub id such as publisher/name."
     if isinstance(error, errors.GatedRepoError):
-        return f"{model} is gated: accept its terms on the hub, and set HF_TOKEN."
+        return f"{model} is gated: accept its terms on the hub, and export HF_TOKEN."
     if constants.HF_HUB_OFFLINE:
-        return f"{model} has not been downloaded yet, and HF_HUB_OFFLINE is set."
+        return f"{model} has not been wholly downloaded yet, and HF_HUB_OFFLINE is set."
     if getattr(response, "status_code", None) in (401, 403, 404):
-        return f"The hub does not offer {model}: check its name, or set HF_TOKEN if it is private. {needs}"
+        return f"{model} is no folder here, and the hub does not offer it: check its name, or export HF_TOKEN. {needs}"
     cause = describe_error(error.__cause__ or error).partition("\n")[0][:200]
     return (
         f"Cannot fetch {model} from {constants.ENDPOINT}: check the network, or set HF_ENDPOINT to a mirror ({cause})."

@@ -12,7 +12,7 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from zteam.agents.roster import everyone_in
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
@@ -106,11 +106,11 @@ class _Outages(list[str]):
     _of_a_model: BaseException | None = None  # a model of the user's own raises what it likes
 
     def __call__(self, event: Event) -> None:
-        error: Any = getattr(event.message.content, "error", None) if isinstance(event, AgentFinished) else None
+        error = getattr(event.message.content, "error", None) if isinstance(event, AgentFinished) else None
         if isinstance(event, CallFinished) and event.kind == MODEL and event.error:
             self._of_a_model = this_scope().error
         elif error is not None and (isinstance(error, LLMError) or error is self._of_a_model):
-            self.append(describe_error(error))
+            self.append(describe_error(cast(BaseException, error)))
         elif isinstance(event, CallFinished) and (event.kind, event.error) == (TOOL, LLMError.__name__):
             self.append(f"LLMError: The model server that {event.name} uses gave no answer.")
 

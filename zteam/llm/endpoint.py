@@ -69,7 +69,7 @@ def local_endpoint() -> Endpoint | None:
     model = setting(LOCAL_VARIABLE)
     return (
         Endpoint(None, None, LOCAL_MODEL if model.lower() in ("default", "1", "true", "yes") else model, is_local=True)
-        if model and model.lower() not in ("0", "false", "no")
+        if model and model.lower() not in ("0", "false", "no", "off")
         else None
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from zteam.commons.errors import SearchError, ZteamError
 from zteam.commons.extras import needs_extra
-from zteam.commons.hub import explaining_the_hub
+from zteam.commons.hub import explaining_the_hub, read_hub_settings
 from zteam.commons.keys import describe_error
 
 Embed = Callable[[list[str]], Any]
@@ -76,6 +76,7 @@ def as_function(embed: Embed | str | None) -> Embed | None:
 @cache
 def _onnx_model(model: str) -> Embed:
     """The mean of its tokens' vectors, as sentence-transformers models are trained for."""
+    read_hub_settings()
     with needs_extra("embeddings"):
         import numpy
         import onnxruntime

@@ -1,6 +1,8 @@
 """Starting a model: once in each process, and quantised once on each machine."""
 
 import atexit
+import glob
+import os
 import shutil
 import threading
 import time
@@ -12,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.hub import explaining_the_hub
-from zteam.llm.local.process import EngineError, EngineProcess
+from zteam.llm.local.process import EngineDied, EngineError, EngineProcess
 from zteam.llm.local.weights import SETTINGS_FILES, Weights, check_memory, tell
 
 _POLL_SECONDS = 0.2
@@ -45,8 +47,10 @@ def _quantised(weights: Weights, check: Callable[[], None]) -> Path:
             kept.parent.mkdir(parents=True, exist_ok=True)
         with _alone(kept, weights.name, check):
             if not kept.exists():
-                source, draft = weights.fetch(), kept.with_name(f"{kept.name}.partial")
-                shutil.rmtree(draft, ignore_errors=True)
+                for left_over in kept.parent.glob(f"{glob.escape(kept.name)}.*.partial"):
+                    shutil.rmtree(left_over, ignore_errors=True)
+                # A name of its own, since the engine of a start that was killed may still be writing.
+                source, draft = weights.fetch(), kept.with_name(f"{kept.name}.{os.getpid()}.partial")
                 draft.mkdir()
                 try:
                     _started(
@@ -64,12 +68,15 @@ def _quantised(weights: Weights, check: Callable[[], None]) -> Path:
 @contextmanager
 def _alone(kept: Path, name: str, check: Callable[[], None]) -> Iterator[None]:
     lock = FileLock(f"{kept}.lock", timeout=_POLL_SECONDS)
-    with _news(f"Waiting for another process to prepare {name}", quiet_at_first=True) as report:
-        while not lock.is_locked:
-            with suppress(Timeout):
-                lock.acquire()
-            check()
-            report()
+    with suppress(Timeout):
+        lock.acquire()
+    if not lock.is_locked:
+        with _news(f"Waiting for another process to prepare {name}") as report:
+            while not lock.is_locked:
+                with suppress(Timeout):
+                    lock.acquire()
+                check()
+                report()
     try:
         yield
     finally:
@@ -89,14 +96,19 @@ def _started(doing: str, check: Callable[[], None], **request: str) -> EnginePro
     except BaseException as error:
         engine.close()
         if isinstance(error, EngineError):
-            raise ConfigError(f"{doing.removesuffix(', once')} failed: {error}.") from None
+            advice = (
+                ""
+                if isinstance(error, EngineDied)
+                else f" If {request['source']} is damaged or incomplete, replace or delete it."
+            )
+            raise ConfigError(f"{doing.removesuffix(', once')} failed: {error}.{advice}") from None
         raise
     atexit.register(engine.close)
     return engine
 
 
 @contextmanager
-def _news(doing: str, quiet_at_first: bool = False) -> Iterator[Callable[[], None]]:
+def _news(doing: str) -> Iterator[Callable[[], None]]:
     started = last = time.monotonic()
 
     def report() -> None:
@@ -105,6 +117,5 @@ def _news(doing: str, quiet_at_first: bool = False) -> Iterator[Callable[[], Non
             last = time.monotonic()
             tell(f"{doing}... {last - started:.0f} s")
 
-    if not quiet_at_first:
-        tell(f"{doing}...")
+    tell(f"{doing}...")
     yield report

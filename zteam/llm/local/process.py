@@ -18,11 +18,15 @@ from zteam.commons.text import clip
 _POLL_SECONDS = 0.2
 _KILLED, _ILLEGAL_INSTRUCTION = (-9, 137), (-4, 0xC000001D)
 # It is given files, and may fetch nothing itself.
-_ENVIRONMENT = {"HF_HUB_OFFLINE": "1", "NO_COLOR": "1", "MISTRALRS_ISQ_SINGLETHREAD": "1"}
+_ENVIRONMENT = {"HF_HUB_OFFLINE": "1", "NO_COLOR": "1", "RUST_BACKTRACE": "0", "MISTRALRS_ISQ_SINGLETHREAD": "1"}
 
 
 class EngineError(Exception):
-    """What the engine said, or how it died."""
+    """What the engine said."""
+
+
+class EngineDied(EngineError):
+    """How it died."""
 
 
 class EngineProcess:
@@ -36,7 +40,7 @@ class EngineProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=_ENVIRONMENT | dict(os.environ),
+            env=dict(os.environ) | _ENVIRONMENT,
             start_new_session=True,  # Ctrl-C ends a run, and the model stays loaded for the next
         )
         self._inboxes: dict[int, queue.SimpleQueue[dict[str, Any]]] = {}
@@ -62,10 +66,10 @@ class EngineProcess:
                 except queue.Empty:
                     if was_alive:
                         continue
-                    raise EngineError(self._cause_of_death()) from None
+                    raise EngineDied(self._cause_of_death()) from None
                 is_over = "chunk" not in message
                 if "error" in message:
-                    raise EngineError(clip(" ".join(message["error"].split()), 400))
+                    raise EngineError(clip(" ".join(message["error"].split()).rstrip("."), 400))
                 if not is_over:
                     yield message["chunk"]
         finally:

@@ -1,12 +1,14 @@
 """The engine, answering as a server would."""
 
 import json
+import re
 import time
 from importlib.util import find_spec
 from typing import Any
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.extras import needs_extra
+from zteam.commons.hub import read_hub_settings
 from zteam.llm import facts
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
@@ -15,7 +17,6 @@ from zteam.llm.local.process import EngineError
 from zteam.llm.streams import assemble, tokens_to
 from zteam.runtime.scope import Scope
 
-_RENAMED = {"stop": "stop_seqs"}
 _NOT_FOR_THE_ENGINE = (
     "model",
     "stream",
@@ -29,6 +30,7 @@ _NOT_FOR_THE_ENGINE = (
 
 class LocalTransport:
     def __init__(self, model: str) -> None:
+        read_hub_settings()
         with needs_extra("local"):
             from zteam.llm.local.loading import engine_for
         if not find_spec("mistralrs"):
@@ -61,17 +63,23 @@ class LocalTransport:
             return assemble(chunks, tokens_to(scope) if request.get("stream") else lambda *_: None)
         except EngineError as error:
             failure = from_status(400, str(error), None, request, False)
-            raise failure if failure.remedy is Remedy.SHORTEN else Failure(f"{error}.") from None
+            if failure.remedy is Remedy.SHORTEN:
+                failure.args = (f"the prompt is too long for the model's {failure.window} tokens. Shorten it.",)
+                raise failure from None
+            unknown = re.search(r"unexpected keyword argument (\S+)", str(error))
+            raise Failure(f"it takes no {unknown[1]}." if unknown else f"{error}.") from None
         finally:
             chunks.close()
 
 
 def _for_the_engine(body: dict[str, Any]) -> dict[str, Any]:
-    request = {_RENAMED.get(name, name): value for name, value in body.items() if name not in _NOT_FOR_THE_ENGINE}
+    request = {name: value for name, value in body.items() if name not in _NOT_FOR_THE_ENGINE}
     # Calls are already written into the text, for the templates that would drop them.
     request["messages"] = [{"role": each["role"], "content": each["content"] or ""} for each in body["messages"]]
     request.setdefault("enable_thinking", body.get("chat_template_kwargs", {}).get("enable_thinking", False))
     request.setdefault("max_tokens", 4096)
+    if stop := request.pop("stop", None):
+        request["stop_seqs"] = [stop] if isinstance(stop, str) else stop
     if "tools" in body:
         request["tool_schemas"] = list(map(json.dumps, body["tools"]))
     if "grammar" in body:
