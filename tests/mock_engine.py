@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace as Fields
 
 ChatCompletionRequest = dict
+ModelDType = Fields(BF16="bf16")
 Which = Fields(Plain=dict, GGUF=dict)
 
 

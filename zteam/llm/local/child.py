@@ -47,13 +47,14 @@ def main() -> None:
 
 
 def _load(source: str, quantise_to: str = "") -> Any:
-    from mistralrs import Runner, Which
+    from mistralrs import ModelDType, Runner, Which
 
     path, options = Path(source), dict[str, Any]()
     if path.is_file():
         which: Any = Which.GGUF(quantized_model_id=str(path.parent), quantized_filename=path.name)
     elif quantise_to:
-        which = Which.Plain(model_id=source, write_uqff=str(Path(quantise_to, "model.uqff")))
+        # It holds all the weights while it quantises, by default as 32-bit numbers.
+        which = Which.Plain(model_id=source, dtype=ModelDType.BF16, write_uqff=str(Path(quantise_to, "model.uqff")))
         options["in_situ_quant"] = "Q4K"
     else:
         which = Which.Plain(model_id=source, from_uqff=sorted(each.name for each in path.glob("*.uqff")))

@@ -25,7 +25,7 @@ SETTINGS_FILES = (
     "chat_template.jinja",
     "model.safetensors.index.json",
 )
-_QUANTISED_SHARE = 0.45  # of 16-bit weights
+_QUANTISED_SHARE = 0.33  # of 16-bit weights
 _WORKING_BYTES = 2**30
 
 
@@ -94,7 +94,7 @@ class Weights:
         return Path(config).parent
 
     def _check_room(self, size: int, to_download: int) -> None:
-        check_memory(self.name, int(size * _QUANTISED_SHARE))
+        check_memory(self.name, size)
         needed, free = to_download + int(size * _QUANTISED_SHARE), shutil.disk_usage(self.kept.parent).free
         if needed > free:
             raise ConfigError(
