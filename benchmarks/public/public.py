@@ -2,9 +2,11 @@
 
 import argparse
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import openai
@@ -101,13 +103,25 @@ def main() -> None:
     )
     parser.add_argument("--count", type=int, help="tasks of each set, or of each BFCL category (default: 30, and 20)")
     parser.add_argument("--skip", type=int, default=TUNING_ROWS, help="rows of each file; tune on unscored ones")
+    parser.add_argument("--jobs", type=int, default=1, help="tasks at a time")
     options = parser.parse_args()
     path, llm = options.scores or options.out / "scores.csv", LLM(timeout=3600)
-    scores = read_scores(path)
-    for name, system in product(options.sets.split(","), options.systems.split(",")):
-        for problem in problems_of(name, options):
-            if problem.task.id not in scores.get((name, system), ()):
-                add_score(path, name, system, attempt(system, problem, llm, options.out / name / system))
+    scores, lock = read_scores(path), Lock()
+
+    def score(name: str, system: str, problem: Problem) -> None:
+        outcome = attempt(system, problem, llm, options.out / name / system / problem.task.id)
+        with lock:
+            add_score(path, name, system, outcome)
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        started = [
+            pool.submit(score, name, system, problem)
+            for name, system in product(options.sets.split(","), options.systems.split(","))
+            for problem in problems_of(name, options)
+            if problem.task.id not in scores.get((name, system), ())
+        ]
+    for each in started:
+        each.result()
     print(*table(read_scores(path)), sep="\n")
 
 
