@@ -14,7 +14,8 @@ from support import QUIET, ScriptedModel, agent, call, chat, eventually, finish,
 from zteam import CodeRunner, ConfigError, cassette, modes, until
 from zteam.actions import Calculator, Python
 from zteam.actions.code.fences import find_blocks
-from zteam.actions.code.sandboxes import _bubblewrap
+from zteam.actions.code.processes import Limits
+from zteam.actions.code.sandboxes import Sandbox, _bubblewrap
 from zteam.actions.python import PythonError
 
 
@@ -85,6 +86,13 @@ def test_the_sandbox_has_no_keys_and_writes_only_to_its_folder(monkeypatch):
     reply = runner(max_output=50_000)(f"```sh\n{script}\n```")
     assert ("hunter-two" in reply, "Files made: inside.txt" in reply) == (False, True)
     assert not any(each.exists() for each in places)
+
+
+@sandboxed
+def test_the_work_folder_does_not_hide_a_python_that_lives_under_its_usual_path(monkeypatch):
+    monkeypatch.setattr(sys, "prefix", "/work/project/.venv")
+    command, _ = Sandbox("bubblewrap", Path("work"), False, Limits(1, 64, 1, 100)).command("python", "a.py")
+    assert not Path(sys.prefix).is_relative_to(command[command.index("--chdir") + 1])
 
 
 @sandboxed

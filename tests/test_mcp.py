@@ -22,7 +22,7 @@ def seen(server, reply):
 
 def test_a_published_server_is_recorded_and_replays_without_it():
     def shop(server, boss_says=(), worker_says=()):
-        return manager(*boss_says, team=[agent(*worker_says, actions=[server])])
+        return manager(*boss_says, team=[agent(*worker_says, actions=[server]), agent(name="other")])
 
     with MCPServer(TIME) as server, cassette("run.jsonl", "record"):
         boss = shop(server, [call("worker", Task="convert"), finish("17:00")], [CONVERT, finish("17:00")])

@@ -17,7 +17,6 @@ from zteam.commons.keys import remember_environment_keys, scrub
 BUBBLEWRAP = "bubblewrap"
 PACKAGES = ".packages"
 
-_WORK = "/work"
 _LARGEST_FILE = 2**30
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SYSTEM_SETTINGS = (
@@ -91,13 +90,15 @@ class Sandbox:
         for path in (*_SYSTEM, *_SYSTEM_SETTINGS, *python, *(_NETWORK_SETTINGS if self.network else ())):
             command += ["--ro-bind-try", path, path]
         command += ["--share-net"] * self.network
-        command += ["--bind", str(self.folder), _WORK, "--chdir", _WORK]
+        # Mounted over Python's own folder, the work folder would hide it.
+        work = "/zteam-work" if any(Path(path).is_relative_to("/work") for path in python) else "/work"
+        command += ["--bind", str(self.folder), work, "--chdir", work]
         for secrets in self.folder.glob(".env*"):
             if secrets.is_file() and not secrets.is_symlink():
-                command += ["--ro-bind", os.devnull, f"{_WORK}/{secrets.name}"]
+                command += ["--ro-bind", os.devnull, f"{work}/{secrets.name}"]
         # What pip writes there runs outside the sandbox, so the code must not plant links in it.
         if (self.folder / PACKAGES).is_dir() and not (self.folder / PACKAGES).is_symlink():
-            command += ["--ro-bind", str(self.folder / PACKAGES), f"{_WORK}/{PACKAGES}"]
+            command += ["--ro-bind", str(self.folder / PACKAGES), f"{work}/{PACKAGES}"]
         command += ["--remount-ro", "/dev", "--remount-ro", "/"]
         limits = (self.limits.memory_mb * 2**20, self.limits.processes + OWN_PROCESSES, _LARGEST_FILE, 0)
         command += [sys.executable, "-I", "-S", "-c", _APPLY_LIMITS, *map(str, limits), *inner]
@@ -106,7 +107,7 @@ class Sandbox:
             "PATH": path,
             "HOME": "/tmp",
             "USER": "sandbox",
-            "PYTHONPATH": f"{_WORK}/{PACKAGES}",
+            "PYTHONPATH": f"{work}/{PACKAGES}",
         }
 
 
