@@ -126,7 +126,7 @@ def test_the_cassette_is_never_overwritten(capsys):
     assert "cassette itself" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["selector", "approval", "debate", "supervisor"])
+@pytest.mark.parametrize("name", ["selector", "approval", "debate", "supervisor", "coder"])
 def test_the_answer_is_the_one_that_the_run_returned(view, name):
     demo, path = runpy.run_path(str(ROOT / f"examples/{name}.py")), ROOT / f"fixtures/demos/{name}.jsonl"
     with cassette(path):

@@ -4,6 +4,7 @@ from contextlib import suppress
 from textwrap import indent
 from typing import Any
 
+from zteam.agents.code_runner import CodeReport
 from zteam.commons.images import Image
 from zteam.commons.text import as_text
 from zteam.recording.format import Entry
@@ -26,6 +27,14 @@ def describe_call(entry: Entry) -> dict[str, Any]:
         "result": "" if result is None else _in_lines(result),
         "sources": sources,
     }
+
+
+def reply_from(entry: Entry) -> str:
+    """What a member with no model says after this call."""
+    match entry.kind == CODE and entry.result:
+        case {"exit_code": int(exit_code), "output": str(output), "files": list(files)}:
+            return str(CodeReport(exit_code, output, list(map(as_text, files))))
+    return str(describe_call(entry)["result"])
 
 
 def pictures_of(entry: Entry, recording: Recording, pictures: Pictures) -> list[tuple[str, str]]:

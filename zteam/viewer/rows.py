@@ -10,7 +10,7 @@ from zteam.recording.growth import shared_prefix
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
 from zteam.runtime.scope import AGENT
-from zteam.viewer.calls import Pictures, describe_call, pictures_of
+from zteam.viewer.calls import Pictures, describe_call, pictures_of, reply_from
 from zteam.viewer.steps import answer_in, consequences, last_action, prompt_of, reply_of
 
 __all__ = ["Pictures", "Row", "rows_of"]
@@ -50,6 +50,7 @@ class _Table:
         self._numbers = {entry.at: number for number, entry in enumerate(recording.steps(), 1)}
         # By parent: the row of its latest step, and that step.
         self._latest: dict[int, tuple[int, Entry]] = {}
+        self._latest_entry: Entry | None = None
 
     def add(self, node: _Node, parent: int, name: str = "") -> None:
         entry = node.entry and self._recording.whole(node.entry)
@@ -62,6 +63,7 @@ class _Table:
             self.rows.append({"parent": parent, "kind": AGENT, "name": name})
             if entry:
                 self.rows[index] |= self._describe(entry, index, parent)
+                self._latest_entry = entry
         for part in sorted(node.children, key=lambda part: (not part.isdecimal(), len(part) * part.isdecimal(), part)):
             self.add(node.children[part], index)
         if index != parent:
@@ -155,7 +157,7 @@ class _Table:
         if last and ("steps" in last.request or not members):
             return answer_in(last)
         if not members:  # it called no model
-            return self.rows[-1].get("result") or ""
+            return reply_from(self._latest_entry) if self._latest_entry else ""
         voters = len({each["name"] for each in members})
         return str(members[-voters if last and "first" in last.request else -1]["answer"])
 
