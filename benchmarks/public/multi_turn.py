@@ -6,7 +6,6 @@ pip install --no-deps bfcl-eval==2026.3.23 mpmath
 import argparse
 import json
 import tempfile
-import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -79,12 +78,10 @@ def main() -> None:
     options = parser.parse_args()
     tasks, gold = rows(FILE), {each["id"]: each["ground_truth"] for each in rows(f"possible_answer/{FILE}")}
     chosen = [tasks[index * len(tasks) // options.count] for index in range(options.count)]
-    done, llm, lock = read_scores(options.scores)[SET, "zteam"], LLM(timeout=3600), threading.Lock()
+    done, llm = read_scores(options.scores)[SET, "zteam"], LLM(timeout=3600)
 
     def score(task: dict[str, Any]) -> None:
-        outcome = attempt(task, gold[task["id"]], llm)
-        with lock:
-            add_score(options.scores, SET, "zteam", outcome)
+        add_score(options.scores, SET, "zteam", attempt(task, gold[task["id"]], llm))
 
     with ThreadPoolExecutor(options.jobs) as pool:
         list(pool.map(score, (each for each in chosen if each["id"] not in done)))

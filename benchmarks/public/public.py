@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import openai
@@ -106,12 +105,11 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="tasks at a time")
     options = parser.parse_args()
     path, llm = options.scores or options.out / "scores.csv", LLM(timeout=3600)
-    scores, lock = read_scores(path), Lock()
+    scores = read_scores(path)
 
     def score(name: str, system: str, problem: Problem) -> None:
         outcome = attempt(system, problem, llm, options.out / name / system / problem.task.id)
-        with lock:
-            add_score(path, name, system, outcome)
+        add_score(path, name, system, outcome)
 
     with ThreadPoolExecutor(options.jobs) as pool:
         started = [

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
+from threading import Lock
 
 from zteam.evaluation import Report
 from zteam.evaluation.reports import Outcome
@@ -12,6 +13,8 @@ from zteam.evaluation.reports import Outcome
 COLUMNS = ("set", "system", "task", "score", "model_calls", "tokens", "stop_reason")
 
 Scores = dict[tuple[str, str], dict[str, Outcome]]  # by set and system, then by task
+
+_WRITING = Lock()  # tasks end side by side, and only the first may write the header
 
 
 def read_scores(path: Path) -> Scores:
@@ -24,7 +27,7 @@ def read_scores(path: Path) -> Scores:
 
 def add_score(path: Path, name: str, system: str, outcome: Outcome) -> None:
     row = name, system, outcome.id, round(outcome.score, 3), outcome.model_calls, outcome.tokens, outcome.stop_reason
-    with path.open("a", encoding="utf-8", newline="") as file:
+    with _WRITING, path.open("a", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([row] if file.tell() else [COLUMNS, row])
 
 
