@@ -62,11 +62,8 @@ def main() -> None:
                 f"Recall@3, {len(rows)} questions, {len(paragraphs):,} paragraphs, embed={embed}: {share:.3f}",
                 flush=True,
             )
-        print(
-            "| Documents | By | First index, s | From a kept one, s | A search, ms | Peak MiB |\n|--:|---"
-            + "|--:" * 4
-            + "|"
-        )
+        print("| Documents | By | First index, s | From a kept one, s | A search, ms | Peak MiB |")
+        print("|--:|---|--:|--:|--:|--:|")
         for count in options.sizes:
             for embed in (None, options.embed):
                 print(pool.submit(cost, count, paragraphs, questions, embed).result(), flush=True)
