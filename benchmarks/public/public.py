@@ -107,19 +107,18 @@ def main() -> None:
     path, llm = options.scores or options.out / "scores.csv", LLM(timeout=3600)
     scores = read_scores(path)
 
-    def score(name: str, system: str, problem: Problem) -> None:
-        outcome = attempt(system, problem, llm, options.out / name / system / problem.task.id)
-        add_score(path, name, system, outcome)
+    def score(entry: tuple[str, str, Problem]) -> None:
+        name, system, problem = entry
+        add_score(path, name, system, attempt(system, problem, llm, options.out / name / system / problem.task.id))
 
+    unscored = [
+        (name, system, problem)
+        for name, system in product(options.sets.split(","), options.systems.split(","))
+        for problem in problems_of(name, options)
+        if problem.task.id not in scores.get((name, system), ())
+    ]
     with ThreadPoolExecutor(options.jobs) as pool:
-        started = [
-            pool.submit(score, name, system, problem)
-            for name, system in product(options.sets.split(","), options.systems.split(","))
-            for problem in problems_of(name, options)
-            if problem.task.id not in scores.get((name, system), ())
-        ]
-    for each in started:
-        each.result()
+        list(pool.map(score, unscored))  # an error or Ctrl-C drops the tasks that have not started
     print(*table(read_scores(path)), sep="\n")
 
 
