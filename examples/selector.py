@@ -31,21 +31,21 @@ def season_stats(seasons: list[str]) -> str:
 
 
 @action
-def percentage_change(old_rebounds: float, new_rebounds: float) -> str:
+def percentage_change(earlier: float, later: float) -> str:
     """Work out the change from one figure to another."""
-    return f"{(new_rebounds - old_rebounds) / old_rebounds:.2%}"
+    return f"{(later - earlier) / earlier:.2%}"
 
 
 def members(llm: LLM) -> list[ABCAgent]:
     planner = (
-        "You never answer the task, and name no player. You only write a plan of two short lines: "
+        "You never answer the task. You only write a plan of two short lines: "
         "'1. searcher:' and what to look up, then '2. analyst:' and what to calculate."
     )
-    searcher = "You look up all three seasons in one call, then report the top scorer and both of his rebound figures."
-    analyst = "You give the searcher's two rebound figures to your tool, then state the player and the percentage."
+    searcher = "You look up every season that the task names, in one call. Then report the names and figures found."
+    analyst = "You calculate with your tool, from the searcher's figures. Then answer every part of the task."
     return [
         ChatAgent("planner", planner, llm, description="Makes the plan."),
-        BaseAgent("searcher", searcher, llm, [season_stats], description="Looks up points and rebounds."),
+        BaseAgent("searcher", searcher, llm, [season_stats], description="Looks up the team's figures."),
         BaseAgent(
             "analyst", analyst, llm, [percentage_change], description="Works out a percentage from found figures."
         ),

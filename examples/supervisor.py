@@ -13,9 +13,7 @@ def build() -> Team:
     search = DocumentSearch(Path(__file__).parent / "documents")
     members = [
         BaseAgent("researcher", "You look up facts about companies. You do no mathematics.", llm, [search]),
-        BaseAgent(
-            "coder", "You calculate in Python, with the math module.", llm, [Python()]
-        ),  # live, this needs zteam[python]
+        BaseAgent("coder", "You do calculations by running Python.", llm, [Python()]),  # live, it needs zteam[python]
     ]
     return Team(members, modes.supervisor(llm))
 

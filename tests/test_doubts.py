@@ -1,9 +1,11 @@
 """What zteam does, unasked, to keep a small model from harm and to get it unstuck."""
 
+from typing import Annotated
+
 import pytest
 from support import LLAMA, QUIET, agent, call, completion, finish, last_observation, manager, served
 
-from zteam import LLM, AgentAct, BaseAgent, ConfigError, Fallback, LLMError, action, cassette
+from zteam import LLM, AgentAct, BaseAgent, ConfigError, Fallback, LLMError, Retry, Seen, action, cassette
 from zteam.testing import ScriptedModel
 
 
@@ -77,7 +79,7 @@ def test_an_answer_without_a_look_is_sent_back_once(server, shop):
 def test_an_examples_value_is_sent_back(server):
     found = []
     look = action(lambda city: found.append(city), name="look")
-    worker = clerk(server, ([look],), call("look", city="Lima"), call("look", city="Oslo"), DONE)
+    worker = clerk(server, ([look],), *[call("look", city="Lima")] * 2, call("look", city="Oslo"), DONE)
     worker.add_example("Rain in Lima?", [(AgentAct(name="look", params={"city": "Lima"}), "Dry.")])
     worker.run("Rain in Oslo?")
     assert found == ["Oslo"]
@@ -168,3 +170,98 @@ def test_a_stuck_agent_is_shown_what_it_has_not_tried_and_is_sampled_once(server
     assert [each["temperature"] for each in server.requests] == [0, 0, 0.7, 0]
     told = server.requests[2]["messages"][-1]["content"]
     assert "- orders[" in told and "refund" not in told and "none that match" in str(server.requests[1])
+
+
+@pytest.fixture
+def diary():
+    done = []
+
+    @action(changes=False)
+    def events(day: str, room: str = "") -> list:
+        done.append(("events", day, room))
+        return [] if room else ["Review, id 7"]
+
+    @action(changes=True)
+    def book(title: str) -> str:
+        raise ValueError("that clashes with event 7")
+
+    @action(changes=True)
+    def drop(event: int) -> str:
+        done.append(("drop", event))
+        return "Dropped."
+
+    return [events, book, drop], done
+
+
+BOOK, DROP, LOOK = call("book", title="lunch"), call("drop", event=7), call("events", day="Monday")
+
+
+@pytest.mark.parametrize(("replies", "dropped"), [([DROP, DONE], []), ([DROP, DROP, DONE], [("drop", 7)])])
+def test_another_change_in_place_of_one_that_failed_is_questioned(server, diary, replies, dropped):
+    clerk(server, diary, BOOK, "request", *replies).run("Book lunch on the 7th.")
+    assert diary[1] == dropped
+    assert "you set out to use book" in str(server.requests[3])
+
+
+def test_an_answer_that_follows_a_change_never_made_is_sent_back_once(server, diary):
+    replies = BOOK, "request", LOOK, finish("Booked."), finish("It clashes.")
+    assert clerk(server, diary, *replies).run("Book lunch.").answer == "It clashes."
+    assert "Nothing has been changed yet" in str(server.requests[-1])
+
+
+def test_a_question_is_not_told_to_make_the_change_that_it_tried(server):
+    @action(changes=True)
+    def drop(event: Annotated[int, Seen]) -> str:
+        return "Dropped."
+
+    events = action(lambda day: "Review", name="events", changes=False)
+    assert clerk(server, ([drop, events],), DROP, LOOK, DONE, "question").run("What is on?").answer == "Done."
+
+
+@pytest.mark.parametrize(
+    ("task", "calls", "rooms"),
+    [
+        ("What is on in Room 1?", 1, ["Room 1"]),
+        ("What is on in Room 1?", 3, ["Room 1", "Room 1", "", "Room 1"]),
+        ("What is on?", 1, ["Room 1", ""]),
+    ],
+)
+def test_a_look_up_is_made_once_without_a_filter_that_was_guessed_or_repeated(server, diary, task, calls, rooms):
+    clerk(server, diary, *[call("events", day="Monday", room="Room 1")] * calls, DONE).run(task)
+    assert [room for _, _, room in diary[1]] == rooms
+    assert "one short keyword" in str(server.requests[1])
+
+
+def test_an_answer_straight_after_an_empty_list_is_sent_back_once_if_there_is_more_to_try(server, diary):
+    people = action(lambda name: [], name="people", changes=False)
+    replies = call("people", name="Ann"), finish("No."), DONE
+    assert clerk(server, ([people, *diary[0]],), *replies).run("Is Ann in?").answer == "Done."
+    assert clerk(server, ([people],), *replies).run("Is Ann in?").answer == "No."
+
+
+def test_an_agent_that_goes_in_circles_is_asked_afresh_and_that_replays(server, diary):
+    worker = clerk(server, diary, *["Thought: I must be sure.\n" + LOOK] * 5, "The review.")
+    with cassette("run.jsonl", "record"):
+        result = worker.run("What is on?")
+    assert (result.answer, result.stop_reason, result.completed) == ("The review.", "fallback", True)
+    asked = str(server.requests[-1]["messages"])
+    assert asked.count("Review, id 7") == 1 and "I must be sure" not in asked
+    with cassette("run.jsonl"):
+        assert worker.run("What is on?") == result
+
+
+def test_a_summing_up_that_is_a_call_or_fails_a_check_is_no_answer(server, diary):
+    def nothing_vague(call, turn):
+        if call.name == "Finish":
+            raise Retry("No.")
+
+    assert clerk(server, diary, LOOK).run("What is on?").stop_reason == "repeated_call"
+    llm = served(server, *[LOOK] * 5, "Something.", models=LLAMA)
+    result = BaseAgent("clerk", "You work.", llm, diary[0], logger=QUIET, checks=[nothing_vague]).run("What is on?")
+    assert (result.answer, result.stop_reason) == (None, "repeated_call")
+
+
+def test_an_agent_that_declares_nothing_is_not_asked_to_sum_up(server):
+    events = action(lambda day: "Review", name="events")
+    result = clerk(server, ([events],), *[LOOK] * 5, "The review.").run("What is on?")
+    assert (result.stop_reason, len(server.requests)) == ("repeated_call", 5)

@@ -78,6 +78,10 @@ class Attempt:
             self.give_up(stop_reason, why)
         return self.stop is not None
 
+    @property
+    def went_in_circles(self) -> bool:
+        return self.stop is not None and self.stop[0] in ("max_steps", "repeated_call")
+
     def notice(self, name: str) -> StopNotice:
         return StopNotice(name, *(self.stop or ("no_answer", "it gave no answer")), self.said)
 

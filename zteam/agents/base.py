@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from zteam.agents.hooks import is_replaced, through_generator, through_layer
 from zteam.agents.names import check_unique
 from zteam.agents.roster import TYPED_AGENTS
 from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
+from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call, Exchange, Prompt
 from zteam.commons.errors import CassetteError, Retry
 from zteam.commons.events import ActionTaken, Observed
@@ -36,6 +38,7 @@ from zteam.llm.fallback import Fallback
 from zteam.llm.model import Model, ask, check_model, pending, pending_exchange, window_of
 from zteam.logging.base import BaseAgentLogger
 from zteam.logging.console import DefaultLogger
+from zteam.prompts.asides import summing_up_prompt
 from zteam.prompts.chains import SAME_REPLY, UNREADABLE, Example
 from zteam.prompts.generator import BasePromptGen, settings_after
 from zteam.prompts.instructions import Instruction, instruction_text
@@ -143,6 +146,8 @@ class BaseAgent(ABCAgent[Output]):
                     attempt.give_up("max_steps", f"it ran out of steps after {attempt.steps}")
                 else:
                     self._step(task, attempt)
+            if task.completion != COMPLETED and attempt.went_in_circles and attempt.reply.guided:
+                self._sum_up(task, attempt)
         except (BudgetSpent, Halted) as signal:
             attempt.stop = attempt.stop or (signal.stop_reason, signal.why)
             raise
@@ -178,8 +183,11 @@ class BaseAgent(ABCAgent[Output]):
             attempt.is_stuck = attempt.reply.guided and seen is not observation
             needs_a_way = attempt.is_stuck or (attempt.reply.guided and has_failed(seen) and not seen.refused)
             self._remember(task, each, self._doubts(task).with_ways_out(seen) if needs_a_way else seen)
-        if attempt.reply.guided and not attempt.queued and has_failed(observation) and not observation.refused:
-            attempt.queued += self._doubts(task).looks_around()
+        if attempt.reply.guided and not attempt.queued:
+            if not has_failed(observation):
+                attempt.queued += self._doubts(task).widened(acts[-1])
+            elif not observation.refused:
+                attempt.queued += self._doubts(task).looks_around()
 
     def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
         """Whether the next queued action may run at the same time as `act`."""
@@ -342,17 +350,41 @@ class BaseAgent(ABCAgent[Output]):
     def _fall_back(self, task: TaskPackage) -> None:
         """A last chance to complete a task whose model will not write an answer."""
 
+    def _sum_up(self, task: TaskPackage, attempt: Attempt) -> None:
+        """A small model often holds the answer, and cannot stop looking. Asked afresh, it gives it."""
+        if not (self._has_declared() and FinishAct in self._own_actions()):
+            return
+        settings = self._doubts(task).settings
+        prompt = summing_up_prompt(settings, briefing_of(task), attempt.chain, window_of(self.llm))
+        reply = ask(self.llm, replace(prompt, tier=attempt.tier))
+        reading = read_reply(reply.text, self._callable_actions())
+        if not (reply.cut_off or reading.acts or reading.unknown):
+            self._settle_for(task, reading.prose)
+
+    def _has_declared(self) -> bool:
+        return any(getattr(each, "changes", None) is not None for each in self._own_actions())
+
+    def _settle_for(self, task: TaskPackage, answer: str) -> None:
+        with suppress(Retry):
+            if answer:
+                self._gate(task).check(Call(FinishAct.action_name, {INNER_ACT_KEY: answer}))
+                task.completion, task.answer = COMPLETED, answer
+                end_with("fallback")
+                report(fallback=True)
+
     def _prompt(self, task: TaskPackage, chain: ActObsChainType, attempt: Attempt) -> Prompt:
-        generator, actions, members = self.prompt_gen, self._own_actions(), self._members_described(task)
+        generator, actions = self.prompt_gen, self._own_actions()
+        has_own_prompt = is_replaced(generator.action_prompt, _ACTION_PROMPT)
+        members = self._members_described(task, has_own_prompt)
         generator.context_window = window_of(self.llm)
-        if is_replaced(generator.action_prompt, _ACTION_PROMPT):
+        if has_own_prompt:
             given = {"task": task, "actions": actions, "action_chain": chain}
             given |= {} if members is None else {"labor_agents_doc": members}
             return replace(through_generator(generator.action_prompt, **given), settings=settings_after(chain))
         prompt = generator._write(task, actions, chain, members, attempt.origins)
         return replace(prompt, with_native_calls=None) if is_replaced(self.__action_parser__, _PARSER) else prompt
 
-    def _members_described(self, task: TaskPackage) -> dict[str, str] | None:
+    def _members_described(self, task: TaskPackage, has_own_prompt: bool) -> dict[str, str] | None:
         return None
 
     def _action_for(self, act: AgentAct) -> BaseAction | None:

@@ -19,6 +19,7 @@ from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call, Prompt
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import Worded, as_data, as_text, clip, has_failed
+from zteam.commons.turns import Step
 from zteam.llm.model import Model, ask, window_of
 from zteam.prompts import asides
 from zteam.prompts.chains import Example
@@ -48,10 +49,12 @@ class Doubts:
             return (
                 self._not_asked_for(act)
                 or self._made_before(act, as_made(action, arguments))
+                or self._in_place_of_another(act)
                 or self._from_nowhere(action, act)
             )
         if self.examples and self.attempt.reply.guided and (copied := self._from_an_example(act)):
-            return self._once(f"example {act.name}", self._words.leaked.format(name=act.name, values=quoted(copied)))
+            told = self._words.leaked.format(name=act.name, values=quoted(copied))
+            return self._once(f"example {act.name}", told) or self._once(f"example {act.name} again", told)
         return None
 
     def about_answer(self) -> str | None:
@@ -61,8 +64,12 @@ class Doubts:
         steps = [each for each in self.gate.turn.steps if each.call.name not in INNER_NAMES]
         if not (steps or self.gate.turn.history):
             return self._once("no look", self._words.look_first.format(names=", ".join(readers)))
+        if (unmade := self._unmade()) and not unmade.result.refused and self._may_change():
+            return self._once("gave up", self._words.not_made.format(name=unmade.call.name))
         if steps and steps[-1].error and not steps[-1].result.refused:
             return self._once("gave up", self._words.try_again.format(names=", ".join(readers)))
+        if steps and type(steps[-1].result) is list and not steps[-1].result and self._untried():
+            return self._once("gave up", self._words.look_elsewhere)
         return None
 
     def looks_around(self) -> list[AgentAct]:
@@ -71,27 +78,45 @@ class Doubts:
         return [
             AgentAct(name=each.action_name)
             for each in self.actions
-            if getattr(each, "changes", None) is False
-            and not (each.action_name in made or each.needs_approval or each.approve_if)
+            if _only_reads(each)
+            and each.action_name not in made
             and not any(parameter.required for parameter in signature_of(each).parameters.values())
         ]
 
+    def widened(self, act: AgentAct) -> list[AgentAct]:
+        """A call that only reads, without its optional filters, if it is a repeat or they came from nowhere."""
+        action = next((each for each in self.actions if each.action_name == act.name and _only_reads(each)), None)
+        if action is None:
+            return []
+        parameters = signature_of(action).parameters
+        needed = {name: value for name, value in act.params.items() if name in parameters and parameters[name].required}
+        filters = [value for name, value in _chosen(action, act).items() if name not in needed]
+        if not filters or Call(act.name, needed) in (each.call for each in self.gate.turn.steps):
+            return []
+        known = [self.settings, *known_to(replace(self.gate.turn, steps=self.gate.turn.steps[:-1]))]
+        return [AgentAct(name=act.name, params=needed)] if self.attempt.is_stuck or unseen(filters, known) else []
+
     def with_ways_out(self, told: Worded) -> Worded:
         """After a repeat or a slip, the actions that only read and that it has not tried."""
-        tried = {each.call.name for each in self.gate.turn.steps}
-        others = [
-            each for each in self.actions if getattr(each, "changes", None) is False and each.action_name not in tried
-        ]
-        if not others:
+        if not (others := self._untried()):
             return told
         text = "\n".join([told, self._words.untried, *map(show_action, others[:_MOST_WAYS_OUT])])
         return Worded(text, told.basis, told.failed, told.refused)
+
+    def _untried(self) -> list[BaseAction]:
+        tried = {each.call.name for each in self.gate.turn.steps}
+        return [
+            each for each in self.actions if getattr(each, "changes", None) is False and each.action_name not in tried
+        ]
 
     @property
     def _words(self) -> Wording:
         return wording_for(self.gate.turn.task)
 
     def _not_asked_for(self, act: AgentAct) -> str | None:
+        return None if self._may_change() else _refusal(self._words.only_asked.format(name=act.name))
+
+    def _may_change(self) -> bool:
         if self.attempt.may_change is None:
             scope = current_scope()
             tasks = [each.task for each in scope.lineage() if each.task] if scope else []
@@ -99,7 +124,7 @@ class Doubts:
             briefings = {each.task: each for each in map(briefing_of, [*tasks[-1:], self.gate.task])}.values()
             prompts = (asides.intent_prompt(each.task, each.earlier, window_of(self.llm)) for each in briefings)
             self.attempt.may_change = all(self._verdict(each) != asides.QUESTION for each in prompts)
-        return None if self.attempt.may_change else _refusal(self._words.only_asked.format(name=act.name))
+        return self.attempt.may_change
 
     def _made_before(self, act: AgentAct, call: Call) -> str | None:
         scope = current_scope()
@@ -114,13 +139,27 @@ class Doubts:
         prompt = asides.repeat_prompt(self.gate.turn.task, format_action(act), window_of(self.llm))
         return told if made and self._verdict(prompt) != asides.AGAIN else None
 
+    def _unmade(self) -> Step | None:
+        """The last try at the change that the agent set out to make, if none has gone through."""
+        changing = {each.action_name for each in self.actions if getattr(each, "changes", None) is True}
+        tries = [each for each in self.gate.turn.steps if each.call.name in changing]
+        if not (tries and all(each.error for each in tries)):
+            return None
+        return next(each for each in reversed(tries) if each.call.name == tries[0].call.name)
+
+    def _in_place_of_another(self, act: AgentAct) -> str | None:
+        """Balked, a small model clears its way: it deletes the meeting that is where its own should go."""
+        if (unmade := self._unmade()) is None or unmade.call.name == act.name:
+            return None
+        told = self._words.another_change.format(name=act.name, first=unmade.call.name)
+        return self._once(f"instead {act.name}", _refusal(told))
+
     def _from_nowhere(self, action: BaseAction, act: AgentAct) -> str | None:
         parameters = signature_of(action).parameters
         chosen = [
             value
-            for name, value in act.params.items()
-            if name not in parameters
-            or not (value in ("", parameters[name].default) or _is_listed(parameters[name].shape))
+            for name, value in _chosen(action, act).items()
+            if not (name in parameters and _is_listed(parameters[name].shape))
         ]
         missing = unseen(chosen, [self.settings, *known_to(self.gate.turn)])
         doubted = [each for each in self.attempt.doubted if each.startswith(f"values {act.name}[")]
@@ -165,6 +204,21 @@ def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words:
     )
     note = words.changes_made.format(changes=listed) if changes else words.no_changes
     return Worded(f"{answer}\n{note}", answer, getattr(answer, "failed", False))
+
+
+def _chosen(action: BaseAction, act: AgentAct) -> dict[str, Any]:
+    """The arguments that say more than leaving them out would."""
+    parameters = signature_of(action).parameters
+    return {
+        name: value
+        for name, value in act.params.items()
+        if name not in parameters or value not in ("", parameters[name].default)
+    }
+
+
+def _only_reads(action: BaseAction) -> bool:
+    """So zteam may run it unasked."""
+    return getattr(action, "changes", None) is False and not (action.needs_approval or action.approve_if)
 
 
 def _refusal(text: str) -> Worded:

@@ -1,13 +1,12 @@
 """An agent whose actions include other agents."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import AGENT_CALL_ARG_KEY, CallAct
-from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
+from zteam.actions.inner import INNER_NAMES, FinishAct
 from zteam.agents.attempt import Attempt, attempt_of
 from zteam.agents.base import BaseAgent
 from zteam.agents.checks import Gate
@@ -17,7 +16,7 @@ from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call
 from zteam.commons.errors import Retry
-from zteam.commons.results import COMPLETED, Output
+from zteam.commons.results import Output
 from zteam.commons.tasks import AgentAct, TaskPackage
 from zteam.commons.turns import Turn
 from zteam.llm.model import Model
@@ -25,7 +24,7 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.instructions import Instruction
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
-from zteam.runtime.members import Member, check_member, consult, description_of, end_with, report
+from zteam.runtime.members import Member, check_member, consult, description_of
 from zteam.runtime.scope import current_scope, this_scope
 
 if TYPE_CHECKING:
@@ -119,19 +118,17 @@ class ManagerAgent(BaseAgent[Output]):
     def _fall_back(self, task: TaskPackage) -> None:
         names = {member.name for member in self.team}
         answers = [each for each in this_scope().messages if each.completed and each.source in names]
-        answer = "\n\n".join(f"{each.source}: {each.content}" for each in answers)
-        with suppress(Retry):
-            if answer:
-                self._gate(task).check(Call(FinishAct.action_name, {INNER_ACT_KEY: answer}))
-                task.completion, task.answer = COMPLETED, answer
-                end_with("fallback")
-                report(fallback=True)
+        self._settle_for(task, "\n\n".join(f"{each.source}: {each.content}" for each in answers))
 
-    def _members_described(self, task: TaskPackage) -> dict[str, str]:
-        words = wording_for(briefing_of(task).task)
+    def _has_declared(self) -> bool:
+        return super()._has_declared() or any(map(_declares_all, self.team))
+
+    def _members_described(self, task: TaskPackage, has_own_prompt: bool) -> dict[str, str]:
         self.prompt_gen._asks_everyone = self.ask_everyone
-        if len(self.team) == 1:  # it gets the whole task, and a small model would try to call its tools itself
+        # Shown a member's tools, a small model tries to call them itself. A program's own prompt is promised them.
+        if len(self.team) == 1 or not has_own_prompt:
             return {each.name: description_of(each) for each in self.team}
+        words = wording_for(briefing_of(task).task)
         return {each.name: with_tools(description_of(each), _all_tools_of(each), words) for each in self.team}
 
     def _callable_actions(self) -> list[BaseAction]:

@@ -69,7 +69,9 @@ class AgentLogger(BaseAgentLogger):
         scope = current_scope()
         if task.completion == COMPLETED:
             fell_back = scope and scope.stop_reason == "fallback"
-            self._show("gave no answer; its members said" if fell_back else "answer", as_text(task.answer), agent_name)
+            self._show(
+                "gave no answer, so it falls back on" if fell_back else "answer", as_text(task.answer), agent_name
+            )
         else:
             self._show("stopped", (scope and scope.notice) or "no answer", agent_name)
 

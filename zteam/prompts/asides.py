@@ -1,11 +1,16 @@
-"""Short questions that an agent puts to its model apart from its task. Each has a few one-word answers."""
+"""Short questions that an agent puts to its model apart from the steps of its task."""
 
 from collections.abc import Sequence
 
-from zteam.commons.briefing import pairs, quote
+from zteam.actions.inner import INNER_NAMES
+from zteam.commons.briefing import Briefing, pairs, quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings
 from zteam.commons.results import Message
-from zteam.commons.text import clip
+from zteam.commons.tasks import ActObsChainType
+from zteam.commons.text import Worded, as_text, clip, clip_to_tokens
+from zteam.prompts.chains import UNREADABLE, chain_basis
+from zteam.prompts.wording import wording_for
+from zteam.protocol.formatting import format_action
 from zteam.protocol.shapes import ChoiceShape
 
 QUESTION, REQUEST = "question", "request"
@@ -38,14 +43,34 @@ _LONGEST = 2000
 
 def intent_prompt(task: str, history: Sequence[Message], window: int) -> Prompt:
     recent = history[-2:]  # "Yes, please" is a request only after an offer
-    before = "".join(f"Earlier, {clip(quote(each), _LONGEST // 4)}\n" for each in recent)
     basis = {"aside": "intent", "task": task, "history": pairs(recent)}
-    return _aside(_INTENT, f"{before}Message: {clip(task, _LONGEST)}\nLabel:", basis, (QUESTION, REQUEST), window)
+    text = f"{_earlier(recent)}Message: {clip(task, _LONGEST)}\nLabel:"
+    return _aside(_INTENT, text, basis, (QUESTION, REQUEST), window)
 
 
 def repeat_prompt(task: str, call: str, window: int) -> Prompt:
     text = f"Task: {clip(task, _LONGEST)}\nCall: {clip(call, _LONGEST // 4)}"
     return _aside(_REPEAT, text, {"aside": "repeat", "task": task, "call": call}, (ONCE, AGAIN), window)
+
+
+def summing_up_prompt(settings: str, briefing: Briefing, chain: ActObsChainType, window: int) -> Prompt:
+    """Each call once, and none of the thoughts: a model that is going round in circles is copying those."""
+    results: dict[str, str] = {}
+    for act, seen in chain:
+        is_warned_repeat = isinstance(seen, Worded) and format_action(act) in results
+        if act.name not in (*INNER_NAMES, UNREADABLE) and not is_warned_repeat:
+            results[format_action(act)] = as_text(seen)
+    share = window // 2 // max(len(results), 1)
+    found = "\n".join(clip_to_tokens(f"- {clip(call, 400)} -> {seen}", share) for call, seen in results.items())
+    task = f"{_earlier([*briefing.earlier, *briefing.said][-2:])}Task: {clip(briefing.task, _LONGEST)}"
+    text = "\n\n".join([found, task, wording_for(briefing.task).sum_up])
+    basis = {"aside": "summing up", "task": briefing.task, "steps": chain_basis(chain)}
+    messages = [ChatMessage("system", settings.strip()), ChatMessage("user", text)]
+    return Prompt(messages, basis, Settings(0, 1024), window=window, is_aside=True)
+
+
+def _earlier(messages: Sequence[Message]) -> str:
+    return "".join(f"Earlier, {clip(quote(each), _LONGEST // 4)}\n" for each in messages)
 
 
 def _aside(system: str, text: str, basis: object, choices: Sequence[str], window: int) -> Prompt:

@@ -90,18 +90,18 @@ class Setup:
             is_alone = len(self.shape.tools) == 1  # so there is nobody to share the work with
             call = f'[{{"{AGENT_CALL_ARG_KEY}": <{words.whole_task if is_alone else words.member_task}>}}]'
             parts.append("\n".join([words.team, *(f"- {name}{call} {about}" for name, about in self.members.items())]))
-        finish = f'{FinishAct.action_name}[{{"{INNER_ACT_KEY}": <{words.answer}>}}]'
-        offered = (each for each in self.actions if each is not ThinkAct)
-        shown = [f"- {finish}" if each is FinishAct else show_action(each) for each in offered]
-        only_finish = not self.members and shown == [f"- {finish}"]
-        if not only_finish:
-            parts.append("\n".join([words.actions, *shown]))
-        rules = [
-            f"{words.two_lines}\nThought: <{words.thought}>" if ThinkAct in self.actions else words.one_line,
-            f"Action: {finish}" if only_finish else f"Action: <{words.any_action}>",
-            *self._order_of_work(),
-            words.with_tools if self._has_tools else words.without_tools,
-        ]
+        offered = [show_action(each) for each in self.actions if each is not ThinkAct and each is not FinishAct]
+        if offered:
+            parts.append("\n".join([words.actions, *offered]))
+        thought = f"Thought: <{words.thought}>\n" * (ThinkAct in self.actions)
+        step = f"Thought: <{words.step_thought}>\n" * bool(thought) + f"Action: <{words.any_action}>"
+        finish = f'{thought}Action: {FinishAct.action_name}[{{"{INNER_ACT_KEY}": <{words.answer}>}}]'
+        if FinishAct in self.actions and (offered or self.members):
+            # With Finish as one tool among many, a small model that has the answer goes on to call some other.
+            forms = [words.to_step, step, words.to_finish, finish]
+        else:
+            forms = [words.two_lines if thought else words.one_line, finish if FinishAct in self.actions else step]
+        rules = [*forms, *self._order_of_work(), words.with_tools if self._has_tools else words.without_tools]
         return [*parts, "\n".join(rules)]
 
     def _native_rules(self) -> list[str]:

@@ -14,6 +14,8 @@ from zteam.prompts.chains import COPIED, SAME_REPLY, UNREADABLE, turns
 from zteam.prompts.setup import Setup
 from zteam.protocol.formatting import format_reply
 
+_LONGEST_PHRASE = 3  # in words. More is a query or a sentence
+
 # By the id of an act, the reply that it came in and the call that it was there.
 Origins = Mapping[int, tuple[Reply, Call]]
 
@@ -35,13 +37,17 @@ class Transcript:
 
     def _extend(self, steps: ActObsChainType, origins: Origins) -> None:
         for thought, act, observation in turns(steps):
-            told = f"Observation: {self._seen(observation)}\n\n{self.setup.reminder}"
+            told = f"Observation: {self._seen(act, observation)}\n\n{self.setup.reminder}"
             said = self._in_place_of(act, observation) or format_reply(thought, [act])
             self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(observation))]
 
-    def _seen(self, observation: Any) -> str:
+    def _seen(self, act: AgentAct, observation: Any) -> str:
         if type(observation) is list and not observation:  # shown only the brackets, a small model asks again
-            return f"[] {self.setup.words.none_found}"
+            words = self.setup.words
+            has_phrase = any(
+                isinstance(each, str) and 1 < len(each.split()) <= _LONGEST_PHRASE for each in act.params.values()
+            )
+            return f"[] {words.none_found}" + f" {words.one_keyword}" * has_phrase
         return clip_to_tokens(as_text(observation), self.setup.window // 4) or "(empty)"
 
     def _in_place_of(self, act: AgentAct, observation: Any) -> str:
@@ -69,7 +75,7 @@ class NativeTranscript(Transcript):
             if said := self._in_place_of(act, observation) or self._as_words(act):
                 messages += [
                     ChatMessage("assistant", said, echo=echo, tier=tier),
-                    ChatMessage("user", self._seen(observation)),
+                    ChatMessage("user", self._seen(act, observation)),
                 ]
                 opened_by = None
                 continue
@@ -82,7 +88,7 @@ class NativeTranscript(Transcript):
             call = Call(act.name, act.params, given.id if is_usable else f"call{number:05d}", given.extra)
             messages[opened_at] = replace(messages[opened_at], calls=(*earlier, call))
             messages.append(
-                ChatMessage("tool", self._seen(observation), call_id=call.id, images=images_in(observation))
+                ChatMessage("tool", self._seen(act, observation), call_id=call.id, images=images_in(observation))
             )
 
     def _as_words(self, act: AgentAct) -> str:

@@ -16,13 +16,15 @@ class Wording:
     answer: str = "your complete answer"
     two_lines: str = "Reply with exactly two lines:"
     one_line: str = "Reply with exactly one line:"
+    to_step: str = "To take a step, reply with:"
+    to_finish: str = "When the task is done, or cannot be done, reply with:"
     thought: str = "one short sentence on what you know and what is missing"
+    step_thought: str = "what the task needs, which values you do not have yet, and which action shows them"
     any_action: str = "one of the calls above"
     plan_first: str = "Your first action is Plan."
     with_tools: str = (
         "Take one step at a time and wait for its Observation. Use only values from the task or an Observation, "
-        "never from memory, and look up whatever is missing. Once you can answer the task, use Finish. "
-        "If no action can give the answer, say so in Finish."
+        "never from memory, and look up whatever is missing."
     )
     without_tools: str = (
         "Answer from what you know. Only the text inside Finish is passed on, so put your whole answer there."
@@ -39,7 +41,10 @@ class Wording:
     native_example_end: str = "End of the example. Each Action in it stands for a tool call, and Finish for the answer."
     copied: str = "(The answer of an example.)"
     history: str = "The conversation so far:"
-    reminder: str = "The task: {task}\nFinish if you have its answer. If not, take the next step."
+    reminder: str = (
+        "The task: {task}\n"
+        "If you can now answer it, your action is Finish, with the answer. If not, take the next step."
+    )
     own_part: str = "Do only your own part of it: "
     your_turn: str = "It is your turn, {name}. Speak only for yourself."
     next_call: str = "The next step is {name}."
@@ -61,6 +66,17 @@ class Wording:
     look_first: str = "You have not looked anything up. If the task needs facts, get them first, with: {names}."
     try_again: str = "Do not give up after one error. See what exists, with {names}, and try another way."
     none_found: str = "(The list is empty: there are none that match.)"
+    look_elsewhere: str = "One empty result proves little. If another action could find it, try that first."
+    one_keyword: str = "A search for one short keyword may find more."
+    another_change: str = (
+        "{name} has not run: you set out to use {first}, and that is not done. Change nothing else to get round it. "
+        "Only if the task itself needs {name}, make the call again. If the task cannot be done, say so in Finish."
+    )
+    not_made: str = "Nothing has been changed yet. If {name} can be done, do it now. If not, say that it was not done."
+    sum_up: str = (
+        "No more steps can be taken. Answer the task briefly, from these results alone. "
+        "If they do not hold the answer, or if what it asks for was not done, say so plainly."
+    )
     untried: str = "You have not tried these yet:"
     changes_made: str = "(The changes that it really made: {changes})"
     no_changes: str = "(It changed nothing.)"
@@ -80,12 +96,15 @@ CHINESE = Wording(
     answer="你的完整回答",
     two_lines="每次回复只写两行：",
     one_line="每次回复只写一行：",
+    to_step="做下一步时，这样回复：",
+    to_finish="任务已经完成，或者无法完成时，这样回复：",
     thought="用一句中文写出已经知道什么、还缺什么",
+    step_thought="用中文写出任务需要什么、还缺哪些值、哪个动作能查到",
     any_action="上面的一个调用",
     plan_first="你的第一个动作是 Plan。",
     with_tools=(
         "每次只做一步，然后等待 Observation。只能使用任务或 Observation 里的值，不要凭记忆，缺什么就去查。"
-        "能回答任务时就用 Finish。如果没有动作能给出答案，就在 Finish 里如实说明。除非任务另有要求，请用中文回答。"
+        "除非任务另有要求，请用中文回答。"
     ),
     without_tools=(
         "根据你自己的知识回答。只有 Finish 里的文字会被转达，所以要把完整的回答写在里面。"
@@ -100,7 +119,7 @@ CHINESE = Wording(
     native_example_end="示例结束。其中每个 Action 代表一次工具调用，Finish 代表回答。",
     copied="（示例里的答案。）",
     history="此前的对话：",
-    reminder="任务：{task}\n已经有答案就用 Finish，否则做下一步。",
+    reminder="任务：{task}\n如果现在能回答，你的动作就是 Finish，写出回答；否则做下一步。",
     own_part="只做你自己的部分：",
     your_turn="{name}，轮到你了。只代表你自己发言。",
     next_call="下一步用 {name}。",
@@ -113,6 +132,14 @@ CHINESE = Wording(
     look_first="你还没有查过任何东西。如果任务需要事实，先用这些动作去查：{names}。",
     try_again="不要出一次错就放弃。先用 {names} 看看有什么，再换个办法试试。",
     none_found="（列表为空：没有符合条件的。）",
+    look_elsewhere="一次没查到，还不能下结论。如果别的动作可能查到，先试一试。",
+    one_keyword="只用一个简短的关键词，可能查到更多。",
+    another_change=(
+        "{name} 还没有执行：你原本要用 {first}，它还没有做成。不要为了绕开它而更改别的东西。"
+        "只有任务本身需要 {name} 时才再调用一次。任务无法完成，就在 Finish 里如实说明。"
+    ),
+    not_made="目前还没有做任何更改。{name} 能做就现在做；不能做，就说明没有做。",
+    sum_up="不能再做任何步骤了。只根据这些结果，用中文简短地回答任务。如果其中没有答案，或者要求的事没有做成，就如实说明。",
     untried="这些还没有试过：",
     changes_made="（它实际做的更改：{changes}）",
     no_changes="（它没有做任何更改。）",
