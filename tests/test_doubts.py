@@ -1,6 +1,6 @@
 """What zteam does, unasked, to keep a small model from harm and to get it unstuck."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pytest
 from support import LLAMA, QUIET, agent, call, completion, finish, last_observation, manager, served
@@ -200,7 +200,7 @@ BOOK, DROP, LOOK = call("book", title="lunch"), call("drop", event=7), call("eve
 def test_another_change_in_place_of_one_that_failed_is_questioned(server, diary, replies, dropped):
     clerk(server, diary, BOOK, "request", *replies).run("Book lunch on the 7th.")
     assert diary[1] == dropped
-    assert "you set out to use book" in str(server.requests[3])
+    assert "another change than the book" in str(server.requests[3])
 
 
 def test_an_answer_that_follows_a_change_never_made_is_sent_back_once(server, diary):
@@ -265,3 +265,67 @@ def test_an_agent_that_declares_nothing_is_not_asked_to_sum_up(server):
     events = action(lambda day: "Review", name="events")
     result = clerk(server, ([events],), *[LOOK] * 5, "The review.").run("What is on?")
     assert (result.stop_reason, len(server.requests)) == ("repeated_call", 5)
+
+
+@pytest.mark.parametrize(
+    ("last", "answer"),
+    [
+        (finish("The review."), "The review."),
+        *((each, None) for each in ('Action: events[{"day": ', "Thought: I must look again.", "...", (400, {}))),
+    ],
+)
+def test_only_an_answer_counts_as_a_summing_up(server, diary, last, answer):
+    result = clerk(server, diary, *[LOOK] * 5, last).run("What is on?")
+    assert (result.answer, result.stop_reason) == (answer, "fallback" if answer else "repeated_call")
+
+
+def test_a_summing_up_has_each_new_result_in_order(server):
+    counts = iter([100, 100, 70])
+    tools = [action(lambda: next(counts), name="left", changes=False), action(lambda: "Paid.", name="pay")]
+    worker = clerk(server, (tools,), call("left"), call("left"), call("pay"), call("left"), "70.")
+    worker.max_exec_steps = 4
+    assert worker.run("Pay.").answer == "70."
+    assert "- left[{}] -> 100\n- pay[{}] -> Paid.\n- left[{}] -> 70\n" in server.requests[-1]["messages"][1]["content"]
+
+
+def test_asides_go_through_a_users_own_layer(server, diary):
+    class Discreet(BaseAgent):
+        def llm_layer(self, prompt):
+            return super().llm_layer(prompt.replace("hunter2", "***"))
+
+    llm = served(server, BOOK, "request", *[LOOK] * 5, "It clashes.", models=LLAMA)
+    assert Discreet("clerk", "You work.", llm, diary[0], logger=QUIET)("Book lunch. Pin: hunter2") == "It clashes."
+    assert "hunter2" not in str(server.requests)
+
+
+def test_a_change_that_broke_off_is_not_asked_for_again(server, diary):
+    @action(changes=True)
+    def pay(amount: int) -> str:
+        raise TimeoutError
+
+    replies = call("pay", amount=30), "request", finish("It may have gone through.")
+    assert clerk(server, ([pay, *diary[0]],), *replies).run("Pay 30.").answer == "It may have gone through."
+    assert len(server.requests) == 3
+
+
+def test_the_change_that_a_check_asks_for_runs_at_once(server, diary):
+    def no_booking(call, turn):
+        if call.name == "book":
+            raise Retry("Drop event 7 instead.")
+
+    llm = served(server, BOOK, DROP, "request", DONE, models=LLAMA)
+    BaseAgent("clerk", "You work.", llm, diary[0], logger=QUIET, checks=[no_booking]).run("Sort out event 7.")
+    assert diary[1] == [("drop", 7)]
+
+
+def test_only_a_listed_filter_is_dropped_from_a_look_up_that_found_something_and_only_once(server):
+    seen = []
+
+    @action(changes=False)
+    def sales(area: str, month: str = "", page: int = 1, kind: Literal["new", "used"] | None = None) -> list:
+        seen.append((area, month, page, kind))
+        return [area]
+
+    replies = call("sales", area="a", month="2026-03"), *(call("sales", area=at, page=2, kind="new") for at in "bc")
+    clerk(server, ([sales],), *replies, DONE).run("Add up March.")
+    assert seen == [("a", "2026-03", 1, None), ("b", "", 2, "new"), ("b", "", 2, None), ("c", "", 2, "new")]

@@ -28,10 +28,8 @@ from zteam import (
     durable,
     events,
 )
-from zteam.actions import FinishAct, ThinkAct
 from zteam.commons.network import is_private
 from zteam.protocol.shapes import ActionShape
-from zteam.testing import ScriptedModel
 
 FORMATS = ["text", "grammar", "json", "native"]
 
@@ -323,12 +321,6 @@ def test_the_grammar_admits_every_right_call_and_no_broken_one():
     for wrong in ({"day": "11 June"}, {"seats": [{"side": "left"}]}, {"other": 1}):
         assert not admits(grammar, "Action: " + call("book", **given | wrong))
     assert not admits(grammar, "Action: " + call("book", seats=[]))
-
-
-def test_the_grammar_admits_an_answer_that_quotes():
-    reply = 'Thought: I have it.\nAction: Finish[{"response": "It is [{"id": 7}], called "Gym"."}]'
-    assert admits(ActionShape([ThinkAct, FinishAct]).grammar, reply)
-    assert BaseAgent("a", "You work.", ScriptedModel(reply), logger=QUIET)("Go.") == 'It is [{"id": 7}], called "Gym".'
 
 
 WORDS = {

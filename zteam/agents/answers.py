@@ -1,16 +1,19 @@
 """Telling an answer from a blank, or from a copy of what the prompt showed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES
+from zteam.actions.base import BaseAction
+from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.agents import feedback
 from zteam.agents.attempt import Attempt
+from zteam.commons.chat import Reply
 from zteam.commons.tasks import ActObsChainType, AgentAct
 from zteam.commons.text import Worded, as_text
 from zteam.prompts.chains import COPIED, Example
 from zteam.prompts.wording import CHINESE, ENGLISH
+from zteam.protocol import read_reply
 
 _WORD = r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+"
 _FEWEST_WORDS = 4  # labels and figures are meant to recur
@@ -27,6 +30,16 @@ class Fault(NamedTuple):
 def answer_in(finish: AgentAct) -> str:
     response = finish.params.get(INNER_ACT_KEY)
     return "" if response is None else as_text(response)
+
+
+def answer_in_summing_up(reply: Reply, actions: Sequence[BaseAction]) -> str:
+    """Empty where the model has only begun another step."""
+    reading = read_reply(reply.text, actions)
+    if [each.name for each in reading.acts] == [FinishAct.action_name]:
+        answer = answer_in(reading.acts[0])
+    else:
+        answer = reading.prose if reading.problem == "prose" and reading.thought == reading.prose else ""
+    return "" if reply.cut_off or _is_slot(answer) else answer.strip()
 
 
 def fault_in(finish: AgentAct, attempt: Attempt, examples: Iterable[Example], task: str, role: str) -> Fault | None:

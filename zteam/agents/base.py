@@ -16,7 +16,7 @@ from zteam.actions.toolset import Toolset
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.abstract import ABCAgent
-from zteam.agents.answers import answer_in, fault_in
+from zteam.agents.answers import answer_in, answer_in_summing_up, fault_in
 from zteam.agents.approval import seek_approval
 from zteam.agents.attempt import Attempt, ShortTermMemory, attempt_of, steps_of
 from zteam.agents.checks import Gate, as_checks
@@ -26,8 +26,8 @@ from zteam.agents.names import check_unique
 from zteam.agents.roster import TYPED_AGENTS
 from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
 from zteam.commons.briefing import briefing_of
-from zteam.commons.chat import Call, Exchange, Prompt
-from zteam.commons.errors import CassetteError, Retry
+from zteam.commons.chat import Call, Exchange, Prompt, Reply
+from zteam.commons.errors import CassetteError, LLMError, Retry
 from zteam.commons.events import ActionTaken, Observed
 from zteam.commons.results import COMPLETED, Output
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
@@ -185,7 +185,7 @@ class BaseAgent(ABCAgent[Output]):
             self._remember(task, each, self._doubts(task).with_ways_out(seen) if needs_a_way else seen)
         if attempt.reply.guided and not attempt.queued:
             if not has_failed(observation):
-                attempt.queued += self._doubts(task).widened(acts[-1])
+                attempt.queued += self._doubts(task).widened(acts[-1], observation)
             elif not observation.refused:
                 attempt.queued += self._doubts(task).looks_around()
 
@@ -215,8 +215,7 @@ class BaseAgent(ABCAgent[Output]):
         if attempt.is_stuck:  # at temperature 0 it would write the same again
             prompt = replace(prompt, settings=replace(prompt.settings, temperature=_TEMPERATURE_WHEN_STUCK))
         self.logger.get_prompt(prompt.text)
-        has_own_layer = is_replaced(self.llm_layer, _LLM_LAYER)
-        reply = attempt.reply = through_layer(self.llm_layer, prompt) if has_own_layer else ask(self.llm, prompt)
+        reply = attempt.reply = self._ask(prompt)
         attempt.tier = max(attempt.tier, reply.tier)
         self.logger.get_llm_output(reply.text)
         with pending(Exchange(reply=reply)) as exchange:
@@ -224,6 +223,11 @@ class BaseAgent(ABCAgent[Output]):
         if exchange.reading:  # the parser returns one action, as in Zigent, and a reply may hold more
             attempt.take_in(exchange.reading, [act, *steps_of(exchange.reading)[1:]])
         return act
+
+    def _ask(self, prompt: Prompt) -> Reply:
+        """Asides too, since a user's layer may keep something from the server."""
+        has_own_layer = is_replaced(self.llm_layer, _LLM_LAYER)
+        return through_layer(self.llm_layer, prompt) if has_own_layer else ask(self.llm, prompt)
 
     def llm_layer(self, prompt: str) -> str:
         exchange = pending_exchange()
@@ -316,7 +320,7 @@ class BaseAgent(ABCAgent[Output]):
     def _doubts(self, task: TaskPackage) -> Doubts:
         settings = f"{self.role}\n{instruction_text(self.instruction)}\n{self.constraint}"
         attempt = attempt_of(task, self.id)
-        return Doubts(self.llm, attempt, self._gate(task), self._own_actions(), self._examples(), settings)
+        return Doubts(self.llm, self._ask, attempt, self._gate(task), self._own_actions(), self._examples(), settings)
 
     def _examples(self) -> Sequence[Example]:
         return getattr(self.prompt_gen, "examples", {}).get("action") or ()
@@ -352,14 +356,12 @@ class BaseAgent(ABCAgent[Output]):
 
     def _sum_up(self, task: TaskPackage, attempt: Attempt) -> None:
         """A small model often holds the answer, and cannot stop looking. Asked afresh, it gives it."""
-        if not (self._has_declared() and FinishAct in self._own_actions()):
+        if not (self._has_declared() and FinishAct in self._own_actions()) or is_replaced(self.forward, _FORWARD):
             return
-        settings = self._doubts(task).settings
-        prompt = summing_up_prompt(settings, briefing_of(task), attempt.chain, window_of(self.llm))
-        reply = ask(self.llm, replace(prompt, tier=attempt.tier))
-        reading = read_reply(reply.text, self._callable_actions())
-        if not (reply.cut_off or reading.acts or reading.unknown):
-            self._settle_for(task, reading.prose)
+        prompt = summing_up_prompt(self._doubts(task).settings, briefing_of(task), attempt.chain, window_of(self.llm))
+        with suppress(LLMError):  # it has a stop reason already, which says more
+            reply = self._ask(replace(prompt, tier=attempt.tier))
+            self._settle_for(task, answer_in_summing_up(reply, self._callable_actions()))
 
     def _has_declared(self) -> bool:
         return any(getattr(each, "changes", None) is not None for each in self._own_actions())

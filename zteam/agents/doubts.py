@@ -5,7 +5,7 @@ Each sends a reply back a bounded number of times, but for a change that the use
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,11 +16,10 @@ from zteam.actions.seen import leaves, unseen
 from zteam.agents.attempt import Attempt
 from zteam.agents.checks import Gate, known_to, quoted
 from zteam.commons.briefing import briefing_of
-from zteam.commons.chat import Call, Prompt
+from zteam.commons.chat import Call, Prompt, Reply
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import Worded, as_data, as_text, clip, has_failed
-from zteam.commons.turns import Step
-from zteam.llm.model import Model, ask, window_of
+from zteam.llm.model import Model, window_of
 from zteam.prompts import asides
 from zteam.prompts.chains import Example
 from zteam.prompts.signatures import show_action
@@ -38,6 +37,7 @@ class Doubts:
     """Its methods give what the model is told in place of a result, or `None`."""
 
     llm: Model
+    ask: Callable[[Prompt], Reply]
     attempt: Attempt
     gate: Gate
     actions: Sequence[BaseAction]
@@ -64,11 +64,11 @@ class Doubts:
         steps = [each for each in self.gate.turn.steps if each.call.name not in INNER_NAMES]
         if not (steps or self.gate.turn.history):
             return self._once("no look", self._words.look_first.format(names=", ".join(readers)))
-        if (unmade := self._unmade()) and not unmade.result.refused and self._may_change():
-            return self._once("gave up", self._words.not_made.format(name=unmade.call.name))
-        if steps and steps[-1].error and not steps[-1].result.refused:
+        if self._unmade() and self._may_change():
+            return self._once("gave up", self._words.not_made)
+        if steps and steps[-1].error and not (steps[-1].result.refused or _changes_so_far()):
             return self._once("gave up", self._words.try_again.format(names=", ".join(readers)))
-        if steps and type(steps[-1].result) is list and not steps[-1].result and self._untried():
+        if steps and _is_empty_list(steps[-1].result) and self._untried():
             return self._once("gave up", self._words.look_elsewhere)
         return None
 
@@ -83,18 +83,24 @@ class Doubts:
             and not any(parameter.required for parameter in signature_of(each).parameters.values())
         ]
 
-    def widened(self, act: AgentAct) -> list[AgentAct]:
-        """A call that only reads, without its optional filters, if it is a repeat or they came from nowhere."""
+    def widened(self, act: AgentAct, result: Any) -> list[AgentAct]:
+        """Once for each tool that only reads, the call without its filters, if they seem to be hiding something."""
         action = next((each for each in self.actions if each.action_name == act.name and _only_reads(each)), None)
-        if action is None:
+        if action is None or f"filters {act.name}" in self.attempt.doubted:
             return []
-        parameters = signature_of(action).parameters
-        needed = {name: value for name, value in act.params.items() if name in parameters and parameters[name].required}
-        filters = [value for name, value in _chosen(action, act).items() if name not in needed]
-        if not filters or Call(act.name, needed) in (each.call for each in self.gate.turn.steps):
+        optional = (each for each in signature_of(action).parameters.values() if not each.required)
+        filters = [each for each in optional if each.default in (None, "") and act.params.get(each.name)]
+        wide = {name: value for name, value in act.params.items() if name not in [each.name for each in filters]}
+        if Call(act.name, wide) in (each.call for each in self.gate.turn.steps):
             return []
+        # Shown a list of values, a small model picks one, though it needs none.
+        suspect = [act.params[each.name] for each in filters if _is_empty_list(result) or _is_listed(each.shape)]
         known = [self.settings, *known_to(replace(self.gate.turn, steps=self.gate.turn.steps[:-1]))]
-        return [AgentAct(name=act.name, params=needed)] if self.attempt.is_stuck or unseen(filters, known) else []
+        if not (self.attempt.is_stuck or unseen(suspect, known)):
+            return []
+        self.attempt.doubted.add(f"filters {act.name}")
+        self.attempt.thought = self._words.without_filters
+        return [AgentAct(name=act.name, params=wide)]
 
     def with_ways_out(self, told: Worded) -> Worded:
         """After a repeat or a slip, the actions that only read and that it has not tried."""
@@ -139,27 +145,30 @@ class Doubts:
         prompt = asides.repeat_prompt(self.gate.turn.task, format_action(act), window_of(self.llm))
         return told if made and self._verdict(prompt) != asides.AGAIN else None
 
-    def _unmade(self) -> Step | None:
-        """The last try at the change that the agent set out to make, if none has gone through."""
-        changing = {each.action_name for each in self.actions if getattr(each, "changes", None) is True}
-        tries = [each for each in self.gate.turn.steps if each.call.name in changing]
-        if not (tries and all(each.error for each in tries)):
+    def _unmade(self) -> str | None:
+        """The change that the agent set out to make, if it was not forbidden, and surely nothing has been changed."""
+        declared = {each.action_name: getattr(each, "changes", None) for each in self.actions}
+        steps = (each for each in self.gate.turn.steps if each.call.name not in INNER_NAMES)
+        tries = [each for each in steps if declared.get(each.call.name) is not False]
+        if not tries or _changes_so_far() or not all(each.error for each in tries) or tries[0].result.refused:
             return None
-        return next(each for each in reversed(tries) if each.call.name == tries[0].call.name)
+        return tries[0].call.name if declared.get(tries[0].call.name) is True else None
 
     def _in_place_of_another(self, act: AgentAct) -> str | None:
         """Balked, a small model clears its way: it deletes the meeting that is where its own should go."""
-        if (unmade := self._unmade()) is None or unmade.call.name == act.name:
+        if (first := self._unmade()) in (None, act.name):
             return None
-        told = self._words.another_change.format(name=act.name, first=unmade.call.name)
-        return self._once(f"instead {act.name}", _refusal(told))
+        return self._once(
+            f"instead {act.name}", _refusal(self._words.another_change.format(name=act.name, first=first))
+        )
 
     def _from_nowhere(self, action: BaseAction, act: AgentAct) -> str | None:
         parameters = signature_of(action).parameters
         chosen = [
             value
-            for name, value in _chosen(action, act).items()
-            if not (name in parameters and _is_listed(parameters[name].shape))
+            for name, value in act.params.items()
+            if name not in parameters
+            or not (value in ("", parameters[name].default) or _is_listed(parameters[name].shape))
         ]
         missing = unseen(chosen, [self.settings, *known_to(self.gate.turn)])
         doubted = [each for each in self.attempt.doubted if each.startswith(f"values {act.name}[")]
@@ -183,7 +192,7 @@ class Doubts:
     def _verdict(self, prompt: Prompt) -> str | None:
         if not getattr(self.llm, "takes_asides", True):
             return None
-        reply = ask(self.llm, replace(prompt, tier=self.attempt.tier))
+        reply = self.ask(replace(prompt, tier=self.attempt.tier))
         choices = (asides.QUESTION, asides.REQUEST, asides.ONCE, asides.AGAIN)
         first = re.search("|".join(choices), strip_reasoning(reply.text)[0].lower())  # "A question, not a request"
         return first[0] if first else None
@@ -206,14 +215,13 @@ def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words:
     return Worded(f"{answer}\n{note}", answer, getattr(answer, "failed", False))
 
 
-def _chosen(action: BaseAction, act: AgentAct) -> dict[str, Any]:
-    """The arguments that say more than leaving them out would."""
-    parameters = signature_of(action).parameters
-    return {
-        name: value
-        for name, value in act.params.items()
-        if name not in parameters or value not in ("", parameters[name].default)
-    }
+def _changes_so_far() -> Sequence[Change]:
+    """With those that broke off, which may have had their effect."""
+    return scope.changes if (scope := current_scope()) else ()
+
+
+def _is_empty_list(result: Any) -> bool:
+    return type(result) is list and not result
 
 
 def _only_reads(action: BaseAction) -> bool:

@@ -64,7 +64,7 @@ def export(
                 raise ConfigError(f"Give export the same agent and examples that were evaluated. {error}") from None
             conversations += [each for _, each in sorted(found.items()) if each]
     if not conversations:
-        raise ConfigError(f"{results} has no run that was scored right.")
+        raise ConfigError(f"{results} has no run that was scored right and reached its answer by sound steps.")
     lines = dict.fromkeys(json.dumps(each, ensure_ascii=False) for each in conversations)
     write_text(Path(out), "\n".join(lines))
     return len(lines)

@@ -7,7 +7,7 @@ from zteam.commons.briefing import Briefing, pairs, quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings
 from zteam.commons.results import Message
 from zteam.commons.tasks import ActObsChainType
-from zteam.commons.text import Worded, as_text, clip, clip_to_tokens
+from zteam.commons.text import as_text, basis_of, clip, clip_to_tokens
 from zteam.prompts.chains import UNREADABLE, chain_basis
 from zteam.prompts.wording import wording_for
 from zteam.protocol.formatting import format_action
@@ -54,14 +54,13 @@ def repeat_prompt(task: str, call: str, window: int) -> Prompt:
 
 
 def summing_up_prompt(settings: str, briefing: Briefing, chain: ActObsChainType, window: int) -> Prompt:
-    """Each call once, and none of the thoughts: a model that is going round in circles is copying those."""
-    results: dict[str, str] = {}
+    """Each call and result once, and none of the thoughts: a model that is going round in circles is copying those."""
+    lines: dict[str, str] = {}
     for act, seen in chain:
-        is_warned_repeat = isinstance(seen, Worded) and format_action(act) in results
-        if act.name not in (*INNER_NAMES, UNREADABLE) and not is_warned_repeat:
-            results[format_action(act)] = as_text(seen)
-    share = window // 2 // max(len(results), 1)
-    found = "\n".join(clip_to_tokens(f"- {clip(call, 400)} -> {seen}", share) for call, seen in results.items())
+        if act.name not in (*INNER_NAMES, UNREADABLE):
+            call = clip(format_action(act), _LONGEST // 4)
+            lines.setdefault(f"{call} {as_text(basis_of(seen))}", f"- {call} -> {as_text(seen)}")
+    found = "\n".join(clip_to_tokens(each, window // 2 // len(lines)) for each in lines.values())
     task = f"{_earlier([*briefing.earlier, *briefing.said][-2:])}Task: {clip(briefing.task, _LONGEST)}"
     text = "\n\n".join([found, task, wording_for(briefing.task).sum_up])
     basis = {"aside": "summing up", "task": briefing.task, "steps": chain_basis(chain)}

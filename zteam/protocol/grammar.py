@@ -12,10 +12,9 @@ from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_ACTIONS, ThinkAct
 from zteam.actions.parameters import signature_of
 
-# `text` takes a bare quote, as the parser does. Otherwise a model that quotes something would end its answer there.
 _JSON = r"""
 string ::= "\"" char* "\""
-text ::= "\"" char (char | "\"" [^}\x00-\x1F])* "\""
+text ::= "\"" char+ "\""
 char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
 integer ::= "-"? ("0" | [1-9] [0-9]{0,79})
 number ::= integer ("." [0-9]{1,24})? ([eE] [-+]? [0-9]{1,3})?
