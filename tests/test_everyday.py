@@ -9,6 +9,7 @@ import sqlite3
 import sys
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated
 
@@ -222,6 +223,23 @@ def test_a_run_resumes_and_an_outage_is_not_scored(run, server, capsys):
 def test_an_outage_that_only_a_member_meets_is_not_scored(run, server):
     server.replies = [call("supplies", Task="How much paper is left?"), (401, {}), finish("I do not know.")]
     assert run(only="office-01") == (1, [])
+
+
+def test_the_large_model_takes_over(run, server):
+    server.replies = ["Hm.", "Hm.", "Hm.", call("get_order", order_id="A1006"), finish("A bottle, for 18.")]
+    _, (row,) = run("--large", server.url, "large", only="support-01")
+    assert row.right and [each["model"] for each in server.requests[-3:]] == ["SmolLM-mock", "large", "large"]
+
+
+def test_examples_are_learned_from_a_teacher_on_the_training_tasks_alone(run, server, monkeypatch, capsys):
+    job = look_up("support-01")[0]
+    monkeypatch.setitem(SPLITS, "tune", [job])
+    taught = call("get_order", order_id="A1001"), finish("DemoExpress.")
+    server.replies = [*[finish("No idea.")] * 3, *taught, finish("No idea.")]
+    assert main(["learn", "--out", "learned", "--tries", "1", "--large", server.url, "large"]) == 0
+    assert "0 of 3 right, 1 rescued; examples kept" in capsys.readouterr().out
+    assert "A1001" in Path("learned/support.json").read_text()
+    assert not any(each.text in str(server.requests) for each in job.tasks)
 
 
 def test_native_calls_reach_members_and_stay_in_the_history(run, server):

@@ -1,4 +1,7 @@
-"""Score the configured model on everyday jobs. Run the same command again to resume; `table` prints the scores."""
+"""Score the configured model on everyday jobs. Run the same command again to resume; `table` prints the scores.
+
+`learn --out DIR` writes each job's learned examples, for a run with `--examples DIR`.
+"""
 
 import argparse
 import inspect
@@ -7,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -20,6 +24,7 @@ from .scores import add_row, read_rows, table
 from .spec import Job
 from .spider import Question, analyst, read_questions
 from .splits import SPLITS, tasks_of
+from .teaching import teach
 
 _OUTAGES_IN_A_ROW = 3
 _PROJECT = Path(__file__).resolve().parents[2]
@@ -31,6 +36,8 @@ def main(arguments: list[str] | None = None) -> int:
         print("\n".join(table(read_rows(options.scores))))
         return 0
     try:
+        if options.command == "learn":
+            return _learn(options)
         arm = _arm(options)
         missing = _run(arm, options)
     except zteam.ConfigError as error:
@@ -45,8 +52,8 @@ def main(arguments: list[str] | None = None) -> int:
 def _parse(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.everyday", description=__doc__)
     add = parser.add_argument
-    add("command", nargs="?", choices=["run", "table"], default="run")
-    add("--scores", type=Path, required=True, metavar="CSV", help="a row is added as each task ends")
+    add("command", nargs="?", choices=["run", "table", "learn"], default="run")
+    add("--scores", type=Path, metavar="CSV", help="a row is added as each task ends")
     add("--out", type=Path, metavar="DIR", help="for cassettes; keep it outside the project")
     add("--arm", metavar="NAME", help="a label for these settings; tasks that it has scores for are skipped")
     add("--split", choices=[*SPLITS, "spider"], help="default: tune, or spider with --spider")
@@ -65,12 +72,16 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--format", help="passed as LLM(format=...)")
     add("--no-guide", action="store_true", help="LLM(guide=False)")
     add("--extra-body", type=json.loads, metavar="JSON", help="more fields for each request")
+    add("--large", nargs=2, metavar=("URL", "MODEL"), help="the model to fall back on or, with learn, the teacher")
+    add("--tries", type=int, default=2, metavar="N", help="with learn, for each task that failed (default: 2)")
     add("--jobs", type=int, default=8, metavar="N", help="tasks at a time (default: 8)")
     options = parser.parse_args(arguments)
-    if options.command == "run" and not (options.arm and options.out):
-        parser.error("a run needs --arm and --out")
-    if options.command == "table" and not options.scores.is_file():
-        parser.error(f"{options.scores} does not exist")
+    if options.command == "run" and not (options.arm and options.out and options.scores):
+        parser.error("a run needs --arm, --out and --scores")
+    if options.command == "table" and not (options.scores and options.scores.is_file()):
+        parser.error("table needs a --scores file that exists")
+    if options.command == "learn" and (options.spider or not options.out):
+        parser.error("learn needs --out, and is not for Spider")
     options.split = options.split or ("spider" if options.spider else "tune")
     if (options.split == "spider") != bool(options.spider):
         parser.error("--split spider and --spider DIR go together")
@@ -78,8 +89,10 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error("--declared and --examples are not for Spider, whose agent is examples/analyst.py as it stands")
     if options.spider and options.out and options.out.resolve().is_relative_to(_PROJECT):
         parser.error("Spider's data would be copied to --out, so that must be outside the project")
-    if options.system == "native" and (options.declared or options.examples or options.format or options.no_guide):
-        parser.error("--declared, --examples, --format and --no-guide are for --system zteam")
+    if options.system == "native" and any(
+        (options.declared, options.examples, options.format, options.no_guide, options.large)
+    ):
+        parser.error("--declared, --examples, --format, --no-guide and --large are for --system zteam")
     if options.declared and not hasattr(zteam, "Seen"):
         parser.error("this zteam has no declared facts")
     if options.format and "format" not in inspect.signature(zteam.LLM).parameters:
@@ -103,7 +116,20 @@ def _arm(options: argparse.Namespace) -> Arm:
         if not llm.base_url:
             raise zteam.ConfigError("--system native needs OPENAI_BASE_URL.")
         client = openai.OpenAI(base_url=llm.base_url, api_key=llm.api_key or "unused", timeout=llm.timeout)
-    return Arm(options.arm, llm.model_name, llm, options.out, client, options.declared, options.examples or False)
+    model: Any = zteam.Fallback(llm, _large(options)) if options.large else llm
+    return Arm(options.arm, llm.model_name, model, options.out, client, options.declared, options.examples or False)
+
+
+def _large(options: argparse.Namespace) -> zteam.LLM:
+    return zteam.LLM(base_url=options.large[0], model_name=options.large[1])
+
+
+def _learn(options: argparse.Namespace) -> int:
+    teacher = _large(options) if options.large else None
+    work = partial(teach, llm=zteam.LLM(), teacher=teacher, tries=options.tries, folder=options.out)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        print(*pool.map(work, SPLITS[options.split]), sep="\n")
+    return 0
 
 
 def _tasks(options: argparse.Namespace) -> Sequence[tuple[Job | Question, str]]:
