@@ -32,10 +32,10 @@ def test_an_unknown_server_or_guide_false_is_left_alone(server, options):
     assert (worker("go"), asked, "grammar" in server.requests[0]) == ("999", ["A123"], False)
 
 
-def test_a_manager_sees_what_its_members_tools_take(server):
+def test_a_manager_is_not_shown_its_members_tools(server):
     boss = manager(finish("ok"), team=[clerk(server)[0], agent()])
     boss("go")
-    assert "stock(code), add(a, b)" in boss.llm.prompts[0]
+    assert "- clerk[" in boss.llm.prompts[0] and "stock(" not in boss.llm.prompts[0]
 
 
 def test_a_server_that_was_still_loading_is_probed_again(server):

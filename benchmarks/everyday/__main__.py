@@ -79,7 +79,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     if options.command == "run" and not (options.arm and options.out and options.scores):
         parser.error("a run needs --arm, --out and --scores")
     if options.command == "table" and not (options.scores and options.scores.is_file()):
-        parser.error("table needs a --scores file that exists")
+        parser.error(f"the --scores file, {options.scores}, does not exist")
     if options.command == "learn" and (options.spider or not options.out):
         parser.error("learn needs --out, and is not for Spider")
     options.split = options.split or ("spider" if options.spider else "tune")
