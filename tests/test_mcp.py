@@ -28,7 +28,8 @@ def test_a_published_server_is_recorded_and_replays_without_it():
         boss = shop(server, [call("worker", Task="convert"), finish("17:00")], [CONVERT, finish("17:00")])
         result = boss.run("go")
         assert "T17:00:00+08:00" in last_observation(boss.team[0])
-        assert "convert_time" in boss.team[0].llm.prompts[0]
+        shown = next(line for line in boss.team[0].llm.prompts[0].split("\n") if line.startswith("- convert_time["))
+        assert all(f'"{name}": <' in shown for name in ("source_timezone", "time", "target_timezone"))
     with cassette("run.jsonl"):
         assert shop(MCPServer(["no-such-program"])).run("go") == result
     with pytest.raises(CassetteMismatch, match="only"), cassette("run.jsonl"):
