@@ -18,7 +18,7 @@ from zteam.agents.checks import Gate, known_to, quoted
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call, Prompt, Reply
 from zteam.commons.tasks import AgentAct
-from zteam.commons.text import Worded, as_data, as_text, clip, has_failed
+from zteam.commons.text import Worded, as_data, as_text, clip, has_failed, is_empty_list
 from zteam.llm.model import Model, window_of
 from zteam.prompts import asides
 from zteam.prompts.chains import Example
@@ -68,7 +68,7 @@ class Doubts:
             return self._once("gave up", self._words.not_made)
         if steps and steps[-1].error and not (steps[-1].result.refused or _changes_so_far()):
             return self._once("gave up", self._words.try_again.format(names=", ".join(readers)))
-        if steps and _is_empty_list(steps[-1].result) and self._untried():
+        if steps and is_empty_list(steps[-1].result) and self._untried():
             return self._once("gave up", self._words.look_elsewhere)
         return None
 
@@ -94,7 +94,7 @@ class Doubts:
         if Call(act.name, wide) in (each.call for each in self.gate.turn.steps):
             return []
         # Shown a list of values, a small model picks one, though it needs none.
-        suspect = [act.params[each.name] for each in filters if _is_empty_list(result) or _is_listed(each.shape)]
+        suspect = [act.params[each.name] for each in filters if is_empty_list(result) or _is_listed(each.shape)]
         known = [self.settings, *known_to(replace(self.gate.turn, steps=self.gate.turn.steps[:-1]))]
         if not (self.attempt.is_stuck or unseen(suspect, known)):
             return []
@@ -218,10 +218,6 @@ def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words:
 def _changes_so_far() -> Sequence[Change]:
     """With those that broke off, which may have had their effect."""
     return scope.changes if (scope := current_scope()) else ()
-
-
-def _is_empty_list(result: Any) -> bool:
-    return type(result) is list and not result
 
 
 def _only_reads(action: BaseAction) -> bool:

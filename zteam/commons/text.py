@@ -41,6 +41,10 @@ def has_failed(observation: Any) -> bool:
     return isinstance(observation, Worded) and observation.failed
 
 
+def is_empty_list(observation: Any) -> bool:
+    return type(observation) is list and not observation
+
+
 def basis_of(value: Any) -> Any:
     """The value as plain data, with zteam's wording taken out."""
     if isinstance(value, HasBasis):

@@ -8,7 +8,7 @@ from zteam.actions.inner import INNER_ACT_KEY, FinishAct, ThinkAct
 from zteam.commons.chat import Call, ChatMessage, Reply
 from zteam.commons.images import images_in
 from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import as_text, clip, clip_to_tokens
+from zteam.commons.text import as_text, clip, clip_to_tokens, is_empty_list
 from zteam.llm.window import fit
 from zteam.prompts.chains import COPIED, SAME_REPLY, UNREADABLE, turns
 from zteam.prompts.setup import Setup
@@ -42,7 +42,7 @@ class Transcript:
             self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(observation))]
 
     def _seen(self, act: AgentAct, observation: Any) -> str:
-        if type(observation) is list and not observation:  # shown only the brackets, a small model asks again
+        if is_empty_list(observation):  # shown only the brackets, a small model asks again
             words = self.setup.words
             has_phrase = any(
                 isinstance(each, str) and 1 < len(each.split()) <= _LONGEST_PHRASE for each in act.params.values()
