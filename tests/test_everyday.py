@@ -17,12 +17,14 @@ import pytest
 from support import ROOT, ScriptedModel, call, completion, finish
 
 import zteam
+from zteam.agents.doubts import Doubts
 from zteam.agents.roster import learners_in, misfit
 from zteam.evaluation import Task, evaluate, learn
 
 sys.path.append(str(ROOT))
 from benchmarks.everyday import JOBS, SPLITS, Bench, spider
 from benchmarks.everyday.__main__ import main
+from benchmarks.everyday.mechanisms import MECHANISMS, without
 from benchmarks.everyday.native import split_calls
 from benchmarks.everyday.scores import read_rows
 from benchmarks.everyday.scoring import claims_success, invents
@@ -362,3 +364,32 @@ def test_bad_options_are_refused(arguments, complaint, spider_like, run, capsys)
     with pytest.raises(SystemExit) as stop:
         run(*arguments)
     assert complaint in f"{stop.value} {capsys.readouterr().err}"
+
+
+def test_a_reply_is_reused_until_the_prompts_part(run, server):
+    slip, answer = call("get_order", order_id="A9"), finish("A bottle, for 18.")
+    server.replies = [slip, call("get_order", order_id="A1006"), answer]
+    options = "--declared", "--replies", "replies.jsonl"
+    _, (first,) = run(*options, only="support-01")
+    asked = len(server.requests)
+    _, (_, again) = run(*options, "--arm", "again", only="support-01")
+    assert (again.right, again.tokens, len(server.requests)) == (1, first.tokens, asked)
+
+    server.replies = [finish("I do not know.")]
+    run(*options, "--arm", "other", "--extra-body", '{"seed": 1}', only="support-01")
+    assert len(server.requests) > asked
+
+
+@pytest.mark.parametrize(("off", "failure"), [([], "wrong answer"), (["--without", "intent"], "wrong change")])
+def test_a_mechanism_can_be_turned_off(off, failure, run, server):
+    refund = call("issue_refund", order_id="A1006", amount=18)
+    server.replies = [call("get_order", order_id="A1006"), refund, "question", finish("Done.")]
+    _, (row,) = run("--declared", *off, only="support-01")
+    assert row.failure == failure
+
+
+def test_each_mechanism_is_still_in_the_product():
+    before = dict(vars(Doubts))
+    with without(MECHANISMS):  # it raises for a name that is gone
+        assert dict(vars(Doubts)) != before
+    assert dict(vars(Doubts)) == before

@@ -19,6 +19,7 @@ import openai
 
 import zteam
 
+from .mechanisms import MECHANISMS, without
 from .running import Arm, Outage
 from .scores import add_row, read_rows, table
 from .spec import Job
@@ -27,6 +28,8 @@ from .splits import SPLITS, tasks_of
 from .teaching import teach
 
 _OUTAGES_IN_A_ROW = 3
+_PATIENCE = 3600  # seconds; a reply may queue behind many tasks
+_FOR_ZTEAM = "declared", "examples", "format", "no-guide", "without", "replies", "large"
 _PROJECT = Path(__file__).resolve().parents[2]
 
 
@@ -39,7 +42,8 @@ def main(arguments: list[str] | None = None) -> int:
         if options.command == "learn":
             return _learn(options)
         arm = _arm(options)
-        missing = _run(arm, options)
+        with without(options.without):
+            missing = _run(arm, options)
     except zteam.ConfigError as error:
         sys.exit(str(error))
     rows = [each for each in read_rows(options.scores) if (each.model, each.arm) == (arm.model, arm.name)]
@@ -72,6 +76,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--format", help="passed as LLM(format=...)")
     add("--no-guide", action="store_true", help="LLM(guide=False)")
     add("--extra-body", type=json.loads, metavar="JSON", help="more fields for each request")
+    add("--without", nargs="+", default=[], choices=MECHANISMS, metavar="NAME", help=f"of {', '.join(MECHANISMS)}")
+    add("--replies", type=Path, metavar="FILE", help="keeps each reply, for any later run that has the same prompt")
     add("--large", nargs=2, metavar=("URL", "MODEL"), help="the model to fall back on or, with learn, the teacher")
     add("--tries", type=int, default=2, metavar="N", help="with learn, for each task that failed (default: 2)")
     add("--jobs", type=int, default=8, metavar="N", help="tasks at a time (default: 8)")
@@ -82,6 +88,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error(f"the --scores file, {options.scores}, does not exist")
     if options.command == "learn" and (options.spider or not options.out):
         parser.error("learn needs --out, and is not for Spider")
+    if options.command == "learn" and (options.without or options.replies):
+        parser.error("--without and --replies are not for learn")
     options.split = options.split or ("spider" if options.spider else "tune")
     if (options.split == "spider") != bool(options.spider):
         parser.error("--split spider and --spider DIR go together")
@@ -89,10 +97,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error("--declared and --examples are not for Spider, whose agent is examples/analyst.py as it stands")
     if options.spider and options.out and options.out.resolve().is_relative_to(_PROJECT):
         parser.error("Spider's data would be copied to --out, so that must be outside the project")
-    if options.system == "native" and any(
-        (options.declared, options.examples, options.format, options.no_guide, options.large)
-    ):
-        parser.error("--declared, --examples, --format, --no-guide and --large are for --system zteam")
+    if options.system == "native" and any(getattr(options, each.replace("-", "_")) for each in _FOR_ZTEAM):
+        parser.error(f"--{', --'.join(_FOR_ZTEAM)} are for --system zteam")
     if options.declared and not hasattr(zteam, "Seen"):
         parser.error("this zteam has no declared facts")
     if options.format and "format" not in inspect.signature(zteam.LLM).parameters:
@@ -104,11 +110,15 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     return options
 
 
-def _arm(options: argparse.Namespace) -> Arm:
+def _small(options: argparse.Namespace) -> zteam.LLM:
     given: dict[str, Any] = {"format": options.format} if options.format else {}
     if options.no_guide:
         given["guide"] = False
-    llm = zteam.LLM(extra_body=options.extra_body, **given)
+    return zteam.LLM(extra_body=options.extra_body, timeout=_PATIENCE, **given)
+
+
+def _arm(options: argparse.Namespace) -> Arm:
+    llm = _small(options)
     if not llm.model_name:  # scores are kept by the model's name
         raise zteam.ConfigError("Set OPENAI_BASE_URL and OPENAI_MODEL, or ZTEAM_LOCAL_MODEL.")
     client = None
@@ -116,17 +126,22 @@ def _arm(options: argparse.Namespace) -> Arm:
         if not llm.base_url:
             raise zteam.ConfigError("--system native needs OPENAI_BASE_URL.")
         client = openai.OpenAI(base_url=llm.base_url, api_key=llm.api_key or "unused", timeout=llm.timeout)
-    model: Any = zteam.Fallback(llm, _large(options)) if options.large else llm
+    models: list[Any] = [llm, _large(options)] if options.large else [llm]
+    if options.replies:
+        from .reuse import Reusing  # the first release, which is a baseline, cannot import it
+
+        models = [Reusing(each, options.replies) for each in models]
+    model = zteam.Fallback(*models) if options.large else models[0]
     return Arm(options.arm, llm.model_name, model, options.out, client, options.declared, options.examples or False)
 
 
 def _large(options: argparse.Namespace) -> zteam.LLM:
-    return zteam.LLM(base_url=options.large[0], model_name=options.large[1])
+    return zteam.LLM(base_url=options.large[0], model_name=options.large[1], timeout=_PATIENCE)
 
 
 def _learn(options: argparse.Namespace) -> int:
     teacher = _large(options) if options.large else None
-    work = partial(teach, llm=zteam.LLM(), teacher=teacher, tries=options.tries, folder=options.out)
+    work = partial(teach, llm=_small(options), teacher=teacher, tries=options.tries, folder=options.out)
     with ThreadPoolExecutor(options.jobs) as pool:
         print(*pool.map(work, SPLITS[options.split]), sep="\n")
     return 0

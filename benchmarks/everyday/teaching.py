@@ -22,6 +22,6 @@ def teach(job: Job, llm: Any, teacher: Any, tries: int, folder: Path) -> str:
             lesson = learn(
                 bench.agent, runs, [check], folder / f"{job.name}.json", tries=tries, teacher=teacher, **settings
             )
-        except ConfigError:
-            return f"{said}; nothing to learn from"
+        except ConfigError as error:
+            return f"{said}. {error}"
     return f"{said}, {lesson.rescued} rescued; examples {'kept' if lesson.kept else 'not kept'}: {lesson.examples}"

@@ -1,0 +1,43 @@
+"""Asking a model each prompt only once, so that two arms differ just where their prompts do, and chance plays no part."""
+
+import hashlib
+import json
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from zteam import LLM, Usage
+from zteam.commons.chat import Prompt, Reply
+from zteam.llm.model import TypedModel
+from zteam.runtime.scope import this_scope
+
+_WRITING = Lock()
+
+
+class Reusing(TypedModel):
+    """`path` holds a line for each reply. A reused one costs its tokens again, and no time."""
+
+    def __init__(self, llm: LLM, path: Path) -> None:
+        self.llm, self.path = llm, path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        with path.open(encoding="utf-8") as file:
+            self._known: dict[str, Any] = dict(map(json.loads, file))
+
+    @property
+    def context_window(self) -> int:
+        return self.llm.context_window
+
+    def _answer(self, prompt: Prompt) -> Reply:
+        llm, scope = self.llm, this_scope()
+        asked = llm.model_name, llm.format, llm.guide, llm.extra_body, prompt.settings.temperature, prompt.text
+        key = hashlib.sha256(json.dumps(asked).encode()).hexdigest()
+        if key in self._known:
+            data, read, written = self._known[key]
+            scope.charge(Usage._of_model(str(llm.model_name), read, written))
+            return Reply.from_data(data)
+        reply = llm._answer(prompt)
+        with _WRITING, self.path.open("a", encoding="utf-8") as file:
+            self._known[key] = reply.to_data(), scope.usage.input_tokens, scope.usage.output_tokens
+            file.write(json.dumps([key, self._known[key]]) + "\n")
+        return reply
