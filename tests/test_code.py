@@ -192,6 +192,14 @@ def test_a_stop_phrase_does_not_count_beside_failing_code_or_in_output():
     assert (len(speakers(result)), result.answer) == (5, "Done.")
 
 
+@pytest.mark.parametrize("fence", ["```python", "~~~sh", "````py"])
+def test_a_stop_phrase_in_an_unclosed_block_is_no_success(fence):
+    reply = f"Fixed:\n{fence}\nprint(1)\nTERMINATE"
+    result = coding_team(reply).run("go")
+    assert (result.completed, result.stop_reason) == (False, "code_failed")
+    assert team([chat("coder", reply)], modes.round_robin(), until=DONE).run("go").completed
+
+
 def test_failed_code_is_no_answer():
     failing = python("1 / 0")
     assert coding_team(failing, "TERMINATE").run("go").answer is None

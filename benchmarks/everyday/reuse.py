@@ -1,4 +1,4 @@
-"""Asking a model each prompt only once, so that two arms differ just where their prompts do, and chance plays no part."""
+"""Asking a model each prompt only once, so that two arms differ only where their prompts do."""
 
 import hashlib
 import json

@@ -88,7 +88,8 @@ class SpiderBench:
         with closing(sqlite3.connect(self.path)) as db:
             db.executescript(f"PRAGMA synchronous = OFF;\n{self.question.script}")
         built: BaseAgent = analyst().build(self.path, self.llm)
-        built.logger = BaseAgentLogger()
+        for each in (built, *getattr(built, "team", ())):
+            each.logger = BaseAgentLogger()
         return built
 
     def plain_agent(self, task: Task) -> PlainAgent:

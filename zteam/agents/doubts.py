@@ -66,7 +66,7 @@ class Doubts:
             return self._once("no look", self._words.look_first.format(names=", ".join(readers)))
         if self._unmade() and self._may_change():
             return self._once("gave up", self._words.not_made)
-        if steps and steps[-1].error and not (steps[-1].result.refused or _changes_so_far()):
+        if steps and steps[-1].error and not (steps[-1].result.refused or changes_so_far()):
             return self._once("gave up", self._words.try_again.format(names=", ".join(readers)))
         if steps and is_empty_list(steps[-1].result) and self._untried():
             return self._once("gave up", self._words.look_elsewhere)
@@ -150,7 +150,7 @@ class Doubts:
         declared = {each.action_name: getattr(each, "changes", None) for each in self.actions}
         steps = (each for each in self.gate.turn.steps if each.call.name not in INNER_NAMES)
         tries = [each for each in steps if declared.get(each.call.name) is not False]
-        if not tries or _changes_so_far() or not all(each.error for each in tries) or tries[0].result.refused:
+        if not tries or changes_so_far() or not all(each.error for each in tries) or tries[0].result.refused:
             return None
         return tries[0].call.name if declared.get(tries[0].call.name) is True else None
 
@@ -215,7 +215,7 @@ def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words:
     return Worded(f"{answer}\n{note}", answer, getattr(answer, "failed", False))
 
 
-def _changes_so_far() -> Sequence[Change]:
+def changes_so_far() -> Sequence[Change]:
     """With those that broke off, which may have had their effect."""
     return scope.changes if (scope := current_scope()) else ()
 

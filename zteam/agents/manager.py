@@ -10,7 +10,7 @@ from zteam.actions.inner import INNER_NAMES, FinishAct
 from zteam.agents.attempt import Attempt, attempt_of
 from zteam.agents.base import BaseAgent
 from zteam.agents.checks import Gate
-from zteam.agents.doubts import changes_told
+from zteam.agents.doubts import changes_so_far, changes_told
 from zteam.agents.names import check_unique
 from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
@@ -25,7 +25,7 @@ from zteam.prompts.instructions import Instruction
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
 from zteam.runtime.members import Member, check_member, consult, description_of
-from zteam.runtime.scope import current_scope, this_scope
+from zteam.runtime.scope import this_scope
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -87,8 +87,7 @@ class ManagerAgent(BaseAgent[Output]):
             return super()._use(task, action, act, arguments)
         member, instruction = action.member, arguments[AGENT_CALL_ARG_KEY]
         attempt_of(task, self.id).asked.add(member.name)
-        scope = current_scope()
-        changes = scope.changes if scope else []
+        changes = changes_so_far()
         before = len(changes)
         answer = consult(member, self.create_TP(instruction, getattr(member, "id", member.name))).content
         return changes_told(answer, changes[before:], _declares_all(member), wording_for(briefing_of(task).task))

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NoReturn
 
-from zteam.actions.code.fences import find_blocks, without_fences
+from zteam.actions.code.fences import ends_in_open_block, find_blocks, without_fences
 from zteam.agents.code_runner import CodeReport, CodeRunner, code_did_not_work, has_code
 from zteam.agents.human import Human
 from zteam.commons.briefing import BLANK, Briefing
@@ -103,6 +103,8 @@ class Conversation:
 
     def _stop_if_over(self, speakers: Sequence[Member] = ()) -> None:
         ending = self._ending()
+        if ending and ending.reached_goal and self._left_code_open():
+            self.fail("code_failed", "its last code block was never closed, so it did not run")
         runner = self._runner_for_last_reply() if ending and ending.reached_goal else None
         if runner and runner in speakers:
             return
@@ -130,6 +132,10 @@ class Conversation:
             seconds=partial(seconds_since, self._started),
         )
         return self._until._check(progress)
+
+    def _left_code_open(self) -> bool:
+        last = self.replies[-1]
+        return bool(self._runners) and not has_code(last) and ends_in_open_block(self._own_words(last).content)
 
     def _runner_for_last_reply(self) -> CodeRunner | None:
         last = self.replies[-1]

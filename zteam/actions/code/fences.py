@@ -30,6 +30,11 @@ def find_blocks(message: str) -> list[Block]:
     return [part for part in _parts(message) if isinstance(part, Block)]
 
 
+def ends_in_open_block(message: str) -> bool:
+    """Whether a closing fence is all that keeps its last code from running."""
+    return len(find_blocks(f"{message}\n{'`' * 9}\n{'~' * 9}")) > len(find_blocks(message))
+
+
 def without_fences(message: str) -> str:
     """The message without the code that would run."""
     return "\n".join(part for part in _parts(message) if isinstance(part, str))
