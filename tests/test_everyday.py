@@ -323,7 +323,8 @@ def spider_like(tmp_path, monkeypatch):
         return [query]
 
     def build(path, llm):
-        return zteam.BaseAgent("analyst", "You query.", llm, tools(path))
+        member = zteam.BaseAgent("analyst", "You query.", llm, tools(path), instruction="The table is boats.")
+        return zteam.ManagerAgent(llm, TeamAgents=[member])
 
     monkeypatch.setitem(sys.modules, "examples.analyst", SimpleNamespace(build=build, tools=tools))
     return folder
@@ -342,11 +343,13 @@ def test_spider_runs_the_analyst(system, spider_like, run, server, monkeypatch):
     monkeypatch.setattr(spider, "QUESTIONS", 1)
     sql = "SELECT name FROM boats ORDER BY metres DESC LIMIT 1"
     native = [json.dumps({"name": "query", "arguments": {"sql": sql}}), "Tern"]
-    server.replies = native if system == "native" else [call("query", sql=sql), finish("Tern")]
+    ours = [call("analyst", Task="Which boat is longest?"), call("query", sql=sql), finish("Tern")]
+    server.replies = native if system == "native" else ours
     code, (row,) = run("--spider", str(spider_like), "--system", system)
     assert (code, row.split, row.job, row.right) == (0, "spider", "boats", 1)
-    assert "Tern" in json.dumps(server.requests[1]["messages"])
-    assert all(each in json.dumps(server.requests[0]) for each in ("You query.", "Run a query.", "one SELECT"))
+    before, after = server.requests[system == "zteam" :][:2]
+    assert "Tern" in json.dumps(after["messages"])
+    assert all(each in json.dumps(before) for each in ("You query.", "table is boats", "Run a query.", "one SELECT"))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from zteam import BaseAgent, ConfigError, LLMError, Result
+from zteam import ConfigError, LLMError, Result
 from zteam.evaluation import Task
 from zteam.logging import BaseAgentLogger
 
@@ -82,20 +82,21 @@ class SpiderBench:
         self.tasks = [Task(question.id, question.text)]
         self.member_errors: list[LLMError] = []
 
-    def agent(self, task: Task) -> BaseAgent:
+    def agent(self, task: Task) -> Any:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.unlink(missing_ok=True)
         with closing(sqlite3.connect(self.path)) as db:
             db.executescript(f"PRAGMA synchronous = OFF;\n{self.question.script}")
-        built: BaseAgent = analyst().build(self.path, self.llm)
-        for each in (built, *getattr(built, "team", ())):
+        built = analyst().build(self.path, self.llm)
+        for each in (built, *built.team):
             each.logger = BaseAgentLogger()
         return built
 
     def plain_agent(self, task: Task) -> PlainAgent:
-        built = self.agent(task)
+        """The member that has the tools, alone, and told as much about the tables."""
+        (member,) = self.agent(task).team
         tools = {each.action_name: from_action(each) for each in analyst().tools(self.path)}
-        return PlainAgent(built.name, built.role, tools)
+        return PlainAgent(member.name, f"{member.role}\n\n{member.instruction}", tools)
 
     def score(self, result: Result, task: Task) -> float:
         return float(not self.failure(task, result.answer, result.stop_reason))
