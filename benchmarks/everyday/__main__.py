@@ -131,7 +131,7 @@ def _arm(options: argparse.Namespace) -> Arm:
         from .reuse import Reusing  # the first release, which is a baseline, cannot import it
 
         models = [Reusing(each, options.replies) for each in models]
-    model = zteam.Fallback(*models) if options.large else models[0]
+    model: Any = zteam.Fallback(*models) if options.large else models[0]
     return Arm(options.arm, llm.model_name, model, options.out, client, options.declared, options.examples or False)
 
 
