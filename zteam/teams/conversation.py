@@ -102,10 +102,11 @@ class Conversation:
         return replies
 
     def _stop_if_over(self, speakers: Sequence[Member] = ()) -> None:
-        ending = self._ending()
-        if ending and ending.reached_goal and self._left_code_open():
-            self.fail("code_failed", "its last code block was never closed, so it did not run")
-        runner = self._runner_for_last_reply() if ending and ending.reached_goal else None
+        ending, runner = self._ending(), None
+        if ending and ending.reached_goal:
+            if self._left_code_open():
+                self.fail("code_failed", "its last code block was never closed, so it did not run")
+            runner = self._runner_for_last_reply()
         if runner and runner in speakers:
             return
         if runner:  # the stop phrase came with code that has not run

@@ -25,6 +25,10 @@ class Block:
         return named[1].partition(" #")[0].strip() if named else None
 
 
+class _Unclosed(str):
+    """A line of code whose fence never closes."""
+
+
 def find_blocks(message: str) -> list[Block]:
     """Closed fences that are marked as Python or shell. One that never closes was cut off, and does not run."""
     return [part for part in _parts(message) if isinstance(part, Block)]
@@ -32,7 +36,7 @@ def find_blocks(message: str) -> list[Block]:
 
 def ends_in_open_block(message: str) -> bool:
     """Whether a closing fence is all that keeps its last code from running."""
-    return len(find_blocks(f"{message}\n{'`' * 9}\n{'~' * 9}")) > len(find_blocks(message))
+    return any(isinstance(part, _Unclosed) for part in _parts(message))
 
 
 def without_fences(message: str) -> str:
@@ -53,7 +57,7 @@ def _parts(message: str) -> Iterator[Block | str]:
         elif opening := _OPENING.search(line):
             fence, language = opening[1], opening[2].lower()
         yield line
-    yield from lines
+    yield from (_Unclosed(line) if language in _LANGUAGES and line.strip() else line for line in lines)
 
 
 def _closes(line: str, fence: str) -> bool:
