@@ -26,7 +26,7 @@ from benchmarks.everyday import JOBS, SPLITS, Bench, spider
 from benchmarks.everyday.__main__ import main
 from benchmarks.everyday.mechanisms import MECHANISMS, without
 from benchmarks.everyday.native import split_calls
-from benchmarks.everyday.scores import read_rows
+from benchmarks.everyday.scores import Row, paired_table, read_rows
 from benchmarks.everyday.scoring import claims_success, invents
 from benchmarks.everyday.splits import tasks_of
 from benchmarks.everyday.tools import as_action
@@ -220,6 +220,15 @@ def test_a_run_resumes_and_an_outage_is_not_scored(run, server, capsys):
     capsys.readouterr()
     main(["table", "--scores", "scores.csv"])
     assert "| SmolLM-mock | tune | test | 0 of 20 (0%) | 0–16% | 0 |" in capsys.readouterr().out
+
+
+def test_arms_are_compared_on_the_tasks_that_both_have():
+    def rows(arm, *scores):
+        return [Row("m", arm, "tune", "job", task, right, wrong, "", 2, 0, 0) for task, right, wrong in scores]
+
+    base = rows("base", ("a", 1, 0), ("b", 0, 0), ("c", 1, 0), ("d", 0, 1))
+    other = rows("other", ("a", 0, 1), ("b", 1, 0), ("c", 0, 0), ("e", 1, 0))
+    assert list(paired_table([*base, *other], "base"))[2:] == ["| m | tune | other | 3 | 1 | 2 | +1 | +0 |"]
 
 
 def test_an_outage_that_only_a_member_meets_is_not_scored(run, server):

@@ -21,7 +21,7 @@ import zteam
 
 from .mechanisms import MECHANISMS, without
 from .running import Arm, Outage
-from .scores import add_row, read_rows, table
+from .scores import add_row, paired_table, read_rows, table
 from .spec import Job
 from .spider import Question, analyst, read_questions
 from .splits import SPLITS, tasks_of
@@ -36,7 +36,8 @@ _PROJECT = Path(__file__).resolve().parents[2]
 def main(arguments: list[str] | None = None) -> int:
     options = _parse(arguments)
     if options.command == "table":
-        print("\n".join(table(read_rows(options.scores))))
+        rows = read_rows(options.scores)
+        print("\n".join(paired_table(rows, options.against) if options.against else table(rows)))
         return 0
     try:
         if options.command == "learn":
@@ -60,6 +61,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--scores", type=Path, metavar="CSV", help="a row is added as each task ends")
     add("--out", type=Path, metavar="DIR", help="for cassettes; keep it outside the project")
     add("--arm", metavar="NAME", help="a label for these settings; tasks that it has scores for are skipped")
+    add("--against", metavar="ARM", help="with table, compare each arm with this one, task by task")
     add("--split", choices=[*SPLITS, "spider"], help="default: tune, or spider with --spider")
     add("--spider", type=Path, metavar="DIR", help="holds Spider's questions.jsonl and databases/NAME.sql")
     add("--only", type=int, choices=[20], help="a fixed 20 of the split's tasks")

@@ -41,9 +41,7 @@ def add_row(path: Path, row: Row) -> None:
 
 
 def table(rows: list[Row]) -> Iterator[str]:
-    groups: dict[tuple[str, str, str], dict[str, Row]] = defaultdict(dict)
-    for row in rows:
-        groups[row.model, row.split, row.arm][row.task] = row
+    groups = _by_arm(rows)
     yield "| Model | Split | Arm | Right | 95% interval | Wrong changes | Median seconds | Calls a task | Failures |"
     yield "|---|---|---|--:|--:|--:|--:|--:|---|"
     for key in sorted(groups):
@@ -59,3 +57,24 @@ def table(rows: list[Row]) -> Iterator[str]:
             ", ".join(f"{kind} {count}" for kind, count in failures.most_common()),
         )
         yield f"| {' | '.join([*key, *cells])} |"
+
+
+def paired_table(rows: list[Row], base: str) -> Iterator[str]:
+    """Each arm beside `base`, on the tasks that both have."""
+    groups = _by_arm(rows)
+    yield f"| Model | Split | Arm | Tasks | Won | Lost | Wrong changes, more than {base} | Calls, more than {base} |"
+    yield "|---|---|---|--:|--:|--:|--:|--:|"
+    for (model, split, arm), own in sorted(groups.items()):
+        theirs = groups.get((model, split, base), {})
+        if arm != base and (pairs := [(own[task], theirs[task]) for task in own.keys() & theirs.keys()]):
+            won, lost = sum(a.right > b.right for a, b in pairs), sum(a.right < b.right for a, b in pairs)
+            changes = sum(a.wrong_change - b.wrong_change for a, b in pairs)
+            calls = sum(a.model_calls - b.model_calls for a, b in pairs)
+            yield f"| {model} | {split} | {arm} | {len(pairs)} | {won} | {lost} | {changes:+} | {calls:+} |"
+
+
+def _by_arm(rows: list[Row]) -> dict[tuple[str, str, str], dict[str, Row]]:
+    groups: dict[tuple[str, str, str], dict[str, Row]] = defaultdict(dict)
+    for row in rows:
+        groups[row.model, row.split, row.arm][row.task] = row
+    return groups

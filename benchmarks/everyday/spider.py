@@ -80,7 +80,7 @@ class SpiderBench:
     def __init__(self, question: Question, llm: Any, folder: Path) -> None:
         self.question, self.llm, self.path = question, llm, folder / "database.sqlite"
         self.tasks = [Task(question.id, question.text)]
-        self.member_errors: list[LLMError] = []
+        self.member_errors: list[LLMError] = []  # `evaluate` reports these; only the first release needs the list
 
     def agent(self, task: Task) -> Any:
         self.path.parent.mkdir(parents=True, exist_ok=True)
