@@ -122,6 +122,9 @@ class Line(BaseModel):
         (Annotated[str, Seen], "X5", "Cancel it.", False),  # only in an error
         (Annotated[str, Seen], "H3", "Cancel it.", True),  # in the history
         (Annotated[float, Seen], 1200.0, "Pay $1,200.", True),
+        (Annotated[str, Seen], "A17", "取消Ａ１７", True),
+        (Annotated[int, Seen], 30, "已确认.30元", True),
+        (Annotated[int, Seen], 5, "Pay .5 or 1.5.", False),
         (Annotated[int, Seen], 12, "Pay 12.5 or 112.", False),
         (Annotated[str, Seen] | None, None, "Cancel it.", True),
         (list[Annotated[str, Seen]], ["A17", "B2"], "Cancel A17.", False),

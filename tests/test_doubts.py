@@ -1,5 +1,6 @@
 """What zteam does, unasked, to keep a small model from harm and to get it unstuck."""
 
+import json
 from typing import Annotated, Literal
 
 import pytest
@@ -329,3 +330,71 @@ def test_only_a_listed_filter_is_dropped_from_a_look_up_that_found_something_and
     replies = call("sales", area="a", month="2026-03"), *(call("sales", area=at, page=2, kind="new") for at in "bc")
     clerk(server, ([sales],), *replies, DONE).run("Add up March.")
     assert seen == [("a", "2026-03", 1, None), ("b", "", 2, "new"), ("b", "", 2, None), ("c", "", 2, "new")]
+
+
+@pytest.mark.parametrize("error", [TimeoutError(), json.JSONDecodeError("Expecting value", "", 0)])
+def test_a_change_that_may_have_had_its_effect_is_not_made_again_without_a_verdict(server, error):
+    tries = []
+
+    @action(changes=True)
+    def pay() -> str:
+        tries.append(1)
+        raise error
+
+    pays = call("pay")
+    worker = clerk(server, ([pay],), pays, "request", pays, pays, "once", pays, "once", DONE)
+    with cassette("run.jsonl", "record"):
+        result = worker.run("Pay.")
+    assert (tries, result.answer) == ([1], "Done.")
+    with cassette("run.jsonl"):
+        assert worker.run("Pay.") == result
+    agent(pays, repeat=True, actions=[pay]).run("Pay.")  # a script gives no verdict, and has one retry
+    assert len(tries) == 3
+
+
+def test_the_verdict_on_a_repeat_knows_every_change_since_the_first(server, shop):
+    other = call("refund", order="B08")
+    replies = REFUND, "request", other, REFUND, REFUND, "again", REFUND, REFUND, "once", DONE
+    clerk(server, shop, *replies).run("Refund A17 twice, and B08.")
+    assert shop[1] == ["A17", "B08", "A17"]
+    shown = "".join(f"Made: {each} -> Paid.\n" for each in (REFUND, other, REFUND))
+    assert shown in server.requests[-2]["messages"][1]["content"]
+
+
+@pytest.mark.parametrize("spelling", ["a17", "A17 ", "Ａ１７"])
+def test_another_spelling_does_not_hide_a_repeat(shop, spelling):
+    agent(REFUND, call("refund", order=spelling), DONE, actions=shop[0]).run("Refund A17.")
+    assert shop[1] == ["A17"]
+
+
+@pytest.mark.parametrize(
+    ("label", "paid"), [("Not a request: a question.", []), ("Not a question; a request", ["A17"])]
+)
+def test_a_verdict_may_name_both_labels(server, shop, label, paid):
+    clerk(server, shop, REFUND, label, DONE).run("A17")
+    assert shop[1] == paid
+
+
+def test_an_examples_value_is_kept_out_of_a_change(server, shop):
+    leak = call("refund", order="X99")
+    worker = clerk(server, shop, leak, "request", leak, REFUND, DONE)
+    worker.add_example("Refund X99.", [(AgentAct(name="refund", params={"order": "X99"}), "Paid.")])
+    worker.run("Refund A17.")
+    assert shop[1] == ["A17"]
+
+
+def test_looking_around_leaves_steps_for_a_second_try(server, shop):
+    readers = [action(lambda: "Some.", name=f"list_{number}", changes=False) for number in range(20)]
+    worker = clerk(server, ([shop[0][0], *readers],), call("refund"), REFUND, "request", DONE)
+    assert (worker.run("Refund A17.").stop_reason, shop[1]) == ("completed", ["A17"])
+
+
+def test_a_typed_answer_without_a_look_is_sent_back_once(server, shop):
+    llm = served(server, call("Finish", response=9), call("orders"), call("Finish", response=2), models=LLAMA)
+    assert BaseAgent("clerk", "You work.", llm, shop[0], logger=QUIET, output=int).run("How many?").output == 2
+
+
+@pytest.mark.parametrize("given", [1, "yes"])
+def test_changes_is_a_bool(given):
+    with pytest.raises(ConfigError, match="True, False or None"):
+        action(changes=given)

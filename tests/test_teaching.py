@@ -4,14 +4,18 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ROOT, add, agent, call, finish, manager, served, task_in
+from support import LLAMA, QUIET, ROOT, add, agent, call, finish, manager, served, task_in
 
-from zteam import ConfigError
+from zteam import LLM, AgentAct, BaseAgent, ConfigError, action
+from zteam.cli import main
 from zteam.evaluation import Report, evaluate, export, learn
 from zteam.evaluation.scorers import contains, number
+from zteam.prompts.chains import Example
+from zteam.prompts.example_files import write_examples
 from zteam.testing import ScriptedModel
 
 TASKS = [{"task": "Add 1 and 2.", "expected": 3, "shelf": "A"}]
+EIGHT = {"response": "8"}
 
 
 def able(prompt):
@@ -102,3 +106,47 @@ def test_an_answers_number_may_be_in_another_countrys_form(answer, expected):
 def test_an_outage_of_a_members_own_model_object_is_no_wrong_answer():
     boss = manager(call("worker", Task="Go."), finish("No idea."), team=[agent(ConnectionError())])
     assert evaluate(boss, [*TASKS, {"task": "More.", "expected": 1}], "out").outcomes[0].cause == "server_error"
+
+
+def test_each_teacher_makes_its_own_tries(server):
+    pupil, check = agent(finish("No."), repeat=True, actions=[add]), [{"task": "Add 5 and 6.", "expected": 11}]
+    evaluate(pupil, TASKS, "out")
+    with pytest.raises(ConfigError, match="not an agent"):
+        learn(pupil, "out", check, "examples.json", teacher=pupil)
+    server.replies = [finish("No.")]
+    with pytest.raises(ConfigError, match="no successful run"):
+        learn(pupil, "out", check, "examples.json", teacher=LLM(base_url=server.url, model_name="m"))
+    server.replies = [call("add", a=1, b=2), finish("3")]
+    other = LLM(base_url=server.url.replace("127.0.0.1", "localhost"), model_name="m")
+    assert learn(pupil, "out", check, "examples.json", teacher=other).rescued == 1
+
+
+def test_a_teacher_is_named_with_its_server_and_its_tries_export_with_the_first_examples(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_MODEL", "small")
+    Path("app.py").write_text("from zteam import *\nclerk = BaseAgent('clerk', 'You add.', LLM())")
+    Path("tasks.jsonl").write_text(json.dumps(TASKS[0]))
+    Path("check.jsonl").write_text(json.dumps({"task": "Add 5 and 6.", "expected": 11}))
+    write_examples("first.json", {"clerk": [Example("Add 4 and 4.", [(AgentAct(name="Finish", params=EIGHT), "")])]})
+    server.replies = [finish("No."), finish("3")]
+    for command in (
+        "eval app.py:clerk tasks.jsonl -o out",
+        f"learn app.py:clerk out --check check.jsonl --teacher large@{server.url}",
+        "export app.py:clerk out",
+    ):
+        assert main([*command.split(), "--examples", "first.json"]) == 0
+    assert [each["model"] for each in server.requests[:3]] == ["small", "large", "small"]
+    assert "Add 4 and 4." in Path("train.jsonl").read_text()
+
+
+def test_a_look_that_zteam_made_is_exported_with_a_thought(server):
+    shelf = action(lambda: "1, 2", name="shelf", changes=False)
+    replies = (f"Thought: Next.\nAction: {each}" for each in (call("add"), call("add", a=1, b=2), finish("3")))
+    worker = BaseAgent("clerk", "You add.", served(server, *replies, models=LLAMA), [add, shelf], logger=QUIET)
+    evaluate(worker, TASKS, "out")
+    export(worker, "out", "train.jsonl")
+    said = [each["content"] for each in json.loads(Path("train.jsonl").read_text())["messages"][2::2]]
+    assert len(said) == 3 and all(each.startswith("Thought: ") for each in said)
+    with pytest.raises(ConfigError, match="Cannot write"):
+        export(worker, "out", "out/cassettes")
+    assert not list(Path("out").glob("*.partial"))

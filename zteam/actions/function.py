@@ -102,6 +102,8 @@ def action(
     """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it."""
     if not (approve_if is None or callable(approve_if)):
         raise ConfigError(f"approve_if is a function of (call, context), not {approve_if!r}.")
+    if not isinstance(changes, bool | None):
+        raise ConfigError(f"changes is True, False or None, not {changes!r}.")
 
     def build(function: Callable[..., Any]) -> BaseAction:
         made = FunctionAction(function, name, description)

@@ -1,6 +1,7 @@
 """`Seen`: a parameter whose value a model must have read, and may not make up."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,7 +13,7 @@ from zteam.commons.text import as_data
 
 _marked: ContextVar[list[Any] | None] = ContextVar("zteam_seen", default=None)
 _GROUPED_NUMBER = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)", re.ASCII)
-_NUMBER = re.compile(r"(?<![\d.])\d{1,300}(?:\.\d+)?(?!\d)", re.ASCII)
+_NUMBER = re.compile(r"(?<!\d)(?<![\d\s]\.)\d{1,300}(?:\.\d+)?(?!\d)", re.ASCII)
 
 
 class Seen:
@@ -42,16 +43,20 @@ def marked_values() -> Iterator[list[Any]]:
 
 
 def unseen(values: Any, sources: Iterable[Any]) -> list[Any]:
-    """Those of the values that no source holds whole, in any letter case."""
-    text = "\n".join(map(str, leaves(as_data(list(sources)), with_keys=True))).casefold()
+    """Those of the values that no source holds whole, in any letter case or width."""
+    text = folded("".join(f"\n{each}" for each in leaves(as_data(list(sources)), with_keys=True)))
     return [each for each in leaves(as_data(values)) if not _occurs(each, text)]
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _occurs(value: str | float, text: str) -> bool:
     if not isinstance(value, str):
         written = [*_NUMBER.findall(text), *(each.replace(",", "") for each in _GROUPED_NUMBER.findall(text))]
         return abs(value) in {int(each) if each.isdigit() else float(each) for each in written}
-    value = value.strip().casefold()
+    value = folded(value).strip()
     # Only ASCII makes a value part of a longer word, because Chinese puts no spaces around one.
     is_open = [each.isascii() and (each.isalnum() or len(value) == 1) for each in (value[:1], value[-1:])]
     before, after = r"(?<![a-z0-9_])(?<![a-z]\.)" * is_open[0], "(?![a-z0-9_])" * is_open[1]

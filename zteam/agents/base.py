@@ -20,7 +20,7 @@ from zteam.agents.answers import answer_in, answer_in_summing_up, fault_in
 from zteam.agents.approval import seek_approval
 from zteam.agents.attempt import Attempt, ShortTermMemory, attempt_of, steps_of
 from zteam.agents.checks import Gate, as_checks
-from zteam.agents.doubts import Doubts, as_made
+from zteam.agents.doubts import Doubts, as_made, may_have_acted
 from zteam.agents.hooks import is_replaced, through_generator, through_layer
 from zteam.agents.names import check_unique
 from zteam.agents.roster import TYPED_AGENTS
@@ -187,7 +187,8 @@ class BaseAgent(ABCAgent[Output]):
             if not has_failed(observation):
                 attempt.queued += self._doubts(task).widened(acts[-1], observation)
             elif not observation.refused:
-                attempt.queued += self._doubts(task).looks_around()
+                steps_left = self.max_exec_steps - (attempt.steps - attempt.first_step)
+                attempt.queued += self._doubts(task).looks_around()[: steps_left // 2]  # the rest are for a second try
 
     def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
         """Whether the next queued action may run at the same time as `act`."""
@@ -286,7 +287,7 @@ class BaseAgent(ABCAgent[Output]):
             if scope and scope.run.failure:
                 raise scope.run.failure from None
             told = feedback.tool_failed(action, error)
-            if call and scope and not isinstance(error, Retry | ValueError | LookupError):  # it may have got halfway
+            if call and scope and may_have_acted(error):
                 scope.changes.append(Change(call, told))
             return told
         if call and scope:
@@ -347,6 +348,8 @@ class BaseAgent(ABCAgent[Output]):
             if attempt.refuse_answer("invalid_output", f"its answer was not valid ({problem})") and current_scope():
                 report(last_answer=attempt.said, error=str(problem))
             return feedback.invalid_output(finish, problem)
+        if doubt := self._doubts(task).about_answer():
+            return doubt
         self._gate(task).check(Call(act.name, finish.arguments_of(answer.output)), must_be_seen)
         task.answer, task.completion = answer, COMPLETED
         return TASK_COMPLETED

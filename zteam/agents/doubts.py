@@ -12,11 +12,12 @@ from typing import Any
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_NAMES
 from zteam.actions.parameters import signature_of
-from zteam.actions.seen import leaves, unseen
+from zteam.actions.seen import folded, leaves, unseen
 from zteam.agents.attempt import Attempt
 from zteam.agents.checks import Gate, known_to, quoted
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call, Prompt, Reply
+from zteam.commons.errors import Retry
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import Worded, as_data, as_text, clip, has_failed, is_empty_list
 from zteam.llm.model import Model, window_of
@@ -29,6 +30,7 @@ from zteam.runtime.scope import Change, current_scope
 
 _MOST_DOUBTS_OF_A_TOOL = 2
 _MOST_WAYS_OUT = 6
+_REFUSALS = "ValueError", "LookupError", "KeyError", "IndexError"  # by name, which is all that a replay has
 _QUOTED = re.compile(r"""['"]%?([^'"%\n]{2,80})%?['"]""")
 
 
@@ -50,12 +52,10 @@ class Doubts:
                 self._not_asked_for(act)
                 or self._made_before(act, as_made(action, arguments))
                 or self._in_place_of_another(act)
+                or self._leaked(act)
                 or self._from_nowhere(action, act)
             )
-        if self.examples and self.attempt.reply.guided and (copied := self._from_an_example(act)):
-            told = self._words.leaked.format(name=act.name, values=quoted(copied))
-            return self._once(f"example {act.name}", told) or self._once(f"example {act.name} again", told)
-        return None
+        return self._leaked(act)
 
     def about_answer(self) -> str | None:
         readers = [each.action_name for each in self.actions if getattr(each, "changes", None) is False]
@@ -134,16 +134,19 @@ class Doubts:
 
     def _made_before(self, act: AgentAct, call: Call) -> str | None:
         scope = current_scope()
-        same = [change for each in (scope.lineage() if scope else ()) for change in each.changes if change.call == call]
+        changes = [change for each in reversed(list(scope.lineage() if scope else ())) for change in each.changes]
+        same = [each for each in changes if _spelling_aside(each.call) == _spelling_aside(call)]
         if not same:
             return None
         made = [each for each in same if not has_failed(each.result)]
         words = self._words.already_made if made else self._words.maybe_made
         told = _refusal(words.format(name=act.name, result=clip(as_text((made or same)[0].result), 200)))
-        if self._once(f"again {as_text(call)} {len(same)}", told):
+        if self._once(f"again {_spelling_aside(call)} {len(same)}", told):
             return told
-        prompt = asides.repeat_prompt(self.gate.turn.task, format_action(act), window_of(self.llm))
-        return told if made and self._verdict(prompt) != asides.AGAIN else None
+        since = [_with_result(each) for each in changes[changes.index(same[0]) :]]
+        verdict = self._verdict(asides.repeat_prompt(self.gate.turn.task, since, _written(call), window_of(self.llm)))
+        is_first_retry = len(same) == 1 and not made
+        return None if verdict == asides.AGAIN or (verdict is None and is_first_retry) else told
 
     def _unmade(self) -> str | None:
         """The change that the agent set out to make, if it was not forbidden, and surely nothing has been changed."""
@@ -177,6 +180,12 @@ class Doubts:
         told = self._words.from_nowhere.format(name=act.name, values=quoted(missing))
         return self._once(f"values {act.name}[{as_text(missing)}", told)
 
+    def _leaked(self, act: AgentAct) -> str | None:
+        if not (self.examples and self.attempt.reply.guided and (copied := self._from_an_example(act))):
+            return None
+        told = self._words.leaked.format(name=act.name, values=quoted(list(dict.fromkeys(copied))))
+        return self._once(f"example {act.name}", told) or self._once(f"example {act.name} again", told)
+
     def _from_an_example(self, act: AgentAct) -> list[Any]:
         theirs = [value for example in self.examples for value in _own_values(example)]
         used = [value for value in theirs if not unseen(value, [list(act.params.values())])]
@@ -194,7 +203,7 @@ class Doubts:
             return None
         reply = self.ask(replace(prompt, tier=self.attempt.tier))
         choices = (asides.QUESTION, asides.REQUEST, asides.ONCE, asides.AGAIN)
-        first = re.search("|".join(choices), strip_reasoning(reply.text)[0].lower())  # "A question, not a request"
+        first = re.search(f"(?<!not a )(?:{'|'.join(choices)})", strip_reasoning(reply.text)[0].lower())
         return first[0] if first else None
 
 
@@ -207,17 +216,41 @@ def changes_told(answer: str, changes: Sequence[Change], knows_all: bool, words:
     """A member's answer, with what it really changed, since it may say otherwise."""
     if not (changes or knows_all):
         return answer
-    made = (format_action(AgentAct(name=each.call.name, params=each.call.arguments)) for each in changes)
-    listed = "; ".join(
-        f"{clip(call, 200)} -> {clip(as_text(each.result), 200)}" for call, each in zip(made, changes, strict=True)
-    )
-    note = words.changes_made.format(changes=listed) if changes else words.no_changes
+    note = words.changes_made.format(changes="; ".join(map(_with_result, changes))) if changes else words.no_changes
     return Worded(f"{answer}\n{note}", answer, getattr(answer, "failed", False))
 
 
 def changes_so_far() -> Sequence[Change]:
     """With those that broke off, which may have had their effect."""
     return scope.changes if (scope := current_scope()) else ()
+
+
+def may_have_acted(error: Exception) -> bool:
+    """A subclass does not count as a refusal: a JSONDecodeError, say, comes after the request has gone."""
+    return not (isinstance(error, Retry) or type(error).__name__ in _REFUSALS)
+
+
+def _written(call: Call) -> str:
+    return clip(format_action(AgentAct(name=call.name, params=call.arguments)), 200)
+
+
+def _with_result(change: Change) -> str:
+    return f"{_written(change.call)} -> {clip(as_text(change.result), 200)}"
+
+
+def _spelling_aside(call: Call) -> str:
+    """`Seen` takes "a17 " for "A17", so that is the same change."""
+    return as_text([call.name, _folded(call.arguments)])
+
+
+def _folded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _folded(value[name]) for name in sorted(value)}
+    if isinstance(value, list):
+        return list(map(_folded, value))
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return folded(value).strip() if isinstance(value, str) else value
 
 
 def _only_reads(action: BaseAction) -> bool:

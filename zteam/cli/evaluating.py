@@ -1,6 +1,7 @@
 """`zteam eval`, `zteam learn` and `zteam export`."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -40,8 +41,9 @@ def register(commands: Commands) -> None:
     learning.add_argument("--tokens", type=int, default=500, help="for each agent's examples (default: 500)")
     learning.add_argument("--tries", type=int, default=0, metavar="N", help="try each failed task again, sampled")
     learning.add_argument(
-        "--teacher", metavar="MODEL", help="who makes those tries: a model's name, a server's URL, or FILE.py:NAME"
+        "--teacher", metavar="MODEL", help="who makes those tries: a model's name, NAME@URL, a URL, or FILE.py:NAME"
     )
+    learning.add_argument("--examples", type=Path, metavar="FILE", help="those that the evaluation loaded")
     learning.set_defaults(handle=run_learn)
 
     exporting = commands.add_parser("export", help="write an evaluation's right runs as training data")
@@ -70,7 +72,7 @@ def run_eval(options: argparse.Namespace) -> int:
 
 def run_learn(options: argparse.Namespace) -> int:
     with steps_shown(options.verbose):
-        target = load(options.target)
+        target = _with_examples(options)
         settings = {"tokens": options.tokens, "tries": options.tries, "teacher": _teacher(options.teacher)}
         lesson = learn(target, options.results, options.check, options.out, **settings, **_settings(options))
     if options.tries or options.teacher:
@@ -106,6 +108,8 @@ def _with_examples(options: argparse.Namespace) -> Callable[[Task], Any]:
 def _teacher(given: str | None) -> Any:
     if given and ".py:" in given:
         return load(given)
+    if named := re.fullmatch(r"(.+?)@(https?://.+)", given or ""):
+        return LLM(base_url=named[2], model_name=named[1])
     return given and (LLM(base_url=given) if "://" in given else LLM(model_name=given))
 
 

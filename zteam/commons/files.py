@@ -1,6 +1,7 @@
 """Reading and writing users' text files."""
 
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from zteam.commons.errors import ConfigError
@@ -28,4 +29,6 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(scrub(text) + "\n", encoding="utf-8", errors="backslashreplace", newline="\n")
         draft.replace(path)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None

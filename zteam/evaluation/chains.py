@@ -45,19 +45,18 @@ class ChainCollector:
 def without_mistakes(task: str, steps: ActObsChainType) -> ActObsChainType:
     """Without each mistake and the thoughts around it. Empty if the answer came of a mistake, and not of a call."""
     chain: ActObsChainType = []
-    astray = had_thought = False
+    astray, thinks = False, any(act.name == ThinkAct.action_name for act, _ in steps)
     for act, seen in steps:
         if has_failed(seen) or (isinstance(seen, Worded) and REPEAT_WARNING in seen):
             while chain and chain[-1][0].name == ThinkAct.action_name:
                 chain.pop()
             astray = True
-        elif not astray:
-            chain.append((act, seen))
         elif act.name in INNER_NAMES:
-            had_thought = True
+            chain += [(act, seen)] * (not astray)
         else:
-            thought = {INNER_ACT_KEY: wording_for(task).next_call.format(name=act.name)}
-            chain += [(AgentAct(name=ThinkAct.action_name, params=thought), SAME_REPLY)] * had_thought
+            if thinks and not (chain and chain[-1][0].name == ThinkAct.action_name):  # its grammar demands a thought
+                thought = {INNER_ACT_KEY: wording_for(task).next_call.format(name=act.name)}
+                chain.append((AgentAct(name=ThinkAct.action_name, params=thought), SAME_REPLY))
             chain.append((act, seen))
-            astray = had_thought = False
+            astray = False
     return [] if astray else chain

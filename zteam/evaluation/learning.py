@@ -1,5 +1,6 @@
 """Turning an evaluation's successes into examples, and keeping them only if they do no harm."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from zteam.commons.text import estimate_tokens
 from zteam.evaluation.reports import Outcome, Report
 from zteam.evaluation.running import Scorer, Target, build_target, evaluate
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
+from zteam.llm.endpoint import public_url
 from zteam.llm.model import Model, check_model, trying
 from zteam.prompts.chains import Example
 from zteam.prompts.example_files import from_data, write_examples
@@ -52,6 +54,8 @@ def learn(
     Each task that failed is first given `tries` more, sampled, or by the `teacher` model.
     """
     check_model(teacher)
+    if hasattr(teacher, "role"):
+        raise ConfigError("The teacher is a model, such as an LLM, and not an agent or a team.")
     if not (isinstance(tries, int) and tries >= 0):
         raise ConfigError(f"tries is a whole number that is not negative, not {tries!r}.")
     report, held_out, folder = Report.load(results), read_tasks(check), Path(results)
@@ -89,7 +93,7 @@ def _try_again(
     budget: Budget | None,
 ) -> list[Outcome]:
     failed, rescued = [each.as_task() for each in report.outcomes if not each.passed], list[Outcome]()
-    who = re.sub(r"[^\w.-]+", "_", f"by-{getattr(teacher, 'model_name', None) or 'teacher'}") if teacher else "sampled"
+    who = _folder_of(teacher) if teacher else "sampled"
     for number in range(1, tries + 1):
         if failed:
             with trying(teacher, 0 if teacher and number == 1 else _TEMPERATURE):
@@ -97,6 +101,13 @@ def _try_again(
             rescued += [each for each in again.outcomes if each.passed]
             failed = [each.as_task() for each in again.outcomes if not each.passed]
     return rescued
+
+
+def _folder_of(teacher: Model) -> str:
+    """Stored tries are reused, so another teacher needs another folder."""
+    name = getattr(teacher, "model_name", None) or type(teacher).__name__
+    server = hashlib.sha256(public_url(str(getattr(teacher, "base_url", ""))).encode()).hexdigest()[:6]
+    return re.sub(r"[^\w.-]+", "_", f"by-{name}-{server}")
 
 
 def _choose(solved: list[Outcome], rescued: list[Outcome], agents: list[Any], tokens: int) -> list[Example]:

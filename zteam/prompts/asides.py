@@ -36,8 +36,33 @@ Label: {REQUEST}
 Message: 查一下鱼缸的水换过没有。
 Label: {QUESTION}"""
 
-_REPEAT = f"""This call has already been made for the task. Reply "{AGAIN}" only if the task asks for that very call \
-to be made several times. Otherwise reply "{ONCE}"."""
+_REPEAT = f"""An agent wants to repeat a call. Label it.
+{ONCE}: what the task asks of this call is done, or may be done. It must not run again.
+{AGAIN}: the task asks for it more often than it was made, or a later call undid it, or it surely had no effect.
+
+Task: Water the fern.
+Made: water[fern] -> Watered.
+Call: water[fern]
+Label: {ONCE}
+Task: Ring the bell twice.
+Made: ring[bell] -> Rung.
+Call: ring[bell]
+Label: {AGAIN}
+Task: Ring the bell twice.
+Made: ring[bell] -> Rung.
+Made: ring[bell] -> Rung.
+Call: ring[bell]
+Label: {ONCE}
+Task: 把窑点着。
+Made: light[kiln] -> The gas is off.
+Made: open[gas] -> Open.
+Call: light[kiln]
+Label: {AGAIN}
+Task: Feed the carp.
+Made: feed[carp] -> Error: the feeder did not answer.
+Call: feed[carp]
+Label: {ONCE}"""
+_MOST_CHANGES_SHOWN = 10
 _LONGEST = 2000
 
 
@@ -48,8 +73,10 @@ def intent_prompt(task: str, history: Sequence[Message], window: int) -> Prompt:
     return _aside(_INTENT, text, basis, (QUESTION, REQUEST), window)
 
 
-def repeat_prompt(task: str, call: str, window: int) -> Prompt:
-    text = f"Task: {clip(task, _LONGEST)}\nCall: {clip(call, _LONGEST // 4)}"
+def repeat_prompt(task: str, changes: Sequence[str], call: str, window: int) -> Prompt:
+    """`changes` start with the first time that `call` was made."""
+    made = "".join(f"Made: {each}\n" for each in [*changes[:1], *changes[1:][-_MOST_CHANGES_SHOWN:]])
+    text = f"Task: {clip(task, _LONGEST)}\n{made}Call: {call}\nLabel:"
     return _aside(_REPEAT, text, {"aside": "repeat", "task": task, "call": call}, (ONCE, AGAIN), window)
 
 
