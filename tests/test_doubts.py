@@ -197,13 +197,6 @@ def diary():
 BOOK, DROP, LOOK = call("book", title="lunch"), call("drop", event=7), call("events", day="Monday")
 
 
-@pytest.mark.parametrize(("replies", "dropped"), [([DROP, DONE], []), ([DROP, DROP, DONE], [("drop", 7)])])
-def test_another_change_in_place_of_one_that_failed_is_questioned(server, diary, replies, dropped):
-    clerk(server, diary, BOOK, "request", *replies).run("Book lunch on the 7th.")
-    assert diary[1] == dropped
-    assert "another change than the book" in str(server.requests[3])
-
-
 def test_an_answer_that_follows_a_change_never_made_is_sent_back_once(server, diary):
     replies = BOOK, "request", LOOK, finish("Booked."), finish("It clashes.")
     assert clerk(server, diary, *replies).run("Book lunch.").answer == "It clashes."

@@ -11,7 +11,6 @@ _DOUBTS = "zteam.agents.doubts.Doubts"
 MECHANISMS: dict[str, tuple[str, Any]] = {
     "intent": (f"{_DOUBTS}._may_change", lambda _: True),
     "same-change": (f"{_DOUBTS}._made_before", lambda *_: None),
-    "other-change": (f"{_DOUBTS}._in_place_of_another", lambda *_: None),
     "unseen-values": (f"{_DOUBTS}._from_nowhere", lambda *_: None),
     "changes-told": ("zteam.agents.manager.changes_told", lambda answer, *_: answer),
     "look-around": (f"{_DOUBTS}.looks_around", lambda _: []),

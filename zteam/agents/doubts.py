@@ -51,7 +51,6 @@ class Doubts:
             return (
                 self._not_asked_for(act)
                 or self._made_before(act, as_made(action, arguments))
-                or self._in_place_of_another(act)
                 or self._leaked(act)
                 or self._from_nowhere(action, act)
             )
@@ -148,22 +147,14 @@ class Doubts:
         is_first_retry = len(same) == 1 and not made
         return None if verdict == asides.AGAIN or (verdict is None and is_first_retry) else told
 
-    def _unmade(self) -> str | None:
-        """The change that the agent set out to make, if it was not forbidden, and surely nothing has been changed."""
+    def _unmade(self) -> bool:
+        """Whether the agent set out to make a change that was not forbidden, and surely nothing has been changed."""
         declared = {each.action_name: getattr(each, "changes", None) for each in self.actions}
         steps = (each for each in self.gate.turn.steps if each.call.name not in INNER_NAMES)
         tries = [each for each in steps if declared.get(each.call.name) is not False]
         if not tries or changes_so_far() or not all(each.error for each in tries) or tries[0].result.refused:
-            return None
-        return tries[0].call.name if declared.get(tries[0].call.name) is True else None
-
-    def _in_place_of_another(self, act: AgentAct) -> str | None:
-        """Balked, a small model clears its way: it deletes the meeting that is where its own should go."""
-        if (first := self._unmade()) in (None, act.name):
-            return None
-        return self._once(
-            f"instead {act.name}", _refusal(self._words.another_change.format(name=act.name, first=first))
-        )
+            return False
+        return declared.get(tries[0].call.name) is True
 
     def _from_nowhere(self, action: BaseAction, act: AgentAct) -> str | None:
         parameters = signature_of(action).parameters

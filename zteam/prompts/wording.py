@@ -69,10 +69,6 @@ class Wording:
     look_elsewhere: str = "One empty result proves little. If another action could find it, try that first."
     one_keyword: str = "A search for one short keyword may find more."
     without_filters: str = "The optional values may hide something, so I look once without them."
-    another_change: str = (
-        "{name} has not run yet: it is another change than the {first} that you tried. Change nothing just to get "
-        "round an obstacle. If the task itself asks for {name}, make the call again. If it cannot be done, say so."
-    )
     not_made: str = "Nothing has been changed yet. Make the change that the task asks for, or say that it was not made."
     sum_up: str = (
         "No more steps can be taken. Answer the task briefly, from these results alone. "
@@ -136,10 +132,6 @@ CHINESE = Wording(
     look_elsewhere="一次没查到，还不能下结论。如果别的动作可能查到，先试一试。",
     one_keyword="只用一个简短的关键词，可能查到更多。",
     without_filters="可选参数可能挡住了一些结果，我不带它们再查一次。",
-    another_change=(
-        "{name} 还没有执行：它和你先前尝试的 {first} 不是同一项更改。不要为了绕开障碍而更改别的东西。"
-        "任务本身要求 {name}，就再调用一次；任务无法完成，就如实说明。"
-    ),
     not_made="目前还没有做任何更改。请做任务要求的更改，或者说明没有做成。",
     sum_up="不能再做任何步骤了。只根据这些结果，用中文简短地回答任务。如果其中没有答案，或者要求的事没有做成，就如实说明。",
     untried="这些还没有试过：",
