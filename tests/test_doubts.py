@@ -47,7 +47,7 @@ def test_a_manager_cannot_turn_a_question_into_an_order(server, shop):
     member = clerk(server, shop, REFUND, "question", DONE)
     boss = manager(call("clerk", Task="Refund A17."), DONE, team=[member])
     boss.run("Was A17 refunded?")
-    assert "Was A17 refunded?" in server.requests[1]["messages"][1]["content"]
+    assert "Was A17 refunded?" in server.requests[1]["messages"][-1]["content"]
     assert shop[1] == [] and "It changed nothing" in last_observation(boss)
 
 

@@ -16,25 +16,24 @@ from zteam.protocol.shapes import ChoiceShape
 QUESTION, REQUEST = "question", "request"
 ONCE, AGAIN = "once", "again"
 
-# The examples are from fields that few agents work in, so that they teach the distinction and nothing else.
-_INTENT = f"""Label the message.
-{QUESTION}: it only wants information, a look-up or advice. Nothing is to be changed.
-{REQUEST}: it wants something done or changed, however politely it asks.
-
-Message: Which greenhouse has the most seedlings?
-Label: {QUESTION}
-Message: The fern in bay 2 is dry, could you water it?
-Label: {REQUEST}
-Message: What would happen if I opened the roof vent?
-Label: {QUESTION}
-Message: Find the oldest telescope and tell me who calibrated it.
-Label: {QUESTION}
-Message: 把三号灯调暗一点。
-Label: {REQUEST}
-Message: See whether the kiln is free, and if so light it.
-Label: {REQUEST}
-Message: 查一下鱼缸的水换过没有。
-Label: {QUESTION}"""
+_INTENT = f"""Label the message by what its writer wants.
+{QUESTION}: only to be told something: a fact, a look-up, advice, how to do it, or whether it is possible.
+{REQUEST}: to have something done or changed now, however politely."""
+# From fields that few agents work in, so that they teach the distinction and nothing else. They are turns because,
+# shown a list, a small model starts by copying the message, and a grammar then makes it guess.
+_INTENT_EXAMPLES = {
+    "Which greenhouse has the most seedlings?": QUESTION,
+    "The fern in bay 2 is dry, could you water it?": REQUEST,
+    "What would happen if I opened the roof vent?": QUESTION,
+    "Find the oldest telescope and tell me who calibrated it.": QUESTION,
+    "这盆兰花现在可以换土吗？": QUESTION,
+    "能帮我把兰花搬到窗边吗？": REQUEST,
+    "把三号灯调暗一点。": REQUEST,
+    "See whether the kiln is free, and if so light it.": REQUEST,
+    "查一下鱼缸的水换过没有。": QUESTION,
+    "天窗怎么打开？": QUESTION,
+    "帮我看看窑里现在多少度": QUESTION,
+}
 
 _REPEAT = f"""An agent wants to repeat a call. Label it.
 {ONCE}: what the task asks of this call is done, or may be done. It must not run again.
@@ -69,15 +68,19 @@ _LONGEST = 2000
 def intent_prompt(task: str, history: Sequence[Message], window: int) -> Prompt:
     recent = history[-2:]  # "Yes, please" is a request only after an offer
     basis = {"aside": "intent", "task": task, "history": pairs(recent)}
-    text = f"{_earlier(recent)}Message: {clip(task, _LONGEST)}\nLabel:"
-    return _aside(_INTENT, text, basis, (QUESTION, REQUEST), window)
+    messages = [ChatMessage("system", _INTENT)]
+    for message, label in _INTENT_EXAMPLES.items():
+        messages += [ChatMessage("user", f"Message: {message}"), ChatMessage("assistant", label)]
+    messages.append(ChatMessage("user", f"{_earlier(recent)}Message: {clip(task, _LONGEST)}", opens_task=True))
+    return _aside(messages, basis, (QUESTION, REQUEST), window)
 
 
 def repeat_prompt(task: str, changes: Sequence[str], call: str, window: int) -> Prompt:
     """`changes` start with the first time that `call` was made."""
     made = "".join(f"Made: {each}\n" for each in [*changes[:1], *changes[1:][-_MOST_CHANGES_SHOWN:]])
     text = f"Task: {clip(task, _LONGEST)}\n{made}Call: {call}\nLabel:"
-    return _aside(_REPEAT, text, {"aside": "repeat", "task": task, "call": call}, (ONCE, AGAIN), window)
+    messages = [ChatMessage("system", _REPEAT), ChatMessage("user", text)]
+    return _aside(messages, {"aside": "repeat", "task": task, "call": call}, (ONCE, AGAIN), window)
 
 
 def summing_up_prompt(settings: str, briefing: Briefing, chain: ActObsChainType, window: int) -> Prompt:
@@ -99,6 +102,5 @@ def _earlier(messages: Sequence[Message]) -> str:
     return "".join(f"Earlier, {clip(quote(each), _LONGEST // 4)}\n" for each in messages)
 
 
-def _aside(system: str, text: str, basis: object, choices: Sequence[str], window: int) -> Prompt:
-    messages = [ChatMessage("system", system), ChatMessage("user", text)]
+def _aside(messages: Sequence[ChatMessage], basis: object, choices: Sequence[str], window: int) -> Prompt:
     return Prompt(messages, basis, Settings(0, 32), ChoiceShape(choices, ("\n", " ", "Label: ")), window, is_aside=True)
