@@ -142,7 +142,7 @@ class BaseAgent(ABCAgent[Output]):
         self.logger.execute_task(task=task, agent_name=self.name)
         try:
             while task.completion == "active" and not attempt.stop:
-                if attempt.steps - attempt.first_step >= self.max_exec_steps:
+                if self._steps_left(attempt) <= 0:
                     attempt.give_up("max_steps", f"it ran out of steps after {attempt.steps}")
                 else:
                     self._step(task, attempt)
@@ -169,7 +169,7 @@ class BaseAgent(ABCAgent[Output]):
             self._announce(thought, attempt.steps)
             self._remember(task, thought, SAME_REPLY)
         acts = [act]
-        while attempt.steps - attempt.first_step + len(acts) < self.max_exec_steps and self._goes_with(act, attempt):
+        while len(acts) < self._steps_left(attempt) and self._goes_with(act, attempt):
             this_scope().take_step()
             acts.append(attempt.queued.popleft())
         for each in acts:
@@ -187,8 +187,11 @@ class BaseAgent(ABCAgent[Output]):
             if not has_failed(observation):
                 attempt.queued += self._doubts(task).widened(acts[-1], observation)
             elif not observation.refused:
-                steps_left = self.max_exec_steps - (attempt.steps - attempt.first_step)
-                attempt.queued += self._doubts(task).looks_around()[: steps_left // 2]  # the rest are for a second try
+                most = self._steps_left(attempt) // 2  # the rest are for a second try
+                attempt.queued += self._doubts(task).looks_around()[:most]
+
+    def _steps_left(self, attempt: Attempt) -> int:
+        return self.max_exec_steps - (attempt.steps - attempt.first_step)
 
     def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
         """Whether the next queued action may run at the same time as `act`."""

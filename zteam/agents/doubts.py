@@ -132,15 +132,15 @@ class Doubts:
         return self.attempt.may_change
 
     def _made_before(self, act: AgentAct, call: Call) -> str | None:
-        scope = current_scope()
+        scope, key = current_scope(), _repeat_key(call)
         changes = [change for each in reversed(list(scope.lineage() if scope else ())) for change in each.changes]
-        same = [each for each in changes if _spelling_aside(each.call) == _spelling_aside(call)]
+        same = [each for each in changes if _repeat_key(each.call) == key]
         if not same:
             return None
         made = [each for each in same if not has_failed(each.result)]
         words = self._words.already_made if made else self._words.maybe_made
         told = _refusal(words.format(name=act.name, result=clip(as_text((made or same)[0].result), 200)))
-        if self._once(f"again {_spelling_aside(call)} {len(same)}", told):
+        if self._once(f"again {key} {len(same)}", told):
             return told
         since = [_with_result(each) for each in changes[changes.index(same[0]) :]]
         verdict = self._verdict(asides.repeat_prompt(self.gate.turn.task, since, _written(call), window_of(self.llm)))
@@ -229,16 +229,16 @@ def _with_result(change: Change) -> str:
     return f"{_written(change.call)} -> {clip(as_text(change.result), 200)}"
 
 
-def _spelling_aside(call: Call) -> str:
+def _repeat_key(call: Call) -> str:
     """`Seen` takes "a17 " for "A17", so that is the same change."""
-    return as_text([call.name, _folded(call.arguments)])
+    return as_text([call.name, _canonical(call.arguments)])
 
 
-def _folded(value: Any) -> Any:
+def _canonical(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _folded(value[name]) for name in sorted(value)}
+        return {name: _canonical(value[name]) for name in sorted(value)}
     if isinstance(value, list):
-        return list(map(_folded, value))
+        return list(map(_canonical, value))
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return folded(value).strip() if isinstance(value, str) else value

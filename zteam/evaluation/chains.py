@@ -52,7 +52,8 @@ def without_mistakes(task: str, steps: ActObsChainType) -> ActObsChainType:
                 chain.pop()
             astray = True
         elif act.name in INNER_NAMES:
-            chain += [(act, seen)] * (not astray)
+            if not astray:
+                chain.append((act, seen))
         else:
             if thinks and not (chain and chain[-1][0].name == ThinkAct.action_name):  # its grammar demands a thought
                 thought = {INNER_ACT_KEY: wording_for(task).next_call.format(name=act.name)}
