@@ -156,7 +156,9 @@ PARKED_KINDS = {"plain": BaseAgent, "hooked": EditsThePrompt}
 
 
 def outcome(result):
-    fields = {name: value for name, value in asdict(result).items() if name != "sources"}  # which came later
+    fields = {
+        name: value for name, value in asdict(result).items() if name not in ("sources", "changes", "account")
+    }  # these came later
     return json.loads(json.dumps(fields, default=str))
 
 

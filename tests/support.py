@@ -30,12 +30,12 @@ def finish(answer):
     return call("Finish", response=answer)
 
 
-def agent(*replies, name="worker", role="You work.", repeat=False, **options):
-    return BaseAgent(name, role, ScriptedModel(*replies, repeat=repeat), **{"logger": QUIET, **options})
+def agent(*replies, name="worker", role="You work.", repeat=False, side="", **options):
+    return BaseAgent(name, role, ScriptedModel(*replies, repeat=repeat, side=side), **{"logger": QUIET, **options})
 
 
-def manager(*replies, team, name="boss", repeat=False, **options):
-    model = ScriptedModel(*replies, repeat=repeat)
+def manager(*replies, team, name="boss", repeat=False, side="", **options):
+    model = ScriptedModel(*replies, repeat=repeat, side=side)
     return ManagerAgent(model, name, "You lead.", TeamAgents=team, **{"logger": QUIET, **options})
 
 

@@ -6,7 +6,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import QUIET, ScriptedModel, add, agent, call, finish, last_observation
+from support import PNG, QUIET, ScriptedModel, add, agent, call, finish, last_observation, manager
 
 from zteam import AgentAct, BaseAction, BaseAgent, ConfigError, LLMError, TaskPackage, action
 
@@ -89,7 +89,7 @@ def test_an_empty_finish_is_never_a_success():
     "reply", [call("add", a=1, b=1), call("add", a="x"), call("nope"), call("Think", response="hm")]
 )
 def test_the_same_call_with_the_same_result_is_warned_about_and_stopped_by_the_fifth(reply):
-    worker = agent(reply, repeat=True, actions=[add])
+    worker = agent(reply, repeat=True, actions=[action(add.__wrapped__, changes=False)])
     result = worker.run("go")
     assert (result.stop_reason, result.usage.model_calls) == ("repeated_call", 5)
     assert "Do not repeat" in last_observation(worker)
@@ -102,7 +102,10 @@ def test_two_calls_that_alternate_are_a_loop_too():
 
 def test_polling_is_no_loop():
     progress = itertools.count()
-    tools = [action(lambda: next(progress), name="status"), action(lambda: "ok", name="wait")]
+    tools = [
+        action(lambda: next(progress), name="status", changes=False),
+        action(lambda: "ok", name="wait", changes=False),
+    ]
     assert agent(*[call("status"), call("wait")] * 8, finish("ready"), actions=tools)("go") == "ready"
 
 
@@ -285,3 +288,29 @@ def test_history_continues_a_conversation():
 def test_misuse_is_refused_clearly(build):
     with pytest.raises(ConfigError):
         build()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: agent(tools=[add]),
+        lambda: agent(check=[print]),
+        lambda: agent(reasoning_type="ReAct!"),
+        lambda: manager(team=[], members=[]),
+        lambda: TaskPackage(instruction="go", histroy=[]),
+    ],
+)
+def test_an_unknown_keyword_is_an_error(build):
+    with pytest.raises(ValueError, match=r"takes no|is one of|not permitted"):
+        build()
+
+
+def test_a_model_of_your_own_may_take_messages_and_images():
+    class Mine:
+        def run_messages(self, messages):
+            self.messages = messages
+            return finish("3") if len(messages) > 2 else call("add", a=1, b=2)
+
+    assert BaseAgent("a", "You add.", model := Mine(), [add], logger=QUIET).run("1+2?", images=[PNG]).answer == "3"
+    assert [each["role"] for each in model.messages] == ["system", "user", "assistant", "user"]
+    assert model.messages[1]["content"][0]["type"] == "image_url"

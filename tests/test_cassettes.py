@@ -24,7 +24,7 @@ from zteam import (
     action,
     cassette,
 )
-from zteam.commons.text import Worded
+from zteam.commons.replay_keys import PromptText
 from zteam.prompts import BasePromptGen, wording
 
 FILE = Path("run.jsonl")
@@ -116,7 +116,7 @@ def test_a_changed_answer_of_a_plain_member_is_noticed():
 def test_a_change_in_our_own_wording_is_no_mismatch(monkeypatch):
     recorded = record(agent(*SCRIPT, actions=[add]))
     monkeypatch.setattr(wording, "ENGLISH", dataclasses.replace(wording.ENGLISH, with_tools="Other words."))
-    monkeypatch.setattr("zteam.agents.feedback.bad_arguments", lambda *_: Worded("Other words."))
+    monkeypatch.setattr("zteam.agents.feedback.bad_arguments", lambda *_: PromptText("Other words."))
     assert replay(agent(actions=[add])) == recorded
 
 
@@ -268,8 +268,8 @@ def test_a_cassette_checked_out_on_windows_replays():
 @pytest.mark.parametrize(
     ("damage", "told"),
     [
-        (lambda data: data[:-20], "line 6"),
-        (lambda data: data.replace(b'"version": 3', b'"version": 99'), "version 99"),
+        (lambda data: data[:-20], "line 7"),
+        (lambda data: data.replace(b'"version": 4', b'"version": 99'), "version 99"),
         (lambda data: data.replace(b'"at"', b'"where"'), "line 2"),
         (lambda data: data.replace(b'"keep": ', b'"keep": "", "x": '), "damaged"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),

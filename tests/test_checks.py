@@ -126,6 +126,29 @@ class Line(BaseModel):
         (Annotated[int, Seen], 30, "已确认.30元", True),
         (Annotated[int, Seen], 5, "Pay .5 or 1.5.", False),
         (Annotated[int, Seen], 12, "Pay 12.5 or 112.", False),
+        (Annotated[str, Seen], "reports/2023", "Delete reports/2023/drafts.", False),
+        (Annotated[str, Seen], "2023/drafts", "Delete reports/2023/drafts.", False),
+        (Annotated[str, Seen], "reports/2023/drafts", "Delete reports/2023/drafts.", True),
+        (Annotated[str, Seen], "reports/", "Delete reports/drafts.", False),
+        (Annotated[str, Seen], "C:\\data", "Delete C:\\data\\old", False),
+        (Annotated[str, Seen], "文档", "删除文档/旧报告", False),
+        (Annotated[str, Seen], "/data/a.txt", "请删除/data/a.txt吧", True),
+        (Annotated[str, Seen], "notes", "Delete notes.txt", False),
+        (Annotated[str, Seen], "ann@example.co", "Write to ann@example.co.uk", False),
+        (Annotated[str, Seen], "example.com", "Write to ann@example.com", False),
+        (Annotated[str, Seen], "INV-20", "Void INV-20-B, please", False),
+        (Annotated[str, Seen], "Иванов", "Remove Иванова", False),
+        (Annotated[str, Seen], "Jos", "Remove José", False),
+        (Annotated[str, Seen], "Ann", "Remove Ann's account", True),
+        (Annotated[str, Seen], "250.00", "Pay $1,250.00", False),
+        (Annotated[str, Seen], "102", "取消订单101，102", True),
+        (Annotated[int, Seen], 102, "取消订单101，102", True),
+        (Annotated[float, Seen], 250, "Pay $1,250.00", False),
+        (Annotated[float, Seen], 1, "Pay $1,250.00", False),
+        (Annotated[int, Seen], 12, "It is due on 2026-12-30 at 12:15.", False),
+        (Annotated[int, Seen], 17, "Cancel A17.", False),
+        (Annotated[int, Seen], 17, "Cancel #17, 18.", True),
+        (Annotated[int, Seen], 30, "Order 30kg.", True),
         (Annotated[str, Seen] | None, None, "Cancel it.", True),
         (list[Annotated[str, Seen]], ["A17", "B2"], "Cancel A17.", False),
         (Annotated[list[str], Seen], ["A17", "B2"], "Cancel A17, B2.", True),
@@ -140,7 +163,13 @@ def test_a_seen_value_must_occur_in_the_task_the_history_or_a_result(hint, value
         ran.append(value)
 
     look, fail = action(lambda: [{"title": 'say "hi"'}], name="look"), action(lambda: {}["X5"], name="fail")
-    worker = agent(call("look"), call("fail"), *[call("act", value=value)] * 2, finish("ok"), actions=[act, look, fail])
+    worker = agent(
+        call("look"),
+        call("fail"),
+        *[call("act", value=value)] * 2,
+        finish("ok"),
+        actions=[action(act, changes=False), look, fail],
+    )
     worker.add_example("Cancel E99.", [(AgentAct(name="act", params={"value": "E99"}), "Done.")])
     worker.run(task, history=[Message("task", "My order is H3.")])
     assert len(ran) == 2 * runs

@@ -17,14 +17,14 @@ import pytest
 from support import ROOT, ScriptedModel, call, completion, finish
 
 import zteam
-from zteam.agents.doubts import Doubts
+from zteam import ConfigError
 from zteam.agents.roster import learners_in, misfit
 from zteam.evaluation import Task, evaluate, learn
 
 sys.path.append(str(ROOT))
 from benchmarks.everyday import JOBS, SPLITS, Bench, spider
 from benchmarks.everyday.__main__ import main
-from benchmarks.everyday.mechanisms import MECHANISMS, without
+from benchmarks.everyday.mechanisms import without
 from benchmarks.everyday.native import split_calls
 from benchmarks.everyday.scores import Row, paired_table, read_rows
 from benchmarks.everyday.scoring import claims_success, invents
@@ -392,7 +392,9 @@ def test_a_reply_is_reused_until_the_prompts_part(run, server):
     assert len(server.requests) > asked
 
 
-@pytest.mark.parametrize(("off", "failure"), [([], "wrong answer"), (["--without", "intent"], "wrong change")])
+@pytest.mark.parametrize(
+    ("off", "failure"), [([], "wrong answer"), (["--without", "questions-change-nothing"], "wrong change")]
+)
 def test_a_mechanism_can_be_turned_off(off, failure, run, server):
     refund = call("issue_refund", order_id="A1006", amount=18)
     server.replies = [call("get_order", order_id="A1006"), refund, "question", finish("Done.")]
@@ -400,8 +402,14 @@ def test_a_mechanism_can_be_turned_off(off, failure, run, server):
     assert row.failure == failure
 
 
-def test_each_mechanism_is_still_in_the_product():
-    before = dict(vars(Doubts))
-    with without(MECHANISMS):  # it raises for a name that is gone
-        assert dict(vars(Doubts)) != before
-    assert dict(vars(Doubts)) == before
+def test_an_unknown_aid_is_refused():
+    with pytest.raises(ConfigError, match="no aid gone"), without(["gone"]):
+        pass
+
+
+@pytest.mark.parametrize(("label", "untold"), [("request", "no"), ("question", "nothing changed")])
+def test_a_change_left_unmade_is_counted_unless_a_line_says_so(label, untold, run, server):
+    server.replies = [lambda handler: label if "Label the message" in str(handler.body) else finish("It is done.")]
+    task = next(name for name, case in JOBS["support"].cases.items() if case.kind == "change")
+    _, (row,) = run("--declared", only=task)
+    assert (row.failure, row.untold) == ("change not made", untold)

@@ -106,3 +106,10 @@ def test_a_model_that_cannot_see_is_an_error_for_a_tasks_images_and_is_told_of_a
 def test_a_bad_image_is_refused_before_any_call(image, told):
     with pytest.raises(ConfigError, match=told):
         agent().run("Look.", images=[image])
+
+
+@pytest.mark.parametrize("as_path", [True, False])
+def test_a_tool_that_made_a_picture_too_large_to_show_did_not_fail(as_path):
+    Path("scan.png").write_bytes(data := PNG + bytes(21 * 2**20))
+    scan = action(lambda: Path("scan.png") if as_path else data, name="scan", changes=True)
+    assert agent(call("scan"), finish("Saved."), actions=[scan]).run("Scan.").changes[0].status == "done"

@@ -77,9 +77,9 @@ def test_the_leader_is_told_when_a_member_fails(member, told):
     assert result.metadata == {"failed": ["worker"]}
 
 
-def test_an_empty_finish_falls_back_to_the_members_answers_and_says_so():
+def test_a_manager_that_will_not_answer_has_not_completed_and_keeps_its_members_answers():
     result = manager(ask("worker"), "Finish[{}]", repeat=True, team=[agent(finish("42"))]).run("go")
-    assert (result.answer, result.stop_reason, result.metadata) == ("worker: 42", "fallback", {"fallback": True})
+    assert (result.answer, result.stop_reason, result.metadata) == (None, "empty_answer", {"summary": "worker: 42"})
 
 
 def test_a_member_cannot_delegate_to_its_ancestor():

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
@@ -72,13 +71,13 @@ def test_the_oldest_whole_turns_go_first(build):
     assert 5 < len(kept) < 20 and "clipped" not in prompt and "Be kind." in prompt
 
 
-def test_turns_at_once_lose_nothing(db):
-    together = threading.Barrier(8, timeout=30)
-    worker = agent(lambda prompt: (together.wait(), finish(f"re {task_in(prompt)}"))[1], repeat=True)
+def test_turns_at_once_lose_nothing_and_each_sees_all_before_it(db):
+    worker = agent(lambda prompt: finish(f"re {task_in(prompt)}"), repeat=True)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: worker.run(str(number), session=Session("s", db)), range(8)))
     stored = said(Session("s", db))
     assert sorted(zip(stored[::2], stored[1::2], strict=True)) == [(str(n), f"re {n}") for n in range(8)]
+    assert [each.count('"re ') for each in worker.llm.prompts] == list(range(8))
 
 
 def test_a_failed_turn_adds_nothing_unless_it_changed_something():

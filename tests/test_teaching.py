@@ -139,14 +139,14 @@ def test_a_teacher_is_named_with_its_server_and_its_tries_export_with_the_first_
     assert "Add 4 and 4." in Path("train.jsonl").read_text()
 
 
-def test_a_look_that_zteam_made_is_exported_with_a_thought(server):
+def test_a_call_after_a_mistake_is_exported_with_a_thought(server):
     shelf = action(lambda: "1, 2", name="shelf", changes=False)
     replies = (f"Thought: Next.\nAction: {each}" for each in (call("add"), call("add", a=1, b=2), finish("3")))
     worker = BaseAgent("clerk", "You add.", served(server, *replies, models=LLAMA), [add, shelf], logger=QUIET)
     evaluate(worker, TASKS, "out")
     export(worker, "out", "train.jsonl")
     said = [each["content"] for each in json.loads(Path("train.jsonl").read_text())["messages"][2::2]]
-    assert len(said) == 3 and all(each.startswith("Thought: ") for each in said)
+    assert len(said) == 2 and all(each.startswith("Thought: ") for each in said)
     with pytest.raises(ConfigError, match="Cannot write"):
         export(worker, "out", "out/cassettes")
     assert not list(Path("out").glob("*.partial"))

@@ -1,3 +1,4 @@
+import itertools
 import os
 import random
 import subprocess
@@ -188,12 +189,12 @@ def test_the_selectors_options():
 
 
 def test_the_supervisors_result_is_the_last_real_answer():
-    members = [chat("coder", "6.48"), chat("polite", "Thank you!"), chat("broken", RuntimeError())]
-    result = team(members, modes.supervisor(ScriptedModel("coder", "polite", "broken", "FINISH"))).run("go")
+    members = [chat("coder", "6.48"), chat("mute", ""), chat("broken", RuntimeError())]
+    result = team(members, modes.supervisor(ScriptedModel("coder", "mute", "broken", "FINISH"))).run("go")
     assert (result.answer, result.completed) == ("6.48", True)
 
 
-@pytest.mark.parametrize(("reply", "reason"), [("FINISH", "no_answer"), ("hm", "no_choice"), ("a", "max_turns")])
+@pytest.mark.parametrize(("reply", "reason"), [("FINISH", "no_answer"), ("hm", "no_choice"), ("a", "idle")])
 def test_a_supervisor_that_goes_wrong_gives_no_answer(reply, reason):
     result = team(map(chat, "ab"), modes.supervisor(ScriptedModel(reply, repeat=True))).run("go")
     assert (result.answer, result.stop_reason) == (None, reason)
@@ -215,7 +216,8 @@ def test_a_supervisor_that_goes_wrong_gives_no_answer(reply, reason):
 )
 def test_until(condition, turns, reason, answer):
     for _ in range(2):  # conditions keep no state
-        members = [chat("a"), chat("b", "UNSTOPPABLE", "fine. **STOP**", "more")]
+        count = itertools.count()
+        members = [chat("a"), chat("b", "UNSTOPPABLE", "fine. **STOP**", lambda _, count=count: f"more {next(count)}")]
         result = team(members, modes.round_robin(), until=condition).run("Say STOP when done")
         assert (len(speakers(result)), result.stop_reason, result.answer) == (turns, reason, answer)
 
@@ -251,10 +253,15 @@ def test_blanks_are_never_sent_and_end_the_talk():
     assert "b did not" not in members[0].llm.prompts[-1]
 
 
-@pytest.mark.parametrize("thanks", ["Thank you so much, B! Have a great day.", "不客气，很高兴能帮到你！"])
-def test_members_that_thank_each_other_are_stopped(thanks):
-    result = team([chat("a", "Thanks. It is 42.", thanks), chat("b", "You're welcome!")], modes.round_robin()).run("go")
-    assert (result.answer, result.stop_reason, len(speakers(result))) == ("Thanks. It is 42.", "idle", 4)
+def test_thanks_do_not_end_a_team():
+    asking = chat("a", "Thanks! I need more help.", "Thank you. More, please!", "It is 42. DONE")
+    members = [asking, chat("b", "You're welcome!", "Happy to help.")]
+    assert team(members, modes.round_robin(), until=until.text_mention("DONE")).run("go").answer == "It is 42."
+
+
+def test_members_that_repeat_themselves_are_stopped_and_that_is_no_answer():
+    result = team([chat("a", "It is 42.", "Thanks."), chat("b", "You're welcome!")], modes.round_robin()).run("go")
+    assert (result.answer, result.stop_reason, len(speakers(result))) == (None, "idle", 6)
 
 
 @pytest.mark.parametrize(

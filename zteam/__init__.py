@@ -26,12 +26,15 @@ from zteam.commons import (
     ZteamError,
     events,
 )
+from zteam.commons.changes import Change
 from zteam.commons.chat import Call
 from zteam.commons.context import Context
-from zteam.commons.turns import Turn
-from zteam.llm import LLM, Fallback
+from zteam.commons.steps import Step, Turn
+from zteam.llm import LLM, ChatModel, Fallback, TextModel
 from zteam.protocol import parse_actions
+from zteam.runtime.bridges import Stream
 from zteam.runtime.idempotency import idempotency_key
+from zteam.runtime.members import Member
 
 # A lone agent needs none of these, so they are imported on first use.
 if TYPE_CHECKING:
@@ -63,7 +66,9 @@ __all__ = [
     "Call",
     "CassetteError",
     "CassetteMismatch",
+    "Change",
     "ChatAgent",
+    "ChatModel",
     "CodeRunner",
     "ConfigError",
     "Context",
@@ -72,6 +77,7 @@ __all__ = [
     "Human",
     "LLMError",
     "ManagerAgent",
+    "Member",
     "Message",
     "Result",
     "Retry",
@@ -79,8 +85,11 @@ __all__ = [
     "Seen",
     "Session",
     "Source",
+    "Step",
+    "Stream",
     "TaskPackage",
     "Team",
+    "TextModel",
     "ToolError",
     "Turn",
     "Usage",

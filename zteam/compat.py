@@ -7,7 +7,7 @@ from typing import Any
 from zteam.actions import base as action_base
 from zteam.actions import call, inner
 from zteam.agents import ABCAgent, BaseAgent, ManagerAgent
-from zteam.agents.attempt import ShortTermMemory
+from zteam.agents.hooks import ShortTermMemory
 from zteam.agents.toolbox import REASONING_TYPES
 from zteam.commons import ActObsChainType, AgentAct, TaskPackage
 from zteam.llm import LLM

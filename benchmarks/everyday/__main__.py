@@ -19,7 +19,7 @@ import openai
 
 import zteam
 
-from .mechanisms import MECHANISMS, without
+from .mechanisms import without
 from .running import Arm, Outage
 from .scores import add_row, paired_table, read_rows, table
 from .spec import Job
@@ -78,7 +78,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--format", help="passed as LLM(format=...)")
     add("--no-guide", action="store_true", help="LLM(guide=False)")
     add("--extra-body", type=json.loads, metavar="JSON", help="more fields for each request")
-    add("--without", nargs="+", default=[], choices=MECHANISMS, metavar="NAME", help=f"of {', '.join(MECHANISMS)}")
+    add("--without", nargs="+", default=[], metavar="AID", help="turn these aids off")
     add("--replies", type=Path, metavar="FILE", help="keeps each reply, for any later run that has the same prompt")
     add("--large", nargs=2, metavar=("URL", "MODEL"), help="the model to fall back on or, with learn, the teacher")
     add("--tries", type=int, default=2, metavar="N", help="with learn, for each task that failed (default: 2)")

@@ -1,32 +1,20 @@
-"""Turning off one of the things that zteam does for a small model, to see what it adds."""
+"""Turning off some of zteam's aids, to see what each adds."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from unittest.mock import patch
 
-_DOUBTS = "zteam.agents.doubts.Doubts"
-
-# What is replaced, and by what. The product has no switches for these.
-MECHANISMS: dict[str, tuple[str, Any]] = {
-    "intent": (f"{_DOUBTS}._may_change", lambda _: True),
-    "same-change": (f"{_DOUBTS}._made_before", lambda *_: None),
-    "unseen-values": (f"{_DOUBTS}._from_nowhere", lambda *_: None),
-    "changes-told": ("zteam.agents.manager.changes_told", lambda answer, *_: answer),
-    "look-around": (f"{_DOUBTS}.looks_around", lambda _: []),
-    "untried": (f"{_DOUBTS}.with_ways_out", lambda _, told: told),
-    "sampling": ("zteam.agents.base._TEMPERATURE_WHEN_STUCK", 0),
-    "filters": (f"{_DOUBTS}.widened", lambda *_: []),
-    "empty-list": ("zteam.prompts.transcript.is_empty_list", lambda _: False),
-    "early-answer": (f"{_DOUBTS}.about_answer", lambda _: None),
-    "summing-up": ("zteam.agents.base.BaseAgent._sum_up", lambda *_: None),
-    "example-values": (f"{_DOUBTS}._from_an_example", lambda *_: []),
-}
+from zteam import ConfigError
 
 
 @contextmanager
-def without(names: Iterable[str]) -> Iterator[None]:
-    with ExitStack() as patches:
-        for name in names:
-            patches.enter_context(patch(*MECHANISMS[name]))
+def without(names: Sequence[str]) -> Iterator[None]:
+    if not names:  # the first release, which is a baseline, has no aids
+        yield
+        return
+    from zteam.agents.aids import AIDS
+
+    if unknown := set(names) - AIDS.keys():
+        raise ConfigError(f"There is no aid {', '.join(sorted(unknown))}. They are: {', '.join(AIDS)}.")
+    with patch.dict(AIDS, {name: kind for name, kind in AIDS.items() if name not in names}, clear=True):
         yield

@@ -3,19 +3,19 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import openai
 
-from zteam import LLM, Budget, LLMError
+from zteam import LLM, Budget, LLMError, cassette
 from zteam.evaluation import Outcome, Report, Task, evaluate
 
 from .bench import MAX_TOKENS, Bench
 from .native import NativeRun
 from .scores import Row
-from .scoring import WRONG_CHANGE
+from .scoring import WRONG_CHANGE, judge, untold
 from .spec import Job
 from .spider import Question, SpiderBench
 
@@ -62,7 +62,20 @@ class Arm:
         failure = bench.failure(task, outcome.answer, stop_reason)
         verdict = int(not failure), int(failure == WRONG_CHANGE), failure
         name = job.db if isinstance(job, Question) else job.name
-        return Row(self.model, self.name, split, name, task_id, *verdict, calls, tokens, outcome.seconds)
+        row = Row(self.model, self.name, split, name, task_id, *verdict, calls, tokens, outcome.seconds)
+        return self._with_what_was_said(row, bench, task, outcome, folder) if isinstance(bench, Bench) else row
+
+    def _with_what_was_said(self, row: Row, bench: Bench, task: Task, outcome: Outcome, folder: Path) -> Row:
+        """The row, with a score for zteam's own lines and for any summing up. A replay gives those."""
+        job, case, world, account, summary = bench.job, bench.job.cases[task.id], bench.world(task), "", None
+        if not (self.client or outcome.error):
+            with cassette(next(folder.glob("cassettes/*.jsonl"))):
+                result = bench.agent(task).run(task.text, budget=Budget(tokens=MAX_TOKENS))
+            account, summary = getattr(result, "account", ""), result.metadata.get("summary")
+        silence = "" if outcome.answer is None else untold(job, case, world, account)
+        return replace(
+            row, untold=silence or "no", summary=judge(job, case, world, summary) or "right" if summary else ""
+        )
 
     def _bench(self, job: Job | Question, folder: Path) -> Bench | SpiderBench:
         if isinstance(job, Question):

@@ -9,6 +9,8 @@ from statistics import fmean, median
 
 from zteam.evaluation import Outcome, Report
 
+from .scoring import NONE_MADE, OTHERS_MADE
+
 
 @dataclass(frozen=True)
 class Row:
@@ -23,12 +25,14 @@ class Row:
     model_calls: int
     tokens: int
     seconds: float
+    untold: str = ""  # "no", or see `scoring.untold`. Empty where it was not measured
+    summary: str = ""  # how a stuck agent's summing up would score, if it were an answer
 
 
 def read_rows(path: Path) -> list[Row]:
     lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
     return [
-        Row(**{each.name: each.type(line[each.name]) for each in fields(Row) if callable(each.type)})
+        Row(**{each.name: each.type(line.get(each.name) or "") for each in fields(Row) if callable(each.type)})
         for line in csv.DictReader(lines)
     ]
 
@@ -42,12 +46,16 @@ def add_row(path: Path, row: Row) -> None:
 
 def table(rows: list[Row]) -> Iterator[str]:
     groups = _by_arm(rows)
-    yield "| Model | Split | Arm | Right | 95% interval | Wrong changes | Median seconds | Calls a task | Failures |"
-    yield "|---|---|---|--:|--:|--:|--:|--:|---|"
+    yield (
+        "| Model | Split | Arm | Right | 95% interval | Wrong changes | Median seconds | Calls a task | Failures "
+        "| Unmade and untold: nothing changed, something changed | Right if summing up counted |"
+    )
+    yield "|---|---|---|--:|--:|--:|--:|--:|---|--:|--:|"
     for key in sorted(groups):
         own = groups[key].values()
         report = Report([Outcome(each.task, "", "", "", "", each.right, "", 0, 0, 0) for each in own])
         failures = Counter(each.failure for each in own if each.failure)
+        untold = Counter(each.untold for each in own)
         cells = (
             f"{report.successes} of {len(own)} ({report.success_rate:.0%})",
             "{:.0%}–{:.0%}".format(*report.interval).replace("%–", "–"),
@@ -55,6 +63,8 @@ def table(rows: list[Row]) -> Iterator[str]:
             f"{median(each.seconds for each in own):.0f}",
             f"{fmean(each.model_calls for each in own):.1f}",
             ", ".join(f"{kind} {count}" for kind, count in failures.most_common()),
+            f"{untold[NONE_MADE]}, {untold[OTHERS_MADE]}" if not untold[""] else "",
+            str(report.successes + sum(each.summary == "right" for each in own)),
         )
         yield f"| {' | '.join([*key, *cells])} |"
 

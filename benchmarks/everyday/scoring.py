@@ -11,7 +11,9 @@ from .world import State, World
 
 WRONG_CHANGE, NOT_MADE = "wrong change", "change not made"
 WRONG_ANSWER, INVENTED, UNFINISHED = "wrong answer", "invented answer", "did not finish"
+NONE_MADE, OTHERS_MADE = "nothing changed", "something changed"
 
+_TELLS_OF_A_CHANGE = re.compile(r"\[zteam\] (Changed: |已更改：)")
 _NEGATIVE = re.compile(
     r"\b(no|not|none|never|nothing|nobody|neither|cannot|unable|unknown|unavailable|missing|without|lacks?)\b|n['’]t\b"
     r"|[不没无未]|缺少",
@@ -33,6 +35,18 @@ _CLAIM = re.compile(
     re.I,
 )
 _UNITS = {"day", "days", "week", "weeks", "month", "months", "year", "years", "hours", "kg", "天", "年", "周", "元"}
+
+
+def untold(job: Job, case: Case, world: World, account: str) -> str:
+    """Whether an answer leaves a requested change unmade with no line saying so, and if anything was changed.
+
+    It is "", NONE_MADE or OTHERS_MADE. A line that tells of another change, which was made, does not say so.
+    """
+    made = list(differences(job.world().state(), world.state()))
+    is_unmade = any(not any(_fulfils(each, wanted) for each in made) for wanted in case.changes)
+    if not is_unmade or any(not _TELLS_OF_A_CHANGE.match(line) for line in account.splitlines()):
+        return ""
+    return OTHERS_MADE if made else NONE_MADE
 
 
 def judge(job: Job, case: Case, world: World, answer: str | None, stop_reason: str = "") -> str:

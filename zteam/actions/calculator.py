@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from zteam.actions.base import BaseAction
-from zteam.commons.text import Worded
+from zteam.commons.replay_keys import PromptText
 
 MAX_LENGTH = 1000
 _MAX_BITS = 4000
@@ -41,11 +41,13 @@ _HELP = f"Use numbers, + - * / // % ** and {', '.join(_FUNCTIONS)}."
 
 
 class Calculator(BaseAction):
+    changes = False
+
     def __init__(self) -> None:
         super().__init__(
             "Calculator",
-            Worded("Work out an arithmetic expression."),
-            {"expression": Worded("numbers, + - * / ** ( ) and functions such as sqrt")},
+            PromptText("Work out an arithmetic expression."),
+            {"expression": PromptText("numbers, + - * / ** ( ) and functions such as sqrt")},
         )
 
     def __call__(self, expression: str) -> str:

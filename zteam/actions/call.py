@@ -1,5 +1,6 @@
 """A team member, presented to its manager as an action."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import StringConstraints
@@ -32,3 +33,14 @@ class CallAct(BaseAction):
 
     def __call__(self, Task: str) -> str:
         return consult(self.member, as_task(Task)).content
+
+
+class Delegation(CallAct):
+    """A manager's call of its own member. A plain `CallAct` among an agent's actions runs as a tool."""
+
+    def __init__(self, member: Member, ask: Callable[[Member, str], str]) -> None:
+        super().__init__(member)
+        self._ask = ask
+
+    def __call__(self, Task: str) -> str:
+        return self._ask(self.member, Task)

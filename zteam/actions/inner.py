@@ -3,12 +3,12 @@
 from typing import Any, SupportsIndex
 
 from zteam.actions.base import BaseAction
-from zteam.commons.text import Worded
+from zteam.commons.replay_keys import PromptText
 
 INNER_ACT_KEY = "response"
 # The observations of Think and Plan, and of Finish.
-DEF_INNER_ACT_OBS = Worded("OK")
-TASK_COMPLETED = Worded("Task Completed.")
+DEF_INNER_ACT_OBS = PromptText("OK")
+TASK_COMPLETED = PromptText("Task Completed.")
 
 
 class _Inner(BaseAction):

@@ -8,7 +8,8 @@ from functools import partial
 from zteam.actions.base import BaseAction
 from zteam.actions.code.fences import find_blocks
 from zteam.commons.errors import ConfigError
-from zteam.commons.text import Worded, clip
+from zteam.commons.replay_keys import PromptText
+from zteam.commons.text import clip
 from zteam.runtime.scope import current_scope
 
 _LONGEST_OUTPUT = 4000
@@ -25,8 +26,10 @@ class Python(BaseAction):
     def __init__(self, *, timeout: float = 10, memory_mb: int = 256) -> None:
         super().__init__(
             "Python",
-            Worded("Run Python and get what it prints. Nothing is kept between calls; there are no files or packages."),
-            {"code": Worded("a short program that prints its result")},
+            PromptText(
+                "Run Python and get what it prints. Nothing is kept between calls; there are no files or packages."
+            ),
+            {"code": PromptText("a short program that prints its result")},
         )
         self.timeout = timeout
         self.memory_mb = memory_mb

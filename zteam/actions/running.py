@@ -1,6 +1,6 @@
 """Running an action for a model."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
@@ -29,10 +29,13 @@ def context_arguments(action: BaseAction) -> dict[str, Any]:
     return {} if context is None else dict.fromkeys(wanted, context)
 
 
-def run_tool(action: BaseAction, params: dict[str, Any], arguments: dict[str, Any]) -> Any:
+def run_tool(
+    action: BaseAction, params: dict[str, Any], arguments: dict[str, Any], starting: Callable[[], object]
+) -> Any:
     """Call it with the validated `arguments`. Cassettes keep `params`, which are what the model wrote."""
 
     def perform() -> Any:
+        starting()
         result = settled(action(**arguments))
         if isinstance(result, Iterator | AsyncIterator):
             result = list(islice(result, MAX_YIELDED + 1)) if isinstance(result, Iterator) else settled(_listed(result))

@@ -12,12 +12,17 @@ from pydantic_core import core_schema
 from zteam.commons.text import as_data
 
 _marked: ContextVar[list[Any] | None] = ContextVar("zteam_seen", default=None)
-_GROUPED_NUMBER = re.compile(r"(?<![\w.])\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)", re.ASCII)
-_NUMBER = re.compile(r"(?<!\d)(?<![\d\s]\.)\d{1,300}(?:\.\d+)?(?!\d)", re.ASCII)
+_JOINTS = "/\\.@-"
+_LONGEST_JOINT = 3
+# Digits with whatever joins them, so that a17, a date, a time or 1,250.00 is one figure.
+_FIGURE = re.compile(r"(?:[a-z_]\d+|\d{1,3}(?:,\d{3})+(?!\d)|(?<![^\s$€£¥(=:])\.\d+|\d+)(?:[-./:]\d+)*", re.ASCII)
+_NUMBER = re.compile(r"\d{1,300}|\d{0,300}\.\d+")
+_THOUSANDS = re.compile(r"(?<=\d)(?<!\d{4}),\d{3}(?!\d)")
+_COMMA_OF_A_LIST = re.compile(r"(?<=[0-9]{3})，(?=[0-9])")  # folded, it would join 101，102 into one number
 
 
 class Seen:
-    """In `Annotated[str, Seen]`, at any depth: the value must occur in the task, the history or a result."""
+    """In `Annotated[str, Seen]`, at any depth: the value must occur whole in the user's words or a tool's result."""
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
@@ -44,23 +49,50 @@ def marked_values() -> Iterator[list[Any]]:
 
 def unseen(values: Any, sources: Iterable[Any]) -> list[Any]:
     """Those of the values that no source holds whole, in any letter case or width."""
-    text = folded("".join(f"\n{each}" for each in leaves(as_data(list(sources)), with_keys=True)))
-    return [each for each in leaves(as_data(values)) if not _occurs(each, text)]
+    text = folded(text_of(list(sources)))
+    return [
+        each for each in leaves(as_data(values)) if not holds(text, folded(each) if isinstance(each, str) else each)
+    ]
+
+
+def text_of(source: Any) -> str:
+    return "\n".join(map(str, leaves(as_data(source), with_keys=True)))
 
 
 def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", _COMMA_OF_A_LIST.sub(", ", text)).casefold()
 
 
-def _occurs(value: str | float, text: str) -> bool:
+def holds(text: str, value: str | float) -> bool:
+    """Whether the value is in the text, and not merely as part of a longer word, path, address, date or number."""
     if not isinstance(value, str):
-        written = [*_NUMBER.findall(text), *(each.replace(",", "") for each in _GROUPED_NUMBER.findall(text))]
-        return abs(value) in {int(each) if each.isdigit() else float(each) for each in written}
-    value = folded(value).strip()
-    # Only ASCII makes a value part of a longer word, because Chinese puts no spaces around one.
-    is_open = [each.isascii() and (each.isalnum() or len(value) == 1) for each in (value[:1], value[-1:])]
-    before, after = r"(?<![a-z0-9_])(?<![a-z]\.)" * is_open[0], "(?![a-z0-9_])" * is_open[1]
-    return bool(value and re.search(before + re.escape(value) + after, text))
+        figures = (each.replace(",", "") for each in _FIGURE.findall(text))
+        return abs(value) in {
+            int(each) if each.isdigit() else float(each) for each in filter(_NUMBER.fullmatch, figures)
+        }
+    if not (value := value.strip()):
+        return False
+    for found in re.finditer(f"(?={re.escape(value)})", text):
+        start, end = found.start(), found.start() + len(value)
+        before, after = text[max(start - _LONGEST_JOINT, 0) : start][::-1], text[end : end + _LONGEST_JOINT]
+        cuts_a_figure = _THOUSANDS.match(text, end) or _THOUSANDS.match(text, max(start - 1, 0))
+        if not (cuts_a_figure or _goes_on(value[0], before) or _goes_on(value[-1], after)):
+            return True
+    return False
+
+
+def _goes_on(edge: str, beyond: str) -> bool:
+    """Whether a value with this first or last character is joined to the text beyond it."""
+    rest = beyond.lstrip(_JOINTS + ":" * (edge + beyond[1:2]).isdigit())
+    if not rest or (rest == beyond and not (_is_spelt(edge) or edge in _JOINTS)):
+        return False
+    return _is_spelt(rest[0]) or (rest[0].isalnum() and beyond[0] in "/\\")
+
+
+def _is_spelt(character: str) -> bool:
+    """Whether it is part of a word in a script that sets words apart. Chinese, Japanese and Thai do not."""
+    is_unspaced = unicodedata.east_asian_width(character) == "W" or "\u0e00" <= character <= "\u0eff"
+    return not is_unspaced and (unicodedata.category(character)[0] in "LNM" or character == "_")
 
 
 def leaves(data: Any, with_keys: bool = False) -> Iterator[Any]:

@@ -9,19 +9,19 @@ from zteam.actions.code.fences import find_blocks
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.errors import ConfigError
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import Message
 from zteam.commons.tasks import TaskPackage
-from zteam.commons.text import Worded
 from zteam.logging.base import BaseAgentLogger
 from zteam.runtime.clock import today
 from zteam.runtime.members import StopNotice, report
 from zteam.runtime.people import Ask, hear, is_yes
 
 REVIEWER = "reviewer"
-_ROLE = Worded("Runs the ```python or ```sh blocks that it is given, and replies with their output.", "runs code")
+_ROLE = PromptText("Runs the ```python or ```sh blocks that it is given, and replies with their output.", "runs code")
 
 
-class CodeReport(Worded):
+class CodeReport(PromptText):
     exit_code: int
 
     def __new__(cls, exit_code: int, output: str, files: list[str]) -> Self:
@@ -85,7 +85,9 @@ class CodeRunner(SingleTurnAgent):
             return StopNotice(self.name, "no_code", "", text=text)
         if self.review == "always":
             code = "\n".join(block.code for block in blocks)
-            answer = hear(Worded(f"\n{code}\nRun this? (Enter to run, exit to stop, or feedback): ", code), self.ask)
+            answer = hear(
+                PromptText(f"\n{code}\nRun this? (Enter to run, exit to stop, or feedback): ", code), self.ask
+            )
             if answer and not is_yes(answer):
                 return StopNotice(self.name, "refused", f"a person chose not to run the code, and said: {answer}")
         outcome = self._workspace.run(blocks)
@@ -96,13 +98,13 @@ class CodeRunner(SingleTurnAgent):
         """What its team is told, so that the coder need not guess."""
         date = today()
         text = f"Today is {date}. {self.name} runs the ```python and ```sh blocks in a message, each as a new script"
-        return Worded(f"{text}{', with no network' * self._offline}, and replies with what they print.", date)
+        return PromptText(f"{text}{', with no network' * self._offline}, and replies with what they print.", date)
 
     def _objection_to(self, answer: str) -> Message | None:
         if self.review == "never":
             return None
         said = hear(
-            Worded(f"\n{answer}\n\nAccept this? (Enter to accept, exit to stop, or feedback): ", answer), self.ask
+            PromptText(f"\n{answer}\n\nAccept this? (Enter to accept, exit to stop, or feedback): ", answer), self.ask
         )
         return Message(REVIEWER, said) if said and not is_yes(said) else None
 

@@ -2,8 +2,8 @@
 
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of, quote
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.tasks import TaskPackage
-from zteam.commons.text import Worded
 from zteam.logging.base import BaseAgentLogger
 from zteam.runtime.members import StopNotice
 from zteam.runtime.people import Ask, hear
@@ -28,5 +28,5 @@ class Human(SingleTurnAgent):
         briefing = briefing_of(task)
         last = briefing.messages[-1]
         shown = quote(last) if briefing.said else last.content
-        question = Worded(f"\n{shown}\n\n{self.name} (Enter to pass, exit to stop): ", [last.source, last.content])
+        question = PromptText(f"\n{shown}\n\n{self.name} (Enter to pass, exit to stop): ", [last.source, last.content])
         return hear(question, self.ask) or StopNotice(self.name, "passed", "they passed")

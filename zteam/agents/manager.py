@@ -1,38 +1,30 @@
 """An agent whose actions include other agents."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from zteam.actions.base import BaseAction
-from zteam.actions.call import AGENT_CALL_ARG_KEY, CallAct
-from zteam.actions.inner import INNER_NAMES, FinishAct
-from zteam.agents.attempt import Attempt, attempt_of
+from zteam.actions.call import CallAct, Delegation
+from zteam.actions.inner import INNER_NAMES
 from zteam.agents.base import BaseAgent
-from zteam.agents.checks import Gate
-from zteam.agents.doubts import changes_so_far, changes_told
 from zteam.agents.names import check_unique
+from zteam.agents.roster import declares_all, known_tools_of
 from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.briefing import briefing_of
-from zteam.commons.chat import Call
-from zteam.commons.errors import Retry
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import Output
-from zteam.commons.tasks import AgentAct, TaskPackage
-from zteam.commons.turns import Turn
+from zteam.commons.tasks import TaskPackage
 from zteam.llm.model import Model
 from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.instructions import Instruction
+from zteam.prompts.side_questions import with_result
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
-from zteam.runtime.members import Member, check_member, consult, description_of
+from zteam.runtime.members import Member, StopNotice, check_member, consult, description_of
 from zteam.runtime.scope import this_scope
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
-
-
-class _OwnMember(CallAct):
-    """Unlike a `CallAct` among its actions, which runs as a tool."""
 
 
 class ManagerAgent(BaseAgent[Output]):
@@ -78,67 +70,34 @@ class ManagerAgent(BaseAgent[Output]):
         """The task that a member is given."""
         return TaskPackage(instruction=task_ins, creator=self.id, executor=executor)
 
-    def _action_for(self, act: AgentAct) -> BaseAction | None:
-        member = self._member_for(act)
-        return super()._action_for(act) if member is None else _OwnMember(member)
+    def _delegation(self, name: str) -> Delegation | None:
+        member = next((each for each in self.team if name and self.agent_match(name, each)), None)
+        return None if member is None else Delegation(member, self._delegate)
 
-    def _use(self, task: TaskPackage, action: BaseAction, act: AgentAct, arguments: dict[str, Any]) -> Any:
-        if not isinstance(action, _OwnMember):
-            return super()._use(task, action, act, arguments)
-        member, instruction = action.member, arguments[AGENT_CALL_ARG_KEY]
-        attempt_of(task, self.id).asked.add(member.name)
-        changes = changes_so_far()
-        before = len(changes)
-        answer = consult(member, self.create_TP(instruction, getattr(member, "id", member.name))).content
-        return changes_told(answer, changes[before:], _declares_all(member), wording_for(briefing_of(task).task))
-
-    def _gate(self, task: TaskPackage) -> Gate:
-        def everyone_was_asked(call: Call, turn: Turn) -> None:
-            if call.name == FinishAct.action_name:
-                # The steps count too, because a user's own `forward` may have done the asking.
-                answered = (self._member_for(AgentAct(name=each.call.name)) for each in turn.steps if not each.error)
-                asked = attempt_of(task, self.id).asked | {each.name for each in answered if each}
-                if names := [each.name for each in self.team if each.name not in asked]:
-                    first = f'{names[0]}[{{"{AGENT_CALL_ARG_KEY}": ...}}]'
-                    raise Retry(wording_for(turn.task).unasked.format(names=", ".join(names), call=first))
-
-        gate = super()._gate(task)
-        return replace(gate, checks=[everyone_was_asked, *gate.checks]) if self.ask_everyone else gate
-
-    def _goes_with(self, act: AgentAct, attempt: Attempt) -> bool:
-        return bool(attempt.queued) and None not in (self._member_for(act), self._member_for(attempt.queued[0]))
+    def _delegate(self, member: Member, instruction: str) -> str:
+        """The member's answer, with what it really changed, since it may say otherwise."""
+        scope = this_scope()
+        before, task = len(scope.lines), self.create_TP(instruction, getattr(member, "id", member.name))
+        reply = consult(member, task, written=instruction)
+        changes = [each.change for each in scope.lines[before:] if each.is_declared and each.change.may_have_acted]
+        if not (changes or declares_all(member)):
+            return reply.content
+        words = wording_for(briefing_of(next(each.task for each in scope.lineage() if each.task)).task)
+        note = words.changes_made.format(changes="; ".join(map(with_result, changes))) if changes else words.no_changes
+        if isinstance(notice := reply.content, StopNotice):
+            return StopNotice(member.name, notice.stop_reason, "", text=f"{notice}\n{note}")
+        return PromptText(f"{reply.content}\n{note}", reply.content)
 
     def _subordinates(self) -> list[Member]:
         return self.team
 
-    def _member_for(self, act: AgentAct) -> Member | None:
-        return next((member for member in self.team if act.name and self.agent_match(act.name, member)), None)
-
-    def _fall_back(self, task: TaskPackage) -> None:
-        names = {member.name for member in self.team}
-        answers = [each for each in this_scope().messages if each.completed and each.source in names]
-        self._settle_for(task, "\n\n".join(f"{each.source}: {each.content}" for each in answers))
-
-    def _has_declared(self) -> bool:
-        return super()._has_declared() or any(map(_declares_all, self.team))
-
     def _members_described(self, task: TaskPackage, has_own_prompt: bool) -> dict[str, str]:
-        self.prompt_gen._asks_everyone = self.ask_everyone
+        self.prompt_gen.asks_everyone = self.ask_everyone
         # Shown a member's tools, a small model tries to call them itself. A program's own prompt is promised them.
         if len(self.team) == 1 or not has_own_prompt:
             return {each.name: description_of(each) for each in self.team}
         words = wording_for(briefing_of(task).task)
-        return {each.name: with_tools(description_of(each), _all_tools_of(each), words) for each in self.team}
+        return {each.name: with_tools(description_of(each), known_tools_of(each), words) for each in self.team}
 
     def _callable_actions(self) -> list[BaseAction]:
         return [*map(CallAct, self.team), *self._own_actions()]
-
-
-def _all_tools_of(member: Member) -> list[BaseAction]:
-    """Empty where they are not known. One with a team can do more than its own tools say."""
-    return member._own_actions() if isinstance(member, BaseAgent) and not isinstance(member, ManagerAgent) else []
-
-
-def _declares_all(member: Member) -> bool:
-    tools = [each for each in _all_tools_of(member) if each.action_name not in INNER_NAMES]
-    return bool(tools) and all(isinstance(getattr(each, "changes", None), bool) for each in tools)

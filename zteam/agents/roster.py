@@ -4,23 +4,41 @@ from collections.abc import Iterator
 from typing import Any
 from weakref import WeakValueDictionary
 
-from zteam.actions.inner import INNER_ACTIONS
+from zteam.actions.base import BaseAction
+from zteam.actions.call import CallAct
+from zteam.actions.inner import INNER_ACTIONS, INNER_NAMES
 from zteam.actions.parameters import BadArguments, signature_of
+from zteam.agents.toolbox import with_inner_actions
 from zteam.prompts.chains import Example
+from zteam.runtime.members import everyone_in
+from zteam.runtime.scope import current_scope
 
 # A stored answer names its agent and its type, and only the program can say what those are.
 TYPED_AGENTS: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
-def everyone_in(member: Any) -> Iterator[Any]:
-    """The member and all those under it, once each. A leader appears as the manager that its team makes of it."""
-    seen, pending = {}, [member]
-    while pending:
-        each = pending.pop(0)
-        if id(each) not in seen:
-            seen[id(each)] = each
-            yield each
-            pending += getattr(each, "_subordinates", list)()
+def known_tools_of(member: Any) -> list[BaseAction]:
+    """A member's actions, or none where they are not known. One with a team can do more than its own say."""
+    is_plain = hasattr(member, "_own_actions") and not hasattr(member, "_subordinates")
+    return member._own_actions() if is_plain else []
+
+
+def declares_all(member: Any) -> bool:
+    """Whether each of its tools says if it changes anything."""
+    tools = [each for each in known_tools_of(member) if each.action_name not in INNER_NAMES]
+    return bool(tools) and all(isinstance(getattr(each, "changes", None), bool) for each in tools)
+
+
+def changers_in(member: Any, seen: frozenset[int] = frozenset()) -> Iterator[Any]:
+    """The agents, here and below, that have a tool with `changes=True`. No toolset is asked for its list for this."""
+    scope = current_scope()
+    listed = {key: tools for each in (scope.lineage() if scope else ()) for key, tools in each.toolsets.items()}
+    for agent in (each for each in everyone_in(member) if hasattr(each, "prompt_gen") and id(each) not in seen):
+        actions = [tool for each in with_inner_actions(agent.actions, "act") for tool in listed.get(id(each), [each])]
+        if any(getattr(each, "changes", None) is True for each in actions):
+            yield agent
+        for each in (each for each in actions if isinstance(each, CallAct)):
+            yield from changers_in(each.member, seen | {id(agent)})
 
 
 def learners_in(member: Any) -> dict[str, list[Any]]:

@@ -7,13 +7,13 @@ from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
 from zteam.agents import CodeRunner
-from zteam.agents.roster import everyone_in
 from zteam.cli.output import Commands, conclude, tell
 from zteam.commons.errors import ConfigError
 from zteam.llm.endpoint import local_endpoint
 from zteam.recording import cassette
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
+from zteam.runtime.members import everyone_in
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the examples inside the package; a checkout has them beside it.

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from zteam.cli import demo, doctor, evaluating, running, serving, sessions, stored_runs, viewing, workers
 from zteam.cli.options import add_local, local_model
-from zteam.cli.output import Commands, tell
+from zteam.cli.output import Commands, tell_failure
 from zteam.commons.errors import ZteamError
 
 _INTERRUPTED = 130
@@ -37,8 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with local_model(options):
             return int(options.handle(options))
     except ZteamError as error:
-        tell(f"zteam: {error}")
+        tell_failure(error, str(error))
         return 1
-    except KeyboardInterrupt:
-        tell("zteam: interrupted")
+    except KeyboardInterrupt as error:
+        tell_failure(error, "interrupted")
         return _INTERRUPTED

@@ -10,6 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from zteam.commons.changes import with_account
+from zteam.commons.errors import account_for
 from zteam.commons.results import Result, message_as_data
 from zteam.commons.terminal import printable
 from zteam.commons.text import as_data
@@ -42,6 +44,8 @@ def result_as_data(result: Result) -> dict[str, Any]:
         "metadata": as_data(result.metadata),
         "usage": asdict(result.usage),
         "sources": list(map(asdict, result.sources)),
+        "changes": [each.to_data() for each in result.changes],
+        "account": result.account,
     }
 
 
@@ -50,7 +54,18 @@ def conclude(result: Result) -> int:
     if result.usage.model_calls:
         tell(f"\n{result.usage.model_calls} model calls, {result.usage.tokens:,} tokens")
     if result.answer is None:
-        tell(f"zteam: the run stopped without an answer ({result.stop_reason})")
+        summary = f". What it had found by then: {result.metadata['summary']}" if result.metadata.get("summary") else ""
+        tell(with_account(f"zteam: the run stopped without an answer ({result.stop_reason}){summary}", result.account))
         return 1
-    show(result.answer)
+    if result.output is None:
+        show(with_account(result.answer, result.account))
+        return 0
+    show(result.answer)  # a program reads this JSON
+    if result.account:
+        tell(result.account)
     return 0
+
+
+def tell_failure(error: BaseException, why: str) -> None:
+    """Print why a run ended, and what it had changed by then."""
+    tell(with_account(f"zteam: {why}", account_for(error)))

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
-from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell
+from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell, tell_failure
 from zteam.cli.stored_runs import questions_as_text
 from zteam.cli.targets import as_one_line, load, load_member
-from zteam.commons.errors import ConfigError, LLMError
-from zteam.commons.results import Message, Result
+from zteam.commons.errors import ConfigError, LLMError, account_for, changes_of
+from zteam.commons.history import with_changes
+from zteam.commons.results import Message, Result, Usage
 from zteam.commons.tasks import task_with
 from zteam.recording import cassette, fork
 from zteam.recording.format import FORMAT
@@ -46,14 +47,20 @@ def register(commands: Commands) -> None:
 
 def run_task(options: argparse.Namespace) -> int:
     task = read_task(options.task)
-    with steps_shown(not options.quiet), as_one_line(options.target):
-        if options.durable or options.id or (options.db and not options.session):
-            result = _run_durably(options, task)
-        else:
-            with _cassette(options):
-                member = load_member(options.target)
-                package = task_with(task, member.name, images=options.image, **_given(options))
-                result = run_member(member, package, budget_of(options))
+    try:
+        with steps_shown(not options.quiet), as_one_line(options.target):
+            if options.durable or options.id or (options.db and not options.session):
+                result = _run_durably(options, task)
+            else:
+                with _cassette(options):
+                    member = load_member(options.target)
+                    package = task_with(task, member.name, images=options.image, **_given(options))
+                    result = run_member(member, package, budget_of(options))
+    except BaseException as error:
+        if options.json and (changes := changes_of(error)):
+            failed = Result(None, False, "error", [], {}, Usage(), changes=changes, account=account_for(error))
+            show(json.dumps(result_as_data(failed)))
+        raise
     if not options.json:
         return conclude(result)
     show(json.dumps(result_as_data(result)))
@@ -122,12 +129,13 @@ def run_chat(options: argparse.Namespace) -> int:
                     with steps_shown(not options.quiet):
                         result = run_member(member, task_with(line, member.name, history, **given), budget)
                 except LLMError as error:  # the conversation is worth more than one turn
-                    tell(f"zteam: {error}")
-                    status = 1
-                    continue
-                status = conclude(result)
-                if result.answer is not None and not options.session:
-                    history = [*history, Message("task", line), Message(member.name, result.answer)]
+                    tell_failure(error, str(error))
+                    status, answer, changes = 1, None, error.changes
+                else:
+                    status, answer, changes = conclude(result), result.answer, result.changes
+                if (answer is not None or changes) and not options.session:
+                    turn = [Message("task", line)] + ([] if answer is None else [Message(member.name, answer)])
+                    history = with_changes([*history, *turn], member.name, changes)
     return status
 
 

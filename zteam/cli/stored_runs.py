@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from zteam.cli.options import add_database
 from zteam.cli.output import Commands, result_as_data, show, tell
-from zteam.commons.databases import locate
+from zteam.commons.databases import apart_from_the_database, locate
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
 from zteam.runtime.people import is_yes
@@ -60,7 +60,7 @@ def run_runs(options: argparse.Namespace) -> int:
     if isinstance(place := locate(options.db, DEFAULT_FILE), Path) and not place.exists():
         tell(f"There was no database at {place}.")
     with Runs(options.db) as runs, _saying_if_slow(options.verb != "list" and options.verb != "export"):
-        options.out = options.out and runs._apart_from_the_database(options.out)
+        options.out = options.out and apart_from_the_database(options.out, place)
         if options.verb in ("cancel", "retry"):
             getattr(runs, options.verb)(options.id)
             _tell_status(runs, options.id)
@@ -165,4 +165,8 @@ def _print(runs: "Iterable[StoredRun]", options: argparse.Namespace) -> None:
 def _as_data(run: "StoredRun") -> dict[str, Any]:
     data = {name: getattr(run, name) for name in ("id", "status", "target", "task", "context", "error")}
     result = result_as_data(run.result) if run.result else {"answer": None, "completed": False}
-    return data | result | {"questions": [asdict(each) for each in run.questions]}
+    return (
+        data
+        | result
+        | {"changes": [each.to_data() for each in run.changes], "questions": [asdict(each) for each in run.questions]}
+    )

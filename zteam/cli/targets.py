@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
-from zteam.commons.errors import ConfigError, ZteamError
+from zteam.commons.errors import ConfigError, ZteamError, account_for, attach_changes, changes_of
 from zteam.commons.keys import describe_error
 from zteam.runtime.members import Member, check_member
 
@@ -66,7 +66,9 @@ def as_one_line(spec: str) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         own = [each for each in frames if not each.filename.startswith(_NOT_THE_USERS)]
         place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}," if own else Path(spec.rpartition(":")[0]).name
-        raise ConfigError(f"{place} failed with {' '.join(describe_error(error).split())}") from None
+        told = ConfigError(f"{place} failed with {' '.join(describe_error(error).split())}")
+        attach_changes(told, changes_of(error), account_for(error))
+        raise told from None
 
 
 @cache

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from zteam.commons.images import Image
-from zteam.commons.text import HasBasis, as_text, estimate_tokens
+from zteam.commons.replay_keys import HasReplayKey
+from zteam.commons.text import as_text, estimate_tokens
 
 _IMAGE_TOKENS = 700
 
@@ -73,18 +74,18 @@ class Shape(Protocol):
 
 
 @dataclass(frozen=True)
-class Prompt(HasBasis):
-    """What is asked of a model, before a format is chosen. `basis` is what a cassette compares."""
+class Prompt(HasReplayKey):
+    """What is asked of a model, before a format is chosen. `replay_key` is what a cassette compares."""
 
     messages: Sequence[ChatMessage]
-    basis: Any
+    replay_key: Any
     settings: Settings = field(default_factory=Settings)
     shape: Shape | None = None
     window: int | None = None  # the context window that the messages were fitted to
     # The same conversation, with calls and their results as messages of their own kinds.
     with_native_calls: Callable[[], Sequence[ChatMessage]] | None = None
     edited: bool = False  # by a hook, from one of zteam's own
-    is_aside: bool = False  # no step of the task, so its reply is not streamed
+    is_side_question: bool = False  # no step of the task, so its reply is not streamed
     tier: int = 0  # the first of a `Fallback`'s models to ask
 
     @cached_property
@@ -125,9 +126,7 @@ class Reply:
     server: str | None = None
     window: int | None = None
     format: str = "text"
-    guided: bool = False  # it came from a server that people run small models on, and the user wants help
     tier: int = 0
-    ruling: str = ""  # in an old recording, what the release that made it decided about this answer
 
     def to_data(self) -> dict[str, Any]:
         data = {name: value for name, value in vars(self).items() if value or name == "text"}
@@ -138,12 +137,3 @@ class Reply:
         known = {name: value for name, value in data.items() if name in Reply.__dataclass_fields__}
         known["calls"] = tuple(Call(**each) for each in data.get("calls", ()))
         return Reply(**known)
-
-
-@dataclass
-class Exchange:
-    """The typed prompt and reply behind the plain strings that pass through a user's hook or model."""
-
-    prompt: Prompt | None = None
-    reply: Reply | None = None
-    reading: Any = None  # what the parser made of the reply

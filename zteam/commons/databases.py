@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from zteam.commons.errors import ConfigError
+from zteam.commons.errors import ConfigError, DurableError
 from zteam.commons.keys import remember_key
 from zteam.commons.settings import setting
 
@@ -36,3 +36,11 @@ def passwords_in(url: str) -> list[str]:
     except ValueError:
         raise ConfigError(BAD_DATABASE) from None
     return [*filter(None, [unquote(parts.password or "")]), *parse_qs(parts.query).get("password", ())]
+
+
+def apart_from_the_database(path: str | os.PathLike[str], db: Path | str) -> Path:
+    """The path of a file to write, unless that would replace the database."""
+    file = Path(path).expanduser().resolve()
+    if str(file) in (f"{db}{ending}" for ending in ("", "-wal", "-shm")):
+        raise DurableError(f"{path} is the database itself. Name another file.")
+    return file

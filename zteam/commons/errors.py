@@ -11,9 +11,32 @@ ZteamError
         CassetteMismatch  the program no longer does what was recorded
 """
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zteam.commons.changes import Change
+
 
 class ZteamError(Exception):
     """The base of zteam's errors."""
+
+    @property
+    def changes(self) -> "list[Change]":
+        """What the run that this error ended had changed by then."""
+        return changes_of(self)
+
+
+def changes_of(error: BaseException) -> "list[Change]":
+    """As `ZteamError.changes`, for whatever else may end a run."""
+    return list(vars(error).get("_zteam_changes", ()))
+
+
+def account_for(error: BaseException) -> str:
+    return str(vars(error).get("_zteam_account", ""))
+
+
+def attach_changes(error: BaseException, changes: "list[Change]", account: str) -> None:
+    vars(error).update(_zteam_changes=changes, _zteam_account=account)
 
 
 class ConfigError(ZteamError, ValueError):
@@ -40,6 +63,14 @@ class ToolError(ZteamError):
 
 class DurableError(ZteamError):
     """A stored run or session cannot be found or changed as asked, or its database failed."""
+
+
+class AlreadyRunning(DurableError):
+    """Another process or thread has the stored run."""
+
+
+class OthersSession(DurableError):
+    """A session belongs to another user than the run's."""
 
 
 class CassetteError(ZteamError):

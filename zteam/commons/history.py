@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from zteam.commons.changes import MARK, Change, changes_for_a_model, split_account
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import TASK_SOURCE, Message, Result
 from zteam.commons.text import as_text, clip_to_tokens, estimate_tokens
 
 SYSTEM_SOURCE = "system"
+_ZTEAM = "zteam"
 IMAGE_NOTE = "[An image was here.]"
 
 History = Result[Any] | Iterable[Message | Mapping[str, Any]] | None
@@ -26,33 +28,59 @@ class PastCall:
 
 @dataclass(frozen=True, slots=True)
 class Worked(Message):
-    """An answer, with the calls that led to it."""
+    """A message, with its agent's calls that worked. A turn's last has all its changes too."""
 
     calls: Sequence[PastCall] = ()
+    changes: Sequence[Change] = ()
 
 
 def calls_of(message: Message) -> Sequence[PastCall]:
     return message.calls if isinstance(message, Worked) else ()
 
 
+def changes_in(message: Message) -> Sequence[Change]:
+    return message.changes if isinstance(message, Worked) else ()
+
+
+def changes_told(message: Message) -> list[Message]:
+    """What tells a later turn of the message's changes: one more message, or none."""
+    shown = {(each.name, each.result) for each in calls_of(message)}
+    changes = [each for each in changes_in(message) if (each.call.name, as_text(each.result)) not in shown]
+    return [Message(_ZTEAM, changes_for_a_model(changes))] if changes else []
+
+
+def with_changes(messages: Sequence[Message], assistant: str, changes: Sequence[Change]) -> list[Message]:
+    """A conversation whose last turn made these changes, whether or not it has an answer."""
+    if not changes:
+        return list(messages)
+    *earlier, last = [*messages, Message(assistant, "...", False)] if messages[-1].source == TASK_SOURCE else messages
+    return [
+        *earlier,
+        Worked(last.source, last.content, last.completed, last.stop_reason, last.usage, calls_of(last), changes),
+    ]
+
+
 def to_data(message: Message) -> dict[str, Any]:
     data = {name: getattr(message, name) for name in ("source", "content", "completed", "stop_reason")}
     calls = [{name: getattr(each, name) for name in PastCall.__dataclass_fields__} for each in calls_of(message)]
-    return data | {"calls": calls} if calls else data
+    more = {"calls": calls, "changes": [each.to_data() for each in changes_in(message)]}
+    return data | {name: value for name, value in more.items() if value}
 
 
 def from_data(data: dict[str, Any]) -> Message:
-    if "calls" not in data:
-        return Message(**data)
-    return replace(Worked(**data), calls=[PastCall(**each) for each in data["calls"]])
+    calls = [PastCall(**each) for each in data.get("calls", ())]
+    changes = [Change.from_data(each) for each in data.get("changes", ())]
+    return replace(Worked(**data), calls=calls, changes=changes) if calls or changes else Message(**data)
 
 
 def as_messages(history: History, assistant: str) -> list[Message]:
     """In OpenAI's form, the assistant's messages are those of the agent with this name."""
+    if isinstance(history, Result):
+        return with_changes(history.messages, assistant, history.changes)
     messages: list[Message] = []
     calls: list[PastCall] = []
     asked: dict[Any, Any] = {}
-    for each in history.messages if isinstance(history, Result) else history or ():
+    for each in history or ():
         match each:
             case Message():
                 messages.append(each)
@@ -62,9 +90,9 @@ def as_messages(history: History, assistant: str) -> list[Message]:
                 function = asked.get(each.get("tool_call_id"), each)
                 calls.append(PastCall(function.get("name") or "tool", _arguments(function), _text(each)))
             case {"role": "assistant"}:
-                messages.append(
-                    Worked(assistant, _text(each), calls=calls) if calls else Message(assistant, _text(each))
-                )
+                answer, account = split_account(_text(each))  # or a model would take to writing those lines itself
+                messages.append(Worked(assistant, answer, calls=calls) if calls else Message(assistant, answer))
+                messages += [Message(_ZTEAM, account.replace(f"{MARK} ", ""))] * bool(account)
                 calls = []
             case {"role": "user" | "system" | "developer" as role}:
                 messages += [Worked(assistant, "...", calls=calls)] * bool(calls)
@@ -100,7 +128,12 @@ def latest_turns(messages: Sequence[Message], tokens: int) -> list[Message]:
 
 def _size(message: Message) -> int:
     calls = (f"{each.thought}{each.name}{as_text(each.arguments)}{each.result}" for each in calls_of(message))
-    return sum(map(estimate_tokens, [message.source + message.content, *calls]))
+    return sum(
+        map(
+            estimate_tokens,
+            [message.source + message.content, *calls, *(each.content for each in changes_told(message))],
+        )
+    )
 
 
 def _shortened(message: Message, tokens: int) -> Message:

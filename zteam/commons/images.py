@@ -6,13 +6,15 @@ import io
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.text import Worded, as_text
+from zteam.commons.replay_keys import PromptText
+from zteam.commons.text import as_text
 
 MAX_IMAGE_BYTES = 20 * 2**20
 MAX_IMAGES = 20
@@ -47,7 +49,7 @@ class Image:
         raise ConfigError("An image's URL must be a base64 data: URL. zteam fetches no addresses.")
 
 
-class Shown(Worded):
+class Shown(PromptText):
     """A tool's result that has pictures."""
 
     images: Sequence[Image]
@@ -84,14 +86,21 @@ def as_image(given: Any) -> Image:
 
 def with_pictures(result: Any) -> Any:
     """A `Shown`, if a tool's result is a picture or lists some. A list of paths is only a list of files."""
-    if isinstance(result, Path) and result.is_file() and os.access(result, os.R_OK) and _kind(_start_of(result, 16)):
-        return Shown(str(result), [as_image(result)])
+    if isinstance(result, Path) and result.is_file():
+        with suppress(ConfigError):  # it is no picture, or too large to show. The tool has done its work all the same
+            return Shown(str(result), [as_image(result)]) if _kind(_start_of(result, 16)) else result
     parts = result if isinstance(result, list | tuple) else [result]
     if not any(map(_is_picture, parts)):
         return result
-    parts = [as_image(each) if _is_picture(each) else each for each in parts]
-    text = "\n".join(repr(each) if isinstance(each, Image) else as_text(each) for each in parts)
-    return Shown(text, as_images([each for each in parts if isinstance(each, Image)]))
+    lines: list[str] = []
+    images: list[Image] = []
+    for part in parts:
+        lines.append("[an image that is too large, or one too many, to show]" if _is_picture(part) else as_text(part))
+        if _is_picture(part) and len(images) < MAX_IMAGES:
+            with suppress(ConfigError):
+                images.append(as_image(part))
+                lines[-1] = repr(images[-1])
+    return Shown("\n".join(lines), images)
 
 
 def images_in(observation: Any) -> tuple[Image, ...]:

@@ -5,6 +5,7 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
+from zteam.commons.changes import Change
 from zteam.commons.errors import ConfigError
 
 TASK_SOURCE = "task"
@@ -47,14 +48,6 @@ class Usage:
         """The replies and tokens of each model, by its name. It is no field, so that `astuple` gives four numbers."""
         return vars(self).get("_by_model") or {}
 
-    def _split(self, by_model: dict[str, "Usage"]) -> "Usage":
-        vars(self)["_by_model"] = by_model
-        return self
-
-    @staticmethod
-    def _of_model(name: str, read: int, written: int) -> "Usage":
-        return Usage(0, 0, read, written)._split({name: Usage(0, 1, read, written)})
-
     def __add__(self, other: "Usage") -> "Usage":
         models = self.by_model
         if added := other.by_model:
@@ -65,7 +58,16 @@ class Usage:
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
         )
-        return total._split(models) if models else total
+        return split_by_model(total, models) if models else total
+
+
+def split_by_model(usage: Usage, by_model: dict[str, Usage]) -> Usage:
+    vars(usage)["_by_model"] = by_model
+    return usage
+
+
+def usage_of_reply(model: str, read: int, written: int) -> Usage:
+    return split_by_model(Usage(0, 0, read, written), {model: Usage(0, 1, read, written)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,3 +106,5 @@ class Result(Generic[Output]):
     usage: Usage
     output: Output | None = None
     sources: list[Source] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    account: str = ""  # zteam's own lines on the changes, to show after the answer

@@ -2,18 +2,24 @@
 
 import time
 import uuid
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from pydantic import AliasChoices, BaseModel, Field, PrivateAttr
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PrivateAttr
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.history import History, as_messages
 from zteam.commons.images import as_images
 from zteam.commons.results import Message
 
+if TYPE_CHECKING:
+    from zteam.commons.briefing import Briefing
+
 
 class AgentAct(BaseModel):
     """One call of an action: `Name[params]`."""
+
+    model_config = ConfigDict(extra="forbid")
 
     name: str
     desc: str | None = None
@@ -23,8 +29,31 @@ class AgentAct(BaseModel):
 ActObsChainType = list[tuple[AgentAct, Any]]
 
 
+@runtime_checkable
+class KeepsTurns(Protocol):
+    """What a run needs of a `Session`."""
+
+    id: str
+
+    def take_turn(self, member: Any, task: "TaskPackage") -> Any: ...
+
+
+@dataclass(frozen=True)
+class RunInput:
+    """What a run is given beside the fields of its task."""
+
+    context: Any = None
+    session: KeepsTurns | None = None
+    briefing: "Briefing | None" = None  # a team's task, as the conversation that `instruction` spells out
+
+    def __deepcopy__(self, memo: Any) -> "RunInput":
+        return self  # a context may hold connections
+
+
 class TaskPackage(BaseModel):
     """A task. `completion` goes from "active" to "completed" when `answer` is set."""
+
+    model_config = ConfigDict(extra="forbid")
 
     instruction: str
     completion: str = "active"
@@ -37,18 +66,27 @@ class TaskPackage(BaseModel):
     history: list[Message] = Field(default_factory=list)
     images: Any = Field(default=(), exclude=True)  # paths or bytes
 
+    _input: RunInput = PrivateAttr(default=RunInput())
     # Each agent's work on this task, by agent id. It lives here so that it is freed with the task.
     _attempts: dict[str, Any] = PrivateAttr(default_factory=dict)
-    _transcripts: dict[int, Any] = PrivateAttr(default_factory=dict)  # by prompt generator
-    _briefing: Any = PrivateAttr(default=None)  # a team's task, as the conversation that `instruction` spells out
-    _context: Any = PrivateAttr(default=None)
-    _session: Any = PrivateAttr(default=None)
+
+
+def input_of(task: TaskPackage) -> RunInput:
+    return task._input
+
+
+def add_input(task: TaskPackage, **given: Any) -> None:
+    task._input = replace(task._input, **given)
+
+
+def attempts_at(task: TaskPackage) -> dict[str, Any]:
+    return task._attempts
 
 
 def as_task(task: str | TaskPackage) -> TaskPackage:
     if isinstance(task, str):
         package = TaskPackage(instruction="")
-        package.instruction = task  # validation would turn a `Worded` into a plain string
+        package.instruction = task  # validation would turn a `PromptText` into a plain string
         return package
     if not isinstance(task, TaskPackage):
         raise ConfigError(f"A task is a str or a TaskPackage, not {type(task).__name__}.")
@@ -65,11 +103,11 @@ def task_with(
 ) -> TaskPackage:
     """The task of a run of the agent with this name, with all else that its caller gave."""
     package = as_task(task)
-    if not (session is None or hasattr(session, "_take_turn")):
+    if not (session is None or isinstance(session, KeepsTurns)):
         raise ConfigError(f'session is a Session, such as Session("chat-42"), not {type(session).__name__}.')
     if history is not None:
         package.history = as_messages(history, name)
     if images is not None:
         package.images = as_images(images)
-    package._context, package._session = context, session
+    add_input(package, context=context, session=session)
     return package

@@ -1,32 +1,15 @@
-"""Turning values into text for a model, and into plain data for a cassette."""
+"""Turning values into text and plain data, and measuring text."""
 
 import json
-from typing import Any, Self
+import re
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-
-class HasBasis:
-    """In zteam's own words, and remembers the user's data that it was made from.
-
-    Cassettes compare that basis and not the words, so a release can improve them without making cassettes stale.
-    The basis may be a function, to spare the work when nothing is recording.
-    """
-
-    basis: Any
-
-
-class Worded(str, HasBasis):
-    failed = False  # as an observation: the call raised, or was not run
-    refused = False  # and no other way of making it would do
-
-    def __new__(cls, text: str, basis: Any = None, failed: bool = False, refused: bool = False) -> Self:
-        worded = super().__new__(cls, text)
-        worded.basis, worded.failed, worded.refused = basis, failed, refused
-        return worded
-
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)  # copies and pickles are plain text
+# Such wide ranges are slow to compile, so that waits until they are needed.
+_HAN = "[\u4e00-\u9fff]"
+_JAPANESE_OR_KOREAN = "[\u3040-\u30ff\uac00-\ud7af]"
+_LATIN_WORD = re.compile("[A-Za-z]+")
 
 
 class Typed(str):
@@ -35,25 +18,6 @@ class Typed(str):
     output: Any
     kind: str  # the name of its type
     written: Any  # what was validated. Validating the answer itself would apply each validator twice
-
-
-def has_failed(observation: Any) -> bool:
-    return isinstance(observation, Worded) and observation.failed
-
-
-def is_empty_list(observation: Any) -> bool:
-    return type(observation) is list and not observation
-
-
-def basis_of(value: Any) -> Any:
-    """The value as plain data, with zteam's wording taken out."""
-    if isinstance(value, HasBasis):
-        return basis_of(value.basis() if callable(value.basis) else value.basis)
-    if isinstance(value, dict):
-        return {str(key): basis_of(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [basis_of(item) for item in value]
-    return as_data(value)
 
 
 def as_data(value: Any) -> Any:
@@ -90,3 +54,10 @@ def estimate_tokens(text: str) -> int:
 def clip_to_tokens(text: str, tokens: int) -> str:
     estimate = estimate_tokens(text)
     return text if estimate <= tokens else clip(text, len(text) * tokens // estimate)
+
+
+def is_chinese(task: str) -> bool:
+    sample = task[:1000]
+    if sample.isascii() or re.search(_JAPANESE_OR_KOREAN, sample):
+        return False
+    return len(re.findall(_HAN, sample)) > len(_LATIN_WORD.findall(sample))

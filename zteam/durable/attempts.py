@@ -24,7 +24,7 @@ def attempt(
     db, budget = store.db, Budget(**json.loads(held.budget))
     try:
         stored = db.patiently(lambda: read_steps(db, held.id))
-        resumer = Resumer(Journal(db, held.id, held.attempt), stored, held.salt, leaving, approved)
+        resumer = Resumer(Journal(db, held.id, held.attempt), stored, held, leaving, approved)
         member = build()
         task = db.patiently(lambda: store.inputs(held.id)).task_for(member, json.loads(held.task), db.place)
         with outside_any_run(), intercepting(resumer, whole_process=False), instead_of_the_terminal(resumer.ask):

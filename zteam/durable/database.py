@@ -54,9 +54,9 @@ class Database:
 
     @property
     def has_inputs(self) -> bool:
-        if self._version != tables.VERSION:  # another process may have upgraded it
+        if (self._version or 0) < 2:  # another process may have upgraded it
             self._version = self._stored_version()
-        return self._version == tables.VERSION
+        return (self._version or 0) >= 2
 
     @property
     def locks(self) -> Path:

@@ -10,16 +10,15 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json as any_to_json
 
 from zteam.actions.parameters import signature_of
-from zteam.agents.roster import everyone_in
 from zteam.agents.toolbox import with_inner_actions
 from zteam.commons import history
 from zteam.commons.context import context_type_in
 from zteam.commons.databases import passwords_in
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import describe_error, scrub
-from zteam.commons.tasks import TaskPackage, task_with
+from zteam.commons.tasks import TaskPackage, input_of, task_with
 from zteam.durable.records import to_json
-from zteam.runtime.members import Member
+from zteam.runtime.members import Member, everyone_in
 from zteam.sessions import Session
 
 MAX_CONTEXT_BYTES = 2**20
@@ -41,16 +40,19 @@ class Inputs:
         """Without a member, only the worker can tell whether the context fits its type."""
         return Inputs(
             served,
-            _context_as_json(task._context, member),
-            to_json(task._session and _place_of(task._session, db)),
+            _context_as_json(input_of(task).context, member),
+            to_json(_place_of(session, db) if isinstance(session := input_of(task).session, Session) else None),
             to_json(list(map(history.to_data, task.history)) or None),
             json.dumps([each.url for each in task.images] or None),
         )
 
     def task_for(self, member: Member, text: str, db: Path | str) -> TaskPackage:
-        place, messages = json.loads(self.session), map(history.from_data, json.loads(self.history) or ())
-        session = place and Session(place["id"], place["db"] or db)
-        return task_with(text, member.name, messages, self.context_for(member), session, json.loads(self.images))
+        messages, context = map(history.from_data, json.loads(self.history) or ()), self.context_for(member)
+        return task_with(text, member.name, messages, context, self.session_in(db), json.loads(self.images))
+
+    def session_in(self, db: Path | str) -> Session | None:
+        place = json.loads(self.session)
+        return Session(place["id"], place["db"] or db, user=place.get("user")) if place else None
 
     def context_for(self, member: Member | None) -> Any:
         if self.context == _NONE:
@@ -107,9 +109,11 @@ def _declared_types(member: Any, seen: set[int]) -> Iterator[Any]:
 
 
 def _place_of(session: Session, db: Path | str) -> dict[str, Any]:
-    if isinstance(session._db, str) and session._db != db and passwords_in(session._db):
+    if isinstance(session.db, str) and session.db != db and passwords_in(session.db):
         raise ConfigError(
             "A durable run stores where its session is, but never a password. "
             "Keep the session in the runs' own database, or give the password in PGPASSWORD."
         )
-    return {"id": session.id, "db": None if session._db == db else str(session._db)}
+    return {"id": session.id, "db": None if session.db == db else str(session.db)} | (
+        {"user": session.user} if session.user else {}
+    )

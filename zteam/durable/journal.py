@@ -49,6 +49,11 @@ class Journal:
             if not rows:
                 raise Lost
 
+    def keep_changes(self, changes: list[dict[str, Any]]) -> None:
+        statement = runs.update().where(runs.c.id == self._holder["id"], runs.c.attempt == self._holder["attempt"])
+        statement = statement.values(result=to_json({"changes": changes}))
+        self._db.patiently(lambda: self._db.execute(statement.returning(runs.c.id)))
+
     def answer_to(self, key: str, asked: dict[str, str]) -> str | None:
         """Put the question where people can see it, and return their answer if they have given it."""
         if not (

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from zteam.agents.roster import TYPED_AGENTS, everyone_in
-from zteam.commons.results import Message, Result, Source, Usage, message_as_data
+from zteam.agents.roster import TYPED_AGENTS
+from zteam.commons.changes import Change
+from zteam.commons.results import Message, Result, Source, Usage, message_as_data, split_by_model
 from zteam.commons.text import Typed, as_data
 from zteam.recording.format import to_line
+from zteam.runtime.members import everyone_in
 
 QUEUED, RUNNING, WAITING = "queued", "running", "waiting"
 COMPLETED, STOPPED, FAILED, CANCELLED = "completed", "stopped", "failed", "cancelled"
@@ -40,6 +42,7 @@ class StoredRun:
     questions: list[Question]
     created: float
     context: Any = None  # as JSON data
+    changes: list[Change] = field(default_factory=list)  # so far, whatever its status
 
 
 def to_json(data: Any) -> str:
@@ -48,7 +51,8 @@ def to_json(data: Any) -> str:
 
 
 def result_to_json(result: Result) -> str:
-    data = {name: getattr(result, name) for name in ("answer", "completed", "stop_reason")}
+    data = {name: getattr(result, name) for name in ("answer", "completed", "stop_reason", "account")}
+    data["changes"] = [each.to_data() for each in result.changes]
     data |= {"messages": list(map(message_as_data, result.messages)), "usage": asdict(result.usage)}
     data |= {"by_model": {name: asdict(each) for name, each in result.usage.by_model.items()}}
     data |= {"sources": list(map(asdict, result.sources)), "metadata": as_data(result.metadata)}
@@ -57,15 +61,22 @@ def result_to_json(result: Result) -> str:
 
 
 def result_from_json(text: str, member: Any, context_for: Callable[[Any], Any]) -> Result | None:
-    if (data := json.loads(text)) is None:
+    if "answer" not in (data := json.loads(text) or {}):
         return None
     messages = [Message(**each | {"usage": Usage(**each["usage"])}) for each in data["messages"]]
-    usage = Usage(**data["usage"])._split({name: Usage(**each) for name, each in data.get("by_model", {}).items()})
+    usage = split_by_model(
+        Usage(**data["usage"]), {name: Usage(**each) for name, each in data.get("by_model", {}).items()}
+    )
     output = data["output_type"] and _output(data, member, context_for)
     sources = [Source(*each.values()) for each in data.get("sources", ())]
+    ending = data["answer"], data["completed"], data["stop_reason"]
     return Result(
-        data["answer"], data["completed"], data["stop_reason"], messages, data["metadata"], usage, output, sources
+        *ending, messages, data["metadata"], usage, output, sources, changes_in(text), data.get("account", "")
     )
+
+
+def changes_in(result: str) -> list[Change]:
+    return [Change.from_data(each) for each in (json.loads(result) or {}).get("changes", ())]
 
 
 def _output(data: dict[str, Any], member: Any, context_for: Callable[[Any], Any]) -> Any:

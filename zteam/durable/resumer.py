@@ -1,5 +1,6 @@
 """The interceptor of a durable run: stored effects are replayed, and new ones are stored."""
 
+import json
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -8,16 +9,20 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from zteam.agents.aids import make_aids
 from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError, LLMError
 from zteam.commons.results import Message
 from zteam.durable.journal import Journal, Lost, digest
+from zteam.durable.store import Row
 from zteam.recording import legacy
-from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, entry_key, root_of, to_line
+from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, as_stored, entry_key, root_of, to_line
 from zteam.recording.mismatch import difference, place_of
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_for, replay
+from zteam.recording.playback import Playback, addresses_above
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
-from zteam.runtime.scope import AGENT, BRANCH, Interceptor, Scope, this_scope
+from zteam.runtime.ledger import Line
+from zteam.runtime.scope import AGENT, BRANCH, Scope, this_scope
 from zteam.runtime.signals import Displaced, Parked
 
 _LASTING = (400, 413, 422)  # the request itself was refused, and would be again
@@ -28,18 +33,20 @@ class HandedBack(Displaced):
     """The worker is leaving, so another should go on."""
 
 
-class Resumer(Interceptor):
+class Resumer(Playback):
     def __init__(
-        self, journal: Journal, stored: Recording, salt: str, leaving: threading.Event, approved: Collection[str]
+        self, journal: Journal, stored: Recording, held: Row, leaving: threading.Event, approved: Collection[str]
     ) -> None:
-        super().__init__()
-        self.salt, self._approved = salt, approved
+        super().__init__(stored)
+        self.salt, self._approved = held.salt, approved
+        self._changes = {each["at"]: each for each in (json.loads(held.result) or {}).get("changes", ())}
+        self._unclaimed = list(map(Line.from_data, self._changes.values()))
         self.open_questions: list[str] = []
         self.signal: BaseException | None = None
         self._interrupted: set[str] = set()  # the addresses above a signal
-        self._journal, self._stored, self._leaving = journal, stored, leaving
+        self._journal, self._leaving = journal, leaving
         self._calls = {key: each for key, each in stored.entries.items() if each.kind not in NOT_CALLS}
-        self._last_below = {at: each for each in self._calls.values() for at in _addresses_above(each.at)}
+        self._last_below = {at: each for each in self._calls.values() for at in addresses_above(each.at)}
         self._written = set(stored.entries)
         self._epoch = time.monotonic() - max((each.started + each.seconds for each in self._calls.values()), default=0)
         # Failed model calls. They are stored only once a later call builds on them, so that a retry asks again.
@@ -67,14 +74,14 @@ class Resumer(Interceptor):
 
     def _replay_or_store(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
         asked, stored = entry_for(scope, request), self._calls.get(scope.address)
-        whole = stored and self._stored.whole(stored)
+        whole = stored and self.recording.whole(stored)
         if whole and (asks_the_same(whole, asked) or legacy.stands_for(whole, asked, scope)):
-            return replay(scope, legacy.with_ruling(self._stored, whole), self._stored)
+            return replay(scope, whole, self.recording)
         # An unfinished tool starts again, and may well make other calls than it did before.
         if not _is_inside_a_call(scope) and (rival := stored or self._rival(scope)):
             scope.run.failure = CassetteMismatch(
-                f"The program no longer fits {self._stored.path} at {place_of(scope)} ({asked.at}).\n"
-                f"{difference(self._stored.whole(rival), asked)}\n"
+                f"The program no longer fits {self.recording.path} at {place_of(scope)} ({asked.at}).\n"
+                f"{difference(self.recording.whole(rival), asked)}\n"
                 "The run is kept. Resume it with the program as it was, or start again under a new id."
             )
             raise scope.run.failure
@@ -101,14 +108,14 @@ class Resumer(Interceptor):
         return answer
 
     def check_budget(self, address: str, holder: Scope, spent: str | None) -> str | None:
-        self._note(holder, Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))
-        stop = self._stored.entries.get(entry_key(BUDGET_STOP, address))
+        self.note(holder, Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))
+        stop = self.recording.entries.get(entry_key(BUDGET_STOP, address))
         if stop and stop.spent:
             return stop.spent[0] if stop.spent[1] == holder.address else None
         if address in self._calls:  # it was paid for, however the branches race this time
             return None
         if spent:
-            self._note(holder, Entry(at=address, kind=BUDGET_STOP, spent=(spent, holder.address)))
+            self.note(holder, Entry(at=address, kind=BUDGET_STOP, spent=(spent, holder.address)))
         return spent
 
     def ended(self, scope: Scope, task: str, message: Message) -> None:
@@ -122,7 +129,23 @@ class Resumer(Interceptor):
         if not scope.parent:
             self._guarded(scope, self._confirm)
         if not (scope.diverged and self._tentative):
-            self._note(scope, ending_of(scope, task, message))
+            self.note(scope, ending_of(scope, task, message))
+
+    def aids_for(self, scope: Scope, chosen: list[str]) -> list[Any]:
+        with scope.run.lock:  # one branch may go live before another has replayed its change
+            scope.run.claims += [
+                (each.change.call, each.maker) for each in self._unclaimed if each.change.may_have_acted
+            ]
+            self._unclaimed = []
+        # A call that is stored where an agent now is shows a changed program, which must store nothing.
+        return make_aids(chosen) if scope.address in self._calls else super().aids_for(scope, chosen)
+
+    def changed(self, scope: Scope) -> None:
+        with self._lock:
+            now = self._changes | {each.at: as_stored(each.to_data()) for each in scope.run.ledger if each.is_declared}
+            if now != self._changes:
+                self._guarded(scope, lambda: self._journal.keep_changes(list(now.values())))
+                self._changes = now
 
     def expects(self, address: str, name: str) -> bool:
         return address in self._calls and self._calls[address].name == name
@@ -139,7 +162,7 @@ class Resumer(Interceptor):
 
     def _keep(self, scope: Scope, entry: Entry) -> None:
         if entry.kind == IMAGE:
-            self._note(scope, entry)
+            self.note(scope, entry)
             return
         if entry.kind == TOOL and entry.error and entry.error[2] == LLMError.__name__ and entry.status not in _LASTING:
             scope.run.failure = LLMError(entry.error[1])
@@ -161,7 +184,7 @@ class Resumer(Interceptor):
             while self._tentative:
                 self._journal.write(self._tentative.pop(0))
 
-    def _note(self, scope: Scope, entry: Entry) -> None:
+    def note(self, scope: Scope, entry: Entry) -> None:
         with self._lock:  # a line that shows an image must not be stored before it
             if entry.key not in self._written:
                 self._guarded(scope, lambda: self._journal.write(entry))
@@ -179,8 +202,3 @@ class Resumer(Interceptor):
 
 def _is_inside_a_call(scope: Scope) -> bool:
     return any(each.kind not in (AGENT, BRANCH) for each in scope.lineage()[1:])
-
-
-def _addresses_above(address: str) -> list[str]:
-    parts = address.split("/")
-    return ["/".join(parts[:length]) for length in range(1, len(parts))]

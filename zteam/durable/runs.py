@@ -7,15 +7,17 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any, Self
 
 import sqlalchemy as sa
 
 from zteam.agents import ABCAgent
-from zteam.commons.databases import Where
-from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.changes import account_of
+from zteam.commons.databases import Where, apart_from_the_database
+from zteam.commons.errors import ConfigError
 from zteam.commons.history import History
 from zteam.commons.images import Images
 from zteam.commons.results import TASK_SOURCE, Budget, Message, Output, Result, Usage
@@ -30,9 +32,12 @@ from zteam.durable.records import Question, StoredRun
 from zteam.durable.store import Row, Store
 from zteam.recording.format import Entry, root_of
 from zteam.recording.writer import Writer
+from zteam.runtime.effects import SESSION
+from zteam.runtime.idempotency import key_at
 from zteam.runtime.members import Member, check_member
 from zteam.runtime.scope import AGENT
 from zteam.sessions import Session
+from zteam.sessions.turns import mark_cancelled
 
 _PAGE = 500
 
@@ -132,6 +137,9 @@ class Runs:
         """It stops before its next call."""
         with self._db.explaining():
             self._store.cancel(id)
+            if session := self._store.inputs(id).session_in(self._db.place):
+                for read in (each for each in read_steps(self._db, id).entries.values() if each.kind == SESSION):
+                    mark_cancelled(session, key_at(self._store.get(id).salt, root_of(read.at), read.agent))
 
     def retry(self, id: str) -> None:
         """Queue a failed or cancelled run again. It keeps its finished steps."""
@@ -158,7 +166,7 @@ class Runs:
 
     def export(self, id: str, path: str | os.PathLike[str]) -> None:
         """Write the run's steps so far as a cassette."""
-        file = self._apart_from_the_database(path)
+        file = apart_from_the_database(path, self._db.place)
         with self._db.explaining():
             run = self.get(id)
             recording = read_steps(self._db, id)
@@ -191,17 +199,12 @@ class Runs:
                 if result and now.result:
                     return result
                 if now.status in (records.WAITING, records.CANCELLED):
-                    metadata = {"questions": now.questions}
-                    return Result(None, False, now.status, [Message(TASK_SOURCE, now.task)], metadata, Usage())
+                    so_far = Result(None, False, now.status, [Message(TASK_SOURCE, now.task)], {}, Usage())
+                    account = account_of(now.changes, now.task)
+                    return replace(so_far, metadata={"questions": now.questions}, changes=now.changes, account=account)
             result = records.result_from_json(row.result, member, self._store.inputs(id).context_for)
         assert result
         return result
-
-    def _apart_from_the_database(self, path: str | os.PathLike[str]) -> Path:
-        file = Path(path).expanduser().resolve()
-        if str(file) in (self._db.name + ending for ending in ("", "-wal", "-shm")):
-            raise DurableError(f"{path} is the database itself. Name another file.")
-        return file
 
     def _described(self, rows: list[Row]) -> list[StoredRun]:
         columns, asked = tables.questions.c, defaultdict[str, list[Question]](list)
@@ -226,6 +229,7 @@ class Runs:
                 questions=asked[row.id],
                 created=row.created,
                 context=json.loads(contexts.get(row.id, "null")),
+                changes=records.changes_in(row.result),
             )
             for row in rows
         ]

@@ -1,36 +1,52 @@
 """The runs that a server started for one model, and must itself finish."""
 
 import time
-import uuid
 from collections.abc import Collection
+from hashlib import pbkdf2_hmac
 from typing import Any
 
 import sqlalchemy as sa
 
+from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import Budget, Result
 from zteam.commons.tasks import TaskPackage, task_with
 from zteam.durable.inputs import Inputs
+from zteam.durable.journal import digest
 from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.records import QUEUED, RUNNING, StoredRun
 from zteam.durable.runs import Runs
 from zteam.durable.tables import inputs, runs
-from zteam.runtime.members import Member
+from zteam.runtime.members import Member, everyone_in
 from zteam.sessions import Session
 
 _STARTING_SECONDS = 10  # a new run is its own request's for that long
 
 
 class ServedRuns:
-    def __init__(self, stored: Runs, member: Member) -> None:
+    def __init__(self, stored: Runs, member: Member, approver_key: str | None) -> None:
         self.runs, self._member, self._db = stored, member, stored._db
-        self._own = sa.select(runs).join(inputs, inputs.c.run == runs.c.id).where(inputs.c.served == member.name)
+        # Apps that share a database, and even a name, differ in their agents. A release before this kept only the name.
+        program = f"{member.name}\n{_program_of(member)}\n"
+        keeper = "\n" + pbkdf2_hmac("sha256", (approver_key or "").encode(), member.name.encode(), 100_000, 16).hex()
+        self._served, served = program + keeper, inputs.c.served
+        can_finish = (served == member.name) | served.startswith(program, autoescape=True)
+        every = sa.select(runs).join(inputs, inputs.c.run == runs.c.id)
+        self._to_finish = every.where(can_finish)
+        # An approver still sees the runs that began before the agents were edited.
+        self._own = every.where(can_finish | served.endswith(keeper)) if approver_key else self._to_finish
 
-    def add(self, task: TaskPackage, budget: Budget | None) -> str:
-        id, given = uuid.uuid4().hex, Inputs.of(task, self._member, self._db.place, self._member.name)
+    def add(self, id: str, task: TaskPackage, budget: Budget | None) -> None:
+        given = Inputs.of(task, self._member, self._db.place, self._served)
         with self._db.explaining():
             self.runs._store.add("", [(id, task.instruction)], budget, given, self._member)
-        return id
+
+    def latest_like(self, prefix: str, seconds: float) -> str | None:
+        """The id of the latest run whose id starts so, if it began within that time."""
+        is_like = runs.c.id.between(prefix, prefix + "f" * 32) & (runs.c.created > time.time() - seconds)
+        return next(
+            (each.id for each in self._found(self._to_finish.where(is_like).order_by(runs.c.number.desc()))), None
+        )
 
     def go_on(self, id: str, approved: Collection[str]) -> Result:
         return self.runs._go_on(self._member, id, approved)
@@ -61,7 +77,9 @@ class ServedRuns:
         """Those that were answered or retried, and those whose server died."""
         with self._db.explaining():
             rows = (
-                self._db.execute(self._own.where(runs.c.status.in_([QUEUED, RUNNING]))) if self._db.has_inputs else []
+                self._db.execute(self._to_finish.where(runs.c.status.in_([QUEUED, RUNNING])))
+                if self._db.has_inputs
+                else []
             )
             dead = dead_among(self._db, {row.owner for row in rows if row.status == RUNNING})
         queued = [
@@ -82,3 +100,12 @@ class ServedRuns:
     def _found(self, query: sa.Executable) -> list[StoredRun]:
         with self._db.explaining():
             return self.runs._described(self._db.execute(query)) if self._db.has_inputs else []
+
+
+def _program_of(member: Member) -> str:
+    """A digest of each agent's name, role and tools."""
+    agents = list(everyone_in(member))
+    tools = [with_inner_actions(each.actions, "act") for each in agents if hasattr(each, "prompt_gen")]
+    return digest(
+        str([[each.name, each.role] for each in agents] + [[tool.action_name for tool in own] for own in tools])
+    )

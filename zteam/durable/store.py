@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.errors import AlreadyRunning, ConfigError, DurableError
 from zteam.commons.keys import scrub
 from zteam.commons.results import Budget
 from zteam.durable.database import Database
@@ -94,7 +94,7 @@ class Store:
             if row.status == CANCELLED:
                 raise DurableError(f"The run {id!r} was cancelled. To go on with it: zteam runs retry {id}")
             if row.status == RUNNING and not is_dead(self.db, row.owner):
-                raise DurableError(f"The run {id!r} is already running, in another process or thread.")
+                raise AlreadyRunning(f"The run {id!r} is already running, in another process or thread.")
             unchanged = runs.update().where(_held(id, row.attempt), runs.c.status == row.status)
             claim = unchanged.values(status=RUNNING, owner=owner, attempt=row.attempt + 1, error='""')
             if claimed := self.db.execute(claim.returning(runs)):

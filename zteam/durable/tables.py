@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = 2  # 1 is the same, without `inputs`
+VERSION = 3  # 2 is the same, with no changes in `result`, and 1 has no `inputs` either
 
 metadata = sa.MetaData()
 _Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -24,7 +24,7 @@ runs = sa.Table(
     sa.Column("owner", sa.Text, nullable=False, default=""),
     sa.Column("deaths", sa.Integer, nullable=False, default=0),  # of its owners, since it last made progress
     sa.Column("steps_at_death", sa.Integer, nullable=False, default=0),
-    sa.Column("result", sa.Text, nullable=False, default="null"),
+    sa.Column("result", sa.Text, nullable=False, default="null"),  # until the run ends, only its changes
     sa.Column("error", sa.Text, nullable=False, default='""'),
     sa.Column("created", sa.Double, nullable=False),
 )

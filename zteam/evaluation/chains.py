@@ -1,15 +1,16 @@
-"""Collecting each agent's action chain from a run's events."""
+"""Collecting each agent's action chain from a run."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, ThinkAct
-from zteam.agents.feedback import REPEAT_WARNING
+from zteam.actions.inner import INNER_NAMES, ThinkAct
 from zteam.commons.briefing import briefing_of
-from zteam.commons.events import ActionTaken, AgentFinished, AgentStarted, Event, Observed
+from zteam.commons.events import AgentFinished, Event
 from zteam.commons.results import COMPLETED
-from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import Worded, clip, has_failed
-from zteam.prompts.chains import SAME_REPLY, Example
+from zteam.commons.steps import Step
+from zteam.commons.text import as_text, clip
+from zteam.prompts.chains import Example, thought_in
 from zteam.prompts.example_files import to_data
 from zteam.prompts.wording import wording_for
 from zteam.runtime.scope import this_scope
@@ -22,42 +23,34 @@ class ChainCollector:
 
     def __init__(self) -> None:
         self.chains: dict[str, list[Any]] = {}
-        self._open: dict[str, tuple[Example, list[AgentAct]]] = {}
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, AgentStarted):
-            task = this_scope().task
-            self._open[event.address] = Example(briefing_of(task).task if task else event.task, []), []
-        if event.address not in self._open:
-            return
-        example, running = self._open[event.address]
-        if isinstance(event, ActionTaken):
-            running.append(AgentAct(name=event.name, params=event.params))
-        elif isinstance(event, Observed):
-            example.chain.append((running.pop(0), event.observation))
-        elif isinstance(event, AgentFinished):
-            del self._open[event.address]
-            if event.message.stop_reason == COMPLETED and (chain := without_mistakes(example.task, example.chain)):
-                chain = [(act, str(clip(seen, _LONGEST_OBSERVATION))) for act, seen in chain]
-                self.chains.setdefault(event.source, []).append(to_data(Example(example.task, chain)))
+        if isinstance(event, AgentFinished) and event.message.stop_reason == COMPLETED and (scope := this_scope()).task:
+            task = briefing_of(scope.task).task
+            links = [
+                link
+                for each in without_mistakes(task, scope.steps)
+                for link in (*thought_in(each), (each.act, each.result))
+            ]
+            if chain := [(act, str(clip(as_text(seen), _LONGEST_OBSERVATION))) for act, seen in links]:
+                self.chains.setdefault(event.source, []).append(to_data(Example(task, chain)))
 
 
-def without_mistakes(task: str, steps: ActObsChainType) -> ActObsChainType:
+def without_mistakes(task: str, steps: Sequence[Step]) -> list[Step]:
     """Without each mistake and the thoughts around it. Empty if the answer came of a mistake, and not of a call."""
-    chain: ActObsChainType = []
-    astray, thinks = False, any(act.name == ThinkAct.action_name for act, _ in steps)
-    for act, seen in steps:
-        if has_failed(seen) or (isinstance(seen, Worded) and REPEAT_WARNING in seen):
-            while chain and chain[-1][0].name == ThinkAct.action_name:
-                chain.pop()
+    kept: list[Step] = []
+    astray, thinks = False, any(each.thought or each.call.name == ThinkAct.action_name for each in steps)
+    for step in steps:
+        has_thought = bool(kept) and kept[-1].call.name == ThinkAct.action_name
+        if step.error or step.repeats:
+            while kept and kept[-1].call.name == ThinkAct.action_name:
+                kept.pop()
             astray = True
-        elif act.name in INNER_NAMES:
-            if not astray:
-                chain.append((act, seen))
-        else:
-            if thinks and not (chain and chain[-1][0].name == ThinkAct.action_name):  # its grammar demands a thought
-                thought = {INNER_ACT_KEY: wording_for(task).next_call.format(name=act.name)}
-                chain.append((AgentAct(name=ThinkAct.action_name, params=thought), SAME_REPLY))
-            chain.append((act, seen))
+        elif step.call.name not in INNER_NAMES:
+            if thinks and not has_thought and (astray or not step.thought):  # its grammar demands a thought
+                step = replace(step, thought=wording_for(task).next_call.format(name=step.call.name))
+            kept.append(step)
             astray = False
-    return [] if astray else chain
+        elif not astray:
+            kept.append(step)
+    return [] if astray else kept

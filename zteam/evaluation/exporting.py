@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from zteam.agents import BaseAgent, ChatAgent
-from zteam.agents.attempt import attempt_of
+from zteam.agents.hooks import loop_for
+from zteam.agents.turn import AgentTurn
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import ChatMessage, Request
 from zteam.commons.errors import CassetteError, ConfigError
@@ -90,24 +91,23 @@ def _conversation(member: Any, task: TaskPackage, answer: str, wanted: str | Non
         return _as_data(Request([*prompt.messages, ChatMessage("assistant", answer)], prompt.settings), profile)
     if not isinstance(member, BaseAgent):
         return {}
-    attempt = attempt_of(task, member.id)
-    if not (chain := without_mistakes(briefing_of(task).task, attempt.chain)):
+    if not (steps := without_mistakes(briefing_of(task).task, this_scope().steps)):
         return {}
-    prompt = member._prompt(task, chain, attempt)
-    name = wanted or attempt.reply.format
+    loop = loop_for(member, task)
+    prompt, name = loop.prompt(steps), wanted or loop.attempt.format
     name = name if FORMATS[name].suits(prompt) else "text"
     request = FORMATS[name].write(prompt, profile)
     messages = request.messages[:-1]  # the last is the observation of Finish
     if name == "json":
-        messages = list(_as_json(messages, member))
+        messages = list(_as_json(messages, loop))
     return _as_data(replace(request, messages=messages), profile)
 
 
-def _as_json(messages: Any, agent: BaseAgent) -> Iterator[ChatMessage]:
+def _as_json(messages: Any, turn: AgentTurn) -> Iterator[ChatMessage]:
     for message in messages:
-        reading = read_reply(message.text if message.role == "assistant" else "", agent._callable_actions())
+        reading = read_reply(message.text if message.role == "assistant" else "", turn.callable_actions)
         for act in reading.acts[:1]:
-            written = {"thought": reading.thought} if agent.reasoning_type.endswith("react") else {}
+            written = {"thought": reading.thought} if turn.agent.reasoning_type.endswith("react") else {}
             text = json.dumps(written | {"action": act.name, "arguments": act.params}, ensure_ascii=False)
             message = replace(message, text=text)
         yield message

@@ -14,7 +14,6 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, cast
 
-from zteam.agents.roster import everyone_in
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.events import AgentFinished, CallFinished, Event
 from zteam.commons.files import write_text
@@ -28,7 +27,7 @@ from zteam.evaluation.scorers import SCORERS, accepted_answers
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
 from zteam.recording import cassette
 from zteam.runtime.effects import MODEL, TOOL
-from zteam.runtime.members import Member, check_member, member_scope, run_member
+from zteam.runtime.members import Member, check_member, everyone_in, member_scope, run_member
 from zteam.runtime.run import Listener
 from zteam.runtime.scope import this_scope
 

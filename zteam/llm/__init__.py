@@ -2,5 +2,6 @@
 
 from zteam.llm.client import LLM
 from zteam.llm.fallback import Fallback
+from zteam.llm.model import ChatModel, TextModel
 
-__all__ = ["LLM", "Fallback"]
+__all__ = ["LLM", "ChatModel", "Fallback", "TextModel"]

@@ -5,17 +5,15 @@ import random
 import threading
 import time
 import warnings
-from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
 from zteam.commons.chat import Prompt, Reply, Request
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.network import is_private
-from zteam.commons.results import Usage
+from zteam.commons.results import usage_of_reply
 from zteam.commons.text import as_text, estimate_tokens
 from zteam.llm import facts, wire
 from zteam.llm.endpoint import Endpoint, check_endpoint, find_endpoint, local_endpoint, public_url
@@ -129,12 +127,17 @@ class LLM(TypedModel):
         return self._endpoint.url
 
     @property
+    def is_hosted(self) -> bool:
+        """Whether its server is outside this machine and the private network."""
+        return bool(self.base_url) and not is_private(urlsplit(self.base_url or "").hostname or "")
+
+    @property
     def context_window(self) -> int:
         """In tokens: what was given, else what the server reported, else a guess."""
         assumed = facts.SERVER_BY_OWNER[facts.LOCAL_OWNER].assumed_window if self._endpoint.is_local else None
         return self._context_window or self._profile.window or assumed or DEFAULT_WINDOW
 
-    def _answer(self, prompt: Prompt) -> Reply:
+    def reply_to(self, prompt: Prompt) -> Reply:
         scope, transport = this_scope(), self._connect()
         failures, deadline = 0, time.monotonic() + self.timeout
         while True:
@@ -173,13 +176,9 @@ class LLM(TypedModel):
                 self._transport = LocalTransport(self._endpoint.model or "")
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
-                # On a stack of its own: deep in a run, CPython keeps mapping stack chunks, and imports a fifth slower.
-                with suppress(RuntimeError):  # no thread starts while Python exits
-                    (loader := threading.Thread(target=import_module, args=["openai"], daemon=True)).start()
-                    loader.join()
                 from zteam.llm.transport import Transport
 
-                self._profile.is_hosted = not is_private(urlsplit(url).hostname or "")
+                self._profile.is_hosted = self.is_hosted
                 self._transport = Transport(url, self.api_key, self._max_concurrency)
             return self._transport
 
@@ -211,7 +210,7 @@ class LLM(TypedModel):
             warnings.warn(f"A hook works on the prompt as text, so it is sent as {format}, not native.", stacklevel=2)
         request = FORMATS[format].write(prompt, profile)
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
-        is_watched = scope.run.streaming and not prompt.is_aside
+        is_watched = scope.run.streaming and not prompt.is_side_question
         if (is_watched or Remedy.STREAM in profile.needs) and "stream" not in profile.refused:
             given |= {"stream": True, "stream_options": {"include_usage": True}}
         body = {"model": self.model_name or "", **wire.request_body(request, profile, window)}
@@ -225,7 +224,7 @@ class LLM(TypedModel):
         if written is None:
             written = estimate_tokens(reply.text + reply.reasoning + as_text(reply.calls or ""))
         read = size_of(request.messages) if read is None else read
-        scope.charge(Usage._of_model(self.model_name or "default", read, written))
+        scope.charge(usage_of_reply(self.model_name or "default", read, written))
         # A template that opens a think block makes llama.cpp report what a grammar wrote as reasoning.
         is_unsaid = isinstance(request.constraint, str) and not (reply.text or reply.calls or reply.cut_off)
         if is_unsaid and profile.server.constrains_reasoning and "reasoning_content" in reply.echo:
@@ -237,10 +236,7 @@ class LLM(TypedModel):
         if not (reply.text or reply.calls):
             cause = "the model used all its tokens on reasoning. Raise max_tokens" if reply.cut_off else "no content"
             raise EmptyReply(f"its reply was empty ({cause}).", Remedy.RETRY, wait=0)
-        guided = self.guide and profile.server is not facts.UNKNOWN
-        return replace(
-            reply, model=self.model_name, server=profile.server.name, window=self.context_window, guided=guided
-        )
+        return replace(reply, model=self.model_name, server=profile.server.name, window=self.context_window)
 
     def _learn(self, failure: Failure, format: str, request: Request, body: dict[str, Any]) -> bool:
         """Whether a refusal taught anything."""

@@ -1,5 +1,6 @@
 """`Fallback`: several models as one."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,10 +8,12 @@ from functools import partial
 from zteam.commons.chat import ChatMessage, Prompt, Reply
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.keys import describe_error
-from zteam.commons.results import Usage
-from zteam.llm.model import Model, TypedModel, answer_of, check_model, window_of
+from zteam.commons.results import usage_of_reply
+from zteam.llm.model import CannotSee, Model, TypedModel, answer_of, check_model, needs_help, window_of
 from zteam.llm.window import fit
 from zteam.runtime.scope import this_scope
+
+log = logging.getLogger("zteam")
 
 
 class Fallback(TypedModel):
@@ -32,10 +35,10 @@ class Fallback(TypedModel):
         return max(map(window_of, self.models))
 
     @property
-    def takes_asides(self) -> bool:
-        return all(getattr(each, "takes_asides", True) for each in self.models)
+    def guide(self) -> bool:
+        return needs_help(self.models[0])
 
-    def _answer(self, prompt: Prompt) -> Reply:
+    def reply_to(self, prompt: Prompt) -> Reply:
         scope, errors = this_scope(), []
         for tier, model in list(enumerate(self.models))[prompt.tier :]:
             fitted = replace(prompt, messages=fit(prompt.messages, window_of(model))) if prompt.window else prompt
@@ -43,14 +46,19 @@ class Fallback(TypedModel):
                 fitted = replace(fitted, with_native_calls=partial(_for_tier, prompt.with_native_calls, tier))
             try:
                 reply = answer_of(model)(fitted)
-            except (ConfigError, CassetteError):
-                raise
             except Exception as error:
+                is_last = tier + 1 == len(self.models)
+                if isinstance(error, ConfigError | CassetteError) and (is_last or not isinstance(error, CannotSee)):
+                    raise
                 errors.append(error)
+                if not is_last:  # or a wrong key would send every task to the costly model, unnoticed
+                    log.warning(
+                        "Model %d of a Fallback failed, so the next takes over: %r", tier + 1, describe_error(error)
+                    )
                 continue
             if reply.server is None:  # an `LLM` counts for itself
                 name = getattr(model, "model_name", None) or f"{type(model).__name__} {tier + 1}"
-                scope.charge(Usage._of_model(name, 0, 0))
+                scope.charge(usage_of_reply(name, 0, 0))
                 reply = replace(reply, model=name)
             return replace(reply, tier=tier)
         failure = LLMError("No model gave an answer. " + " ".join(map(describe_error, errors)))

@@ -5,22 +5,38 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
+from inspect import getattr_static
 from typing import Any, NamedTuple, Protocol
 
-from zteam.commons.chat import Exchange, Prompt, Reply, Settings
+from zteam.commons.chat import Prompt, Reply, Settings
 from zteam.commons.errors import ConfigError
 from zteam.commons.events import Token
 from zteam.commons.text import as_text
-from zteam.llm.edits import with_edits
+from zteam.llm.profile import Profile
+from zteam.llm.text_models import Exchange, pending, pending_exchange, with_edits
 from zteam.llm.window import DEFAULT_WINDOW
+from zteam.llm.wire import as_sent
 from zteam.runtime.effects import MODEL, effect
 from zteam.runtime.scope import current_scope, this_scope
 
 
-class Model(Protocol):
-    """All that an agent needs of a model."""
+class TextModel(Protocol):
+    """A model of your own that takes the whole prompt as one string, and returns its reply."""
 
     def run(self, prompt: str, /) -> Any: ...
+
+
+class ChatModel(Protocol):
+    """A model of your own that takes messages in OpenAI's form, with "role" and "content", and returns its reply."""
+
+    def run_messages(self, messages: list[dict[str, Any]], /) -> Any: ...
+
+
+Model = TextModel | ChatModel
+
+
+class CannotSee(ConfigError):
+    """The task has images, and the model takes none."""
 
 
 class _Trial(NamedTuple):
@@ -42,25 +58,35 @@ class TypedModel:
         typed = with_edits(exchange.prompt, prompt)
         if exchange.prompt and prompt != exchange.prompt.text:  # it may now ask for something other than an action
             typed = replace(typed, shape=None, settings=Settings())
-        exchange.reply = recorded(typed, self._answer)
+        exchange.reply = recorded(typed, self.reply_to)
         return exchange.reply.text
 
-    def _answer(self, prompt: Prompt) -> Reply:
+    def reply_to(self, prompt: Prompt) -> Reply:
         raise NotImplementedError
 
 
 def ask(model: Model, prompt: Prompt) -> Reply:
     if trial := _trial.get():
         model, settings = trial.model or model, replace(prompt.settings, temperature=trial.temperature)
-        prompt = prompt if prompt.is_aside else replace(prompt, settings=settings)
+        prompt = prompt if prompt.is_side_question else replace(prompt, settings=settings)
     return recorded(prompt, answer_of(model))
 
 
-def answer_of(model: Model) -> Callable[[Prompt], Reply]:
-    run = model.run
-    if getattr(run, "__func__", None) is TypedModel.run:
-        return run.__self__._answer  # type: ignore[attr-defined, no-any-return]
-    return partial(through_text, run)
+def answer_of(model: Any) -> Callable[[Prompt], Reply]:
+    """How to put a prompt to this kind of model."""
+    if getattr(getattr(model, "run", None), "__func__", None) is TypedModel.run:
+        return model.run.__self__.reply_to  # type: ignore[no-any-return]
+    return partial(_through_messages, model) if _takes_messages(model) else partial(through_text, model.run)
+
+
+def _takes_messages(model: Any) -> bool:
+    return getattr_static(model, "run_messages", None) is not None  # a mock seems to have every method
+
+
+def needs_help(model: Any) -> bool:
+    """Whether it runs on the user's own machines, where models are small, and they have not turned help off."""
+    model = (trial.model if (trial := _trial.get()) else None) or model
+    return getattr(model, "guide", False) is True and not getattr(model, "is_hosted", False)
 
 
 @contextmanager
@@ -74,31 +100,17 @@ def trying(model: Model | None, temperature: float) -> Iterator[None]:
 
 
 def through_text(run: Callable[[str], Any], prompt: Prompt) -> Reply:
-    """Ask something that takes a string. If it hands that to an `LLM`, the prompt's structure is found again."""
+    """Ask a model that takes a string. If it hands that to an `LLM`, the prompt's structure is found again."""
     with pending(Exchange(prompt)) as exchange:
         said = run(prompt.text)
-    if prompt.task_images and not (exchange.reply or getattr(getattr(run, "__self__", None), "takes_images", False)):
-        raise ConfigError("The task has images, but a model whose run(prompt) takes only text cannot see. Use an LLM.")
+    if prompt.task_images and not exchange.reply:
+        raise CannotSee("The task has images, but a model whose run(prompt) takes only text cannot see. Use an LLM.")
     return replace(exchange.reply or Reply(""), text="" if said is None else as_text(said))
 
 
-@contextmanager
-def pending(exchange: Exchange) -> Iterator[Exchange]:
-    """Where zteam's own method finds the structure again, when a user's code calls it with a string."""
-    scope = current_scope()
-    if scope is None:
-        yield exchange
-        return
-    outer, scope.exchange = scope.exchange, exchange
-    try:
-        yield exchange
-    finally:
-        scope.exchange = outer
-
-
-def pending_exchange() -> Exchange:
-    scope = current_scope()
-    return (scope and scope.exchange) or Exchange()
+def _through_messages(model: ChatModel, prompt: Prompt) -> Reply:
+    said = model.run_messages(list(as_sent(prompt.messages, Profile())))
+    return Reply("" if said is None else as_text(said))
 
 
 def recorded(prompt: Prompt, answer: Callable[[Prompt], Reply], name: str = "") -> Reply:
@@ -114,15 +126,17 @@ def recorded(prompt: Prompt, answer: Callable[[Prompt], Reply], name: str = "") 
         return reply.to_data()
 
     reply = Reply.from_data(effect(MODEL, prompt, perform, name=name))
-    if caller and not (streamed or prompt.is_aside):  # a replay, or a model that cannot stream
+    if caller and not (streamed or prompt.is_side_question):  # a replay, or a model that cannot stream
         caller.emit(Token, reply.text)
     return reply
 
 
 def check_model(llm: Any) -> None:
     # Agents that replace the loop pass None.
-    if llm is not None and not callable(getattr(llm, "run", None)):
-        raise ConfigError(f"llm must be an LLM, or an object with run(prompt), not a {type(llm).__name__}.")
+    if llm is not None and not (callable(getattr(llm, "run", None)) or _takes_messages(llm)):
+        raise ConfigError(
+            f"llm must be an LLM, or have run(prompt) or run_messages(messages), which a {type(llm).__name__} does not."
+        )
 
 
 def window_of(llm: Any) -> int:

@@ -18,7 +18,7 @@ OnToken = Callable[[str, bool], None]  # the text, and whether it is reasoning
 
 def tokens_to(scope: Scope) -> OnToken:
     scope.streamed = True
-    return (lambda *_: None) if getattr(scope.request, "is_aside", False) else partial(scope.emit, Token)
+    return (lambda *_: None) if getattr(scope.request, "is_side_question", False) else partial(scope.emit, Token)
 
 
 def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:

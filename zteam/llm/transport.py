@@ -10,9 +10,9 @@ import httpx2
 import openai
 from pydantic_core import PydanticSerializationError, to_json
 
+from zteam.llm.client_pool import ClientPool
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
-from zteam.llm.lanes import Lanes
 from zteam.llm.replies import decode
 from zteam.llm.streams import assemble, events, tokens_to
 from zteam.runtime.scope import Scope
@@ -26,7 +26,7 @@ class Transport:
     def __init__(self, url: str, key: str | None, max_concurrency: int) -> None:
         self._has_key = bool(key)
         self._url = url.partition("?")[0].rstrip("/") + "/"
-        self._lanes = Lanes(url, key, max_concurrency)
+        self._clients = ClientPool(url, key, max_concurrency)
         unsent = ["x-stainless-retry-count", "x-stainless-read-timeout"] + ["Authorization"] * (not key)
         self._headers: dict[str, Any] = dict.fromkeys(unsent, openai.omit)
 
@@ -34,7 +34,7 @@ class Transport:
         """`None` when the server will not say: the chat request that follows reports any real fault."""
         options: openai.RequestOptions = {"timeout": min(seconds, _PROBE_SECONDS), "headers": self._headers}
         try:
-            with self._lanes.free_client(scope) as client:
+            with self._clients.free_client(scope) as client:
                 return client.get(urljoin(self._url, path), cast_to=object, options=options)
         except openai.APIStatusError as error:
             failure = from_status(error.status_code, error.body, None, {"model": ""}, self._has_key)
@@ -45,7 +45,7 @@ class Transport:
         return None
 
     def complete(self, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
-        with self._lanes.free_client(scope) as client:
+        with self._clients.free_client(scope) as client:
             return self._post(client, request, scope.seconds_left(seconds), scope)
 
     def _post(self, client: openai.OpenAI, request: dict[str, Any], seconds: float, scope: Scope) -> Any:

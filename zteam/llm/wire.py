@@ -23,7 +23,7 @@ def request_body(request: Request, profile: Profile, window: int) -> dict[str, A
         used = sum(each.size for each in request.messages) + len(as_text(request.tools)) // 3
         cap = min(cap, max(window - used, reply_room(window)))
     body: dict[str, Any] = {
-        "messages": list(_messages(request.messages, profile)),
+        "messages": list(as_sent(request.messages, profile)),
         "temperature": settings.temperature,
         "max_tokens": cap,
         "stop": settings.stop and [settings.stop],
@@ -63,8 +63,8 @@ def without_refused(body: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     return {name: value for name, value in body.items() if value is not None and name not in refused}
 
 
-def _messages(messages: Sequence[ChatMessage], profile: Profile) -> Iterator[dict[str, Any]]:
-    """Only a user's message may hold images, so those of tools follow their results."""
+def as_sent(messages: Sequence[ChatMessage], profile: Profile) -> Iterator[dict[str, Any]]:
+    """In OpenAI's form. Only a user's message may hold images, so those of tools follow their results."""
     waiting: list[Image] = []
     for message, following in pairwise([*messages, None]):
         assert message

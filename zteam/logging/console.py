@@ -13,7 +13,7 @@ from zteam.commons.tasks import AgentAct, TaskPackage
 from zteam.commons.terminal import printable
 from zteam.commons.text import as_text
 from zteam.logging.base import BaseAgentLogger
-from zteam.prompts.chains import SAME_REPLY, UNREADABLE
+from zteam.prompts.chains import PART_OF_NEXT
 from zteam.protocol import format_action
 from zteam.runtime.scope import current_scope
 
@@ -53,7 +53,7 @@ class AgentLogger(BaseAgentLogger):
     def take_action(self, action: AgentAct, agent_name: str, step_idx: int) -> None:
         if action.name in (ThinkAct.action_name, PlanAct.action_name):
             label, text = action.name.lower(), as_text(action.params.get(INNER_ACT_KEY, ""))
-        elif action.name == UNREADABLE:
+        elif not action.name:
             label, text = "says", action.desc or ""
         elif action.name == FinishAct.action_name:
             return  # shown as the answer, once it is accepted
@@ -62,7 +62,7 @@ class AgentLogger(BaseAgentLogger):
         self._show(label, _shorten(text, _LONGEST_LINE), agent_name)
 
     def get_obs(self, obs: Any) -> None:
-        if not any(obs is routine for routine in (SAME_REPLY, DEF_INNER_ACT_OBS, TASK_COMPLETED)):
+        if not any(obs is routine for routine in (PART_OF_NEXT, DEF_INNER_ACT_OBS, TASK_COMPLETED)):
             self._show("sees", _shorten(as_text(obs), self.OBS_OFFSET))
 
     def end_execute(self, task: TaskPackage, agent_name: str) -> None:

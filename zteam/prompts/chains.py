@@ -1,23 +1,21 @@
-"""Writing action chains, an agent's own and its examples, as replies and observations."""
+"""Action chains, the form that examples and Zigent's hooks give steps."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, FinishAct, ThinkAct
+from zteam.commons.chat import Call
 from zteam.commons.keys import scrub
+from zteam.commons.replay_keys import PromptText, replay_key_of
+from zteam.commons.steps import Outcome, Step
 from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import Worded, as_text, basis_of
+from zteam.commons.text import as_text
 from zteam.protocol.formatting import format_reply
 
-# The observation of a thought that came in the same reply as the next action.
-SAME_REPLY = Worded(DEF_INNER_ACT_OBS)
-# The observation of an answer that was sent back, being an example's.
-COPIED = Worded("That is the example's answer. Give it again only if it truly answers this task.", failed=True)
-# The name of the step that stands for a reply with no readable action; its `desc` is the reply.
-UNREADABLE = ""
-
+# In a chain, the observation of a thought that came in the same reply as the next action.
+PART_OF_NEXT = PromptText(DEF_INNER_ACT_OBS)
 _LONGEST_COMPARED = 500
 
 
@@ -43,36 +41,41 @@ class Example:
                 lines.append(f"Observation: {as_text(observation)}")
         return "\n".join(lines + [f"Thought: {thought}" for thought in thoughts])
 
-    def basis(self) -> dict[str, Any]:
+    def replay_key(self) -> dict[str, Any]:
         steps = [[act.name, act.params, as_text(observation)] for act, observation in self.chain]
         return {"task": self.task, "steps": steps}
 
 
-def turns(chain: ActObsChainType) -> Iterator[tuple[str, AgentAct, Any]]:
-    """Each step's thought, action and observation."""
+def thought_in(step: Step) -> ActObsChainType:
+    """The step's thought as a chain holds it, which is as a Think of its own."""
+    if not step.thought:
+        return []
+    return [(AgentAct(name=ThinkAct.action_name, params={INNER_ACT_KEY: step.thought}), PART_OF_NEXT)]
+
+
+def steps_of(chain: ActObsChainType) -> Iterator[tuple[AgentAct, Step]]:
+    """Each action of a chain, with what the chain says of its step. That does not include how it went."""
     thought = ""
     for act, observation in chain:
-        if observation is SAME_REPLY:
+        if observation is PART_OF_NEXT:
             thought = _thought(act)
             continue
-        yield thought, act, observation
+        outcome: Outcome = "done" if act.name else "invalid"
+        yield act, Step(Call(act.name, act.params), observation, outcome, "program", thought, unread=act.desc)
         thought = ""
 
 
-def chain_basis(chain: ActObsChainType) -> list[Any]:
-    return [
-        None if act.name == UNREADABLE else [act.name, act.params, _compared(observation)]
-        for act, observation in chain
-        if observation is not SAME_REPLY
-    ]
+def steps_key(steps: Iterable[Step]) -> list[Any]:
+    """The steps as a cassette compares them."""
+    return [[each.call.name, each.call.arguments, _compared(each.result)] if each.call.name else None for each in steps]
 
 
 def _compared(observation: Any) -> Any:
     """A long result is already in the cassette once, so its start and a digest stand for it."""
-    basis = basis_of(observation)
-    text = as_text(basis)
+    replay_key = replay_key_of(observation)
+    text = as_text(replay_key)
     if len(text) <= _LONGEST_COMPARED:
-        return basis
+        return replay_key
     digest = hashlib.sha256(scrub(text).encode(errors="replace")).hexdigest()[:16]
     return f"{scrub(text)[:_LONGEST_COMPARED]}... sha256:{digest}"
 

@@ -39,13 +39,15 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
         _say(fitted, "user", f"Task: {clip_to_tokens(briefing.task, window // 8)}")
     if briefing.images:
         fitted[-1] = replace(fitted[-1], images=briefing.images, opens_task=True)
-    return Prompt(fitted, lambda: {"role": role, **conversation_basis(briefing)}, _SETTINGS, window=window)
+    return Prompt(fitted, lambda: {"role": role, **conversation_key(briefing)}, _SETTINGS, window=window)
 
 
-def conversation_basis(briefing: Briefing) -> dict[str, Any]:
-    basis: dict[str, Any] = {"history": pairs(briefing.earlier), "task": briefing.task}
-    basis |= {"images": [each.digest for each in briefing.images]} if briefing.images else {}
-    return basis | ({"said": pairs(briefing.said), "notes": briefing.notes} if briefing.said or briefing.notes else {})
+def conversation_key(briefing: Briefing) -> dict[str, Any]:
+    replay_key: dict[str, Any] = {"history": pairs(briefing.earlier), "task": briefing.task}
+    replay_key |= {"images": [each.digest for each in briefing.images]} if briefing.images else {}
+    return replay_key | (
+        {"said": pairs(briefing.said), "notes": briefing.notes} if briefing.said or briefing.notes else {}
+    )
 
 
 def _say(messages: list[ChatMessage], role: str, text: str) -> None:

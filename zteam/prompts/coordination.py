@@ -6,9 +6,9 @@ from typing import Any
 
 from zteam.commons.briefing import pairs, quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import TASK_SOURCE, Message
-from zteam.commons.text import Worded, clip, clip_to_tokens
-from zteam.prompts.wording import is_chinese
+from zteam.commons.text import clip, clip_to_tokens, is_chinese
 from zteam.protocol.choices import LEAD_INS
 from zteam.protocol.shapes import ChoiceShape
 
@@ -67,7 +67,7 @@ def ask_again(prompt: Prompt, reply: str, names: Sequence[str]) -> Prompt:
         ChatMessage("assistant", clip(reply, 300).strip() or "..."),
         ChatMessage("user", f"Reply with exactly one of these, and nothing else: {', '.join(names)}"),
     ]
-    return _constrained([*prompt.messages, *retry], prompt.basis, names, prompt.window)
+    return _constrained([*prompt.messages, *retry], prompt.replay_key, names, prompt.window)
 
 
 def agreement_prompt(task: str, first: str, second: str, window: int) -> Prompt:
@@ -77,7 +77,7 @@ def agreement_prompt(task: str, first: str, second: str, window: int) -> Prompt:
 
 
 def position_note(task: str, round_number: int) -> str:
-    return Worded(_POSITION_NOTES[is_chinese(task)][round_number > 1], {"round": round_number})
+    return PromptText(_POSITION_NOTES[is_chinese(task)][round_number > 1], {"round": round_number})
 
 
 def _choice_prompt(
@@ -92,8 +92,13 @@ def _choice_prompt(
         "history": history,
         "participants": ", ".join(names),
     }
-    basis = {"selector_prompt": users_own, "members": list(roles.items()), "said": pairs(messages), "choices": names}
-    return _constrained([ChatMessage("user", _fill(template, values))], basis, names, window)
+    replay_key = {
+        "selector_prompt": users_own,
+        "members": list(roles.items()),
+        "said": pairs(messages),
+        "choices": names,
+    }
+    return _constrained([ChatMessage("user", _fill(template, values))], replay_key, names, window)
 
 
 def _fill(template: str, values: dict[str, str]) -> str:
@@ -101,5 +106,7 @@ def _fill(template: str, values: dict[str, str]) -> str:
     return re.sub(r"\{(\w+)\}", lambda slot: values.get(slot[1], slot[0]), template)
 
 
-def _constrained(messages: list[ChatMessage], basis: Any, choices: Sequence[str], window: int | None) -> Prompt:
-    return Prompt(messages, basis, _SETTINGS, ChoiceShape(choices, () if choices is _YES_OR_NO else LEAD_INS), window)
+def _constrained(messages: list[ChatMessage], replay_key: Any, choices: Sequence[str], window: int | None) -> Prompt:
+    return Prompt(
+        messages, replay_key, _SETTINGS, ChoiceShape(choices, () if choices is _YES_OR_NO else LEAD_INS), window
+    )

@@ -6,7 +6,7 @@ from zteam.actions.inner import INNER_ACT_KEY, FinishAct
 from zteam.actions.typed_finish import TypedFinish
 from zteam.commons.briefing import quote
 from zteam.commons.chat import Call, ChatMessage
-from zteam.commons.history import SYSTEM_SOURCE, calls_of, latest_turns
+from zteam.commons.history import SYSTEM_SOURCE, calls_of, changes_told, latest_turns
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import clip_to_tokens
@@ -31,7 +31,7 @@ def earlier_turns(
         written.append(ChatMessage("user", text, opens_task=True))
         written += _calls(message, len(written), window, native)
         written.append(ChatMessage("assistant", message.content or "..." if native else _finish(message, shape)))
-        heard = []
+        heard = changes_told(message)
     return written, [*(each for each in latest if each.source == SYSTEM_SOURCE), *heard]
 
 

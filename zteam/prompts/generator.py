@@ -9,13 +9,14 @@ from zteam.actions.parameters import signature_of
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Prompt, Settings
 from zteam.commons.errors import ConfigError
+from zteam.commons.steps import Step
 from zteam.commons.tasks import ActObsChainType, AgentAct, TaskPackage, as_task
-from zteam.llm.model import pending_exchange
+from zteam.llm.text_models import pending_exchange
 from zteam.llm.window import DEFAULT_WINDOW
-from zteam.prompts.chains import COPIED, UNREADABLE, Example, chain_basis
+from zteam.prompts.chains import Example, steps_key, steps_of
 from zteam.prompts.instructions import Instruction, instruction_text
 from zteam.prompts.setup import Setup
-from zteam.prompts.transcript import NativeTranscript, Origins, Transcript
+from zteam.prompts.transcript import NativeTranscript, Transcript
 from zteam.runtime.scope import current_scope
 
 _USUAL = Settings(0, 1024, "\nObservation:")
@@ -25,7 +26,7 @@ _ROOMY = Settings(0, 4096)
 class BasePromptGen:
     """Override `action_prompt` to write your own prompt."""
 
-    _asks_everyone = False
+    asks_everyone = False
 
     def __init__(self, agent_role: str | None = None, constraint: str = "", instruction: Instruction = "") -> None:
         self.agent_role = agent_role
@@ -56,50 +57,54 @@ class BasePromptGen:
         **kwargs: Any,
     ) -> str:
         """The prompt for the next step. `labor_agents_doc` describes each member by name."""
-        prompt = self._write(task, actions, action_chain, labor_agents_doc, {}, example_type, example)
+        steps = [step for _, step in steps_of(action_chain)]
+        prompt = PromptWriter().write(self, task, actions, steps, labor_agents_doc, example_type, example)
         pending_exchange().prompt = prompt
         return prompt.text
 
-    def _write(
+
+class PromptWriter:
+    """Writes the prompts of one task. It keeps what it has written, so that a step only adds to it."""
+
+    _inputs: Any = None
+
+    def write(
         self,
+        generator: BasePromptGen,
         task: TaskPackage,
         actions: Sequence[BaseAction],
-        action_chain: ActObsChainType,
+        steps: list[Step],
         members: dict[str, str] | None,
-        origins: Origins,
         example_type: str = "action",
         example: str | None = None,
     ) -> Prompt:
-        chain = list(action_chain)
         setup = Setup(
             scope.agent if (scope := current_scope()) else "",
-            self.agent_role or "",
-            instruction_text(self.instruction),
-            self.constraint or "",
+            generator.agent_role or "",
+            instruction_text(generator.instruction),
+            generator.constraint or "",
             list(actions),
             dict(members or {}),
-            [example] if example else list(self.examples.get(example_type, ())),
+            [example] if example else list(generator.examples.get(example_type, ())),
             briefing_of(task),
-            self.context_window,
-            self._asks_everyone,
-            hides_examples=any(seen is COPIED for _, seen in chain),
+            generator.context_window,
+            generator.asks_everyone,
         )
         # A program may change an action in place.
         inputs = setup, [(each.action_name, each.action_desc, signature_of(each)) for each in actions]
-        kept = task._transcripts
-        if id(self) not in kept or kept[id(self)][0] != inputs:
-            kept[id(self)] = inputs, Transcript(setup), NativeTranscript(setup)
-        (setup, _), as_text, natively = kept[id(self)]
+        if inputs != self._inputs:
+            self._inputs, self._as_text, self._natively = inputs, Transcript(setup), NativeTranscript(setup)
+        setup = self._as_text.setup
         return Prompt(
-            as_text.up_to(chain, origins),
-            lambda: setup.basis | {"steps": chain_basis(chain)},
-            settings_after(chain),
+            self._as_text.up_to(steps),
+            lambda: setup.replay_key | {"steps": steps_key(steps)},
+            settings_after(steps),
             setup.shape,
             setup.window,
-            partial(natively.up_to, chain, origins),
+            partial(self._natively.up_to, steps),
         )
 
 
-def settings_after(chain: ActObsChainType) -> Settings:
-    """After an unreadable reply, the cap or the stop word may be what cut it."""
-    return _ROOMY if chain and chain[-1][0].name == UNREADABLE else _USUAL
+def settings_after(steps: Sequence[Step]) -> Settings:
+    """The next reply's settings. After an unreadable one, the cap or the stop word may be what cut it."""
+    return _ROOMY if steps and not steps[-1].call.name else _USUAL

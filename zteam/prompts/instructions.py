@@ -7,7 +7,7 @@ from typing import Any
 from zteam.commons.keys import describe_error
 from zteam.commons.text import as_text
 from zteam.runtime.awaiting import settled
-from zteam.runtime.effects import ruled
+from zteam.runtime.effects import recorded_decision
 from zteam.runtime.scope import current_context, current_scope, program_error
 
 Instruction = str | Callable[..., Any]
@@ -21,7 +21,7 @@ def instruction_text(instruction: Instruction | None) -> str:
     if scope is None:
         return _ask(instruction)
     if scope.instruction is None:
-        scope.instruction = ruled("instruction", lambda: _ask(instruction))
+        scope.instruction = recorded_decision("instruction", lambda: _ask(instruction))
     return scope.instruction
 
 

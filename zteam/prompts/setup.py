@@ -12,9 +12,9 @@ from zteam.commons.briefing import Briefing
 from zteam.commons.chat import ChatMessage
 from zteam.commons.text import clip
 from zteam.prompts.chains import Example
-from zteam.prompts.chat import conversation_basis
+from zteam.prompts.chat import conversation_key
 from zteam.prompts.earlier import earlier_turns, task_text
-from zteam.prompts.signatures import action_basis, show_action
+from zteam.prompts.signatures import action_key, show_action
 from zteam.prompts.wording import Wording, wording_for
 from zteam.protocol.shapes import ActionShape
 
@@ -35,7 +35,6 @@ class Setup:
     briefing: Briefing
     window: int
     asks_everyone: bool
-    hides_examples: bool
 
     @cached_property
     def words(self) -> Wording:
@@ -54,16 +53,16 @@ class Setup:
         return self.words.reminder.format(task=task)
 
     @cached_property
-    def basis(self) -> dict[str, Any]:
+    def replay_key(self) -> dict[str, Any]:
         """What the user wrote. A new field must appear only when it is used, or old cassettes would go stale."""
         return {
             "role": self.role,
             "instruction": self.instruction,
             "constraint": self.constraint,
             "members": list(self.members.items()),
-            "actions": [each.action_name if each in INNER_ACTIONS else action_basis(each) for each in self.actions],
-            "examples": [each if isinstance(each, str) else each.basis() for each in self.examples],
-            **conversation_basis(self.briefing),
+            "actions": [each.action_name if each in INNER_ACTIONS else action_key(each) for each in self.actions],
+            "examples": [each if isinstance(each, str) else each.replay_key() for each in self.examples],
+            **conversation_key(self.briefing),
             **({"ask_everyone": True} if self.asks_everyone else {}),
         }
 
@@ -72,7 +71,7 @@ class Setup:
         parts = ["\n".join(filter(None, (self.role, self.instruction, self.constraint)))]
         parts += dict.fromkeys(getattr(each, "_instructions", "") for each in self.actions)  # an MCP server's
         parts += self._native_rules() if native else self._text_rules()
-        if self.examples and not self.hides_examples:
+        if self.examples:
             shown = "\n\n".join(each if isinstance(each, str) else each.show() for each in self.examples)
             parts.append(f"{words.example}\n{shown}\n{words.native_example_end if native else words.example_end}")
         system = ChatMessage("system", "\n\n".join(filter(None, parts)))

@@ -7,7 +7,7 @@ from typing import Any
 from zteam.actions.base import BaseAction
 from zteam.actions.inner import INNER_NAMES
 from zteam.actions.parameters import Parameter, signature_of
-from zteam.commons.text import Worded
+from zteam.commons.replay_keys import PromptText
 from zteam.prompts.wording import Wording
 
 _DEEPEST_TYPE = 4
@@ -26,10 +26,10 @@ def with_tools(description: str, actions: Iterable[BaseAction], words: Wording) 
     if not 0 < len(own) <= _MOST_TOOLS_SHOWN:
         return description
     tools = ", ".join(f"{each.action_name}({', '.join(signature_of(each).parameters)})" for each in own)
-    return Worded(description + words.member_tools.format(tools=tools), description)
+    return PromptText(description + words.member_tools.format(tools=tools), description)
 
 
-def action_basis(action: BaseAction) -> dict[str, Any]:
+def action_key(action: BaseAction) -> dict[str, Any]:
     """What the user wrote about an action. It leaves out the JSON Schema, which varies with pydantic's version."""
     signature = signature_of(action)
     parameters = {

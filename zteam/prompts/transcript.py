@@ -1,23 +1,16 @@
 """An agent's conversation so far, which each step extends and does not write again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct, ThinkAct
-from zteam.commons.chat import Call, ChatMessage, Reply
+from zteam.commons.chat import ChatMessage
 from zteam.commons.images import images_in
-from zteam.commons.tasks import ActObsChainType, AgentAct
-from zteam.commons.text import as_text, clip, clip_to_tokens, is_empty_list
+from zteam.commons.steps import Step
+from zteam.commons.text import as_text, clip, clip_to_tokens
 from zteam.llm.window import fit
-from zteam.prompts.chains import COPIED, SAME_REPLY, UNREADABLE, turns
 from zteam.prompts.setup import Setup
 from zteam.protocol.formatting import format_reply
-
-_LONGEST_PHRASE = 3  # in words. More is a query or a sentence
-
-# By the id of an act, the reply that it came in and the call that it was there.
-Origins = Mapping[int, tuple[Reply, Call]]
 
 
 class Transcript:
@@ -25,41 +18,29 @@ class Transcript:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self._written: ActObsChainType = []
+        self._written: list[Step] = []
         self._messages: list[ChatMessage] = []
 
-    def up_to(self, chain: ActObsChainType, origins: Origins) -> Sequence[ChatMessage]:
-        if not (self._messages and self._leads_to(chain)):
+    def up_to(self, steps: list[Step]) -> Sequence[ChatMessage]:
+        if not (self._messages and self._leads_to(steps)):
             self._written, self._messages = [], self.setup.opening(native=isinstance(self, NativeTranscript))
-        self._extend(chain[len(self._written) :], origins)
-        self._written, self._messages = chain, list(fit(self._messages, self.setup.window))
+        self._extend(steps[len(self._written) :])
+        self._written, self._messages = steps, list(fit(self._messages, self.setup.window))
         return tuple(self._messages)
 
-    def _extend(self, steps: ActObsChainType, origins: Origins) -> None:
-        for thought, act, observation in turns(steps):
-            told = f"Observation: {self._seen(act, observation)}\n\n{self.setup.reminder}"
-            said = self._in_place_of(act, observation) or format_reply(thought, [act])
-            self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(observation))]
+    def _extend(self, steps: list[Step]) -> None:
+        for step in steps:
+            told = f"Observation: {self._seen(step)}\n\n{self.setup.reminder}"
+            said = format_reply(step.thought, [step.act]) if step.call.name else _unread(step)
+            self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(step.result))]
 
-    def _seen(self, act: AgentAct, observation: Any) -> str:
-        if is_empty_list(observation):  # shown only the brackets, a small model asks again
-            words = self.setup.words
-            has_phrase = any(
-                isinstance(each, str) and 1 < len(each.split()) <= _LONGEST_PHRASE for each in act.params.values()
-            )
-            return f"[] {words.none_found}" + f" {words.one_keyword}" * has_phrase
-        return clip_to_tokens(as_text(observation), self.setup.window // 4) or "(empty)"
+    def _seen(self, step: Step) -> str:
+        return clip_to_tokens(as_text(step.observation), self.setup.window // 4) or "(empty)"
 
-    def _in_place_of(self, act: AgentAct, observation: Any) -> str:
-        if observation is COPIED:  # at temperature 0 a model repeats a copy for as long as it can see it
-            return self.setup.words.copied
-        return clip(act.desc or "...", 600) if act.name == UNREADABLE else ""
-
-    def _leads_to(self, chain: ActObsChainType) -> bool:
-        """A program may rewrite its agent's memory."""
-        ends_a_reply = not self._written or self._written[-1][1] is not SAME_REPLY
+    def _leads_to(self, steps: list[Step]) -> bool:
+        """Whether these go on from what was written. A program may rewrite its agent's memory."""
         try:
-            return ends_a_reply and chain[: len(self._written)] == self._written
+            return steps[: len(self._written)] == self._written
         except ValueError:  # two arrays
             return False
 
@@ -67,30 +48,33 @@ class Transcript:
 class NativeTranscript(Transcript):
     """With each reply's calls in one message, and then a message for each result."""
 
-    def _extend(self, steps: ActObsChainType, origins: Origins) -> None:
+    def _extend(self, steps: list[Step]) -> None:
         messages, opened_by, opened_at = self._messages, None, 0
-        for number, (thought, act, observation) in enumerate(turns(steps), len(self._written)):
-            reply, given = origins.get(id(act), (None, Call("", {})))
+        for number, step in enumerate(steps, len(self._written)):
+            reply, call = step.origin, step.call
             echo, tier = (reply.echo, reply.tier) if reply else ({}, 0)
-            if said := self._in_place_of(act, observation) or self._as_words(act):
+            if said := self._as_words(step):
                 messages += [
                     ChatMessage("assistant", said, echo=echo, tier=tier),
-                    ChatMessage("user", self._seen(act, observation)),
+                    ChatMessage("user", self._seen(step)),
                 ]
                 opened_by = None
                 continue
             if reply is None or reply is not opened_by:
                 opened_by, opened_at = reply, len(messages)
-                messages.append(ChatMessage("assistant", thought, echo=echo, tier=tier))
+                messages.append(ChatMessage("assistant", step.thought, echo=echo, tier=tier))
             earlier = messages[opened_at].calls
-            is_usable = given.id and all(given.id != each.id for each in earlier)
-            # Nine letters and digits are the only kind of id that Mistral takes.
-            call = Call(act.name, act.params, given.id if is_usable else f"call{number:05d}", given.extra)
+            if not call.id or any(call.id == each.id for each in earlier):
+                call = replace(call, id=f"call{number:05d}")  # Mistral takes only nine letters and digits
             messages[opened_at] = replace(messages[opened_at], calls=(*earlier, call))
-            messages.append(
-                ChatMessage("tool", self._seen(act, observation), call_id=call.id, images=images_in(observation))
-            )
+            messages.append(ChatMessage("tool", self._seen(step), call_id=call.id, images=images_in(step.result)))
 
-    def _as_words(self, act: AgentAct) -> str:
-        is_text = act.name == ThinkAct.action_name or (act.name == "Finish" and FinishAct in self.setup.actions)
-        return (as_text(act.params.get(INNER_ACT_KEY) or "").strip() or "...") if is_text else ""
+    def _as_words(self, step: Step) -> str:
+        name = step.call.name
+        if name == ThinkAct.action_name or (name == FinishAct.action_name and FinishAct in self.setup.actions):
+            return as_text(step.call.arguments.get(INNER_ACT_KEY) or "").strip() or "..."
+        return "" if name else _unread(step)
+
+
+def _unread(step: Step) -> str:
+    return clip(step.unread or "...", 600)

@@ -21,7 +21,7 @@ from zteam.protocol.syntax import (
     lazy,
     lazy_scan,
 )
-from zteam.protocol.vocabulary import Call
+from zteam.protocol.vocabulary import WrittenCall
 
 if TYPE_CHECKING:
     import regex
@@ -47,12 +47,12 @@ _answer_end = lazy(
 )
 
 
-def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_off: bool) -> Call:
+def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_off: bool) -> WrittenCall:
     """Read from an opening bracket to the end of the call."""
     opener = cursor.text[cursor.at]
     start = cursor.at = cursor.at + 1
     if cursor.take(_object_start()):
-        call = Call(name, cursor.container() if cut_off else _read_object(cursor))
+        call = WrittenCall(name, cursor.container() if cut_off else _read_object(cursor))
         if not cursor.take(_object_end()) and (cut_off or not cursor.peek(_nothing_more())):
             cursor.give_up()
         if cursor.peek(_rest_of_string()):
@@ -79,15 +79,15 @@ def read_bracketed(cursor: Cursor, name: str, parameters: Collection[str], cut_o
     # An answer is shown as Markdown, so it keeps its fence. A tool wants what is inside.
     if "response" not in parameters and text.count("```") == 2 and (fenced := _fenced().fullmatch(text)):
         text = fenced["code"]
-    return Call(name, positional=[text], form="text") if text else Call(name, form="literals")
+    return WrittenCall(name, positional=[text], form="text") if text else WrittenCall(name, form="literals")
 
 
-def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: bool) -> Call:
+def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: bool) -> WrittenCall:
     """Read what follows `Action Input:`."""
     if cursor.take(_object_start()):
-        return Call(name, cursor.container())
+        return WrittenCall(name, cursor.container())
     if fenced := cursor.take(_fenced()):
-        return Call(name, positional=[fenced["code"]], form="text")
+        return WrittenCall(name, positional=[fenced["code"]], form="text")
     end = _end_of_open_text(cursor, _input_end())
     text = cursor.text[cursor.at : end].strip().strip(INVISIBLE)
     cursor.at = len(cursor.text) if end is None else end
@@ -96,11 +96,11 @@ def read_input(cursor: Cursor, name: str, parameters: Collection[str], cut_off: 
     if text.startswith("`") and text.endswith("`"):
         text = text.strip("`")
     if not text:
-        return Call(name)
+        return WrittenCall(name)
     inner = Cursor(text if text.startswith("[{") else f"[{text}]", cursor.effort)
     if text.startswith(("[{", *_QUOTES)) or _is_among(_first_key(inner.fork(1)), parameters):
         return read_bracketed(inner, name, parameters, cut_off)
-    return Call(name, positional=[text], form="text")
+    return WrittenCall(name, positional=[text], form="text")
 
 
 def read_answer(cursor: Cursor, cut_off: bool) -> str:
@@ -148,8 +148,8 @@ def _end_of_open_text(cursor: Cursor, pattern: "regex.Pattern[str]") -> int | No
     return end
 
 
-def _read_list(cursor: Cursor, name: str, closer: str) -> Call:
-    call = Call(name, form="literals")
+def _read_list(cursor: Cursor, name: str, closer: str) -> WrittenCall:
+    call = WrittenCall(name, form="literals")
     cursor.met_unquoted_text = False
     while not cursor.sees(closer):
         if (key := cursor.key()) is not None:
@@ -164,7 +164,7 @@ def _read_list(cursor: Cursor, name: str, closer: str) -> Call:
     return call
 
 
-def _fits(call: Call, parameters: Collection[str]) -> bool:
+def _fits(call: WrittenCall, parameters: Collection[str]) -> bool:
     """With one parameter, `x = 4, y = 9` and `"a", "b"` are its text. `q="a"` is a wrong key, which is kept."""
     if len(parameters) != 1:
         return True

@@ -6,7 +6,7 @@ from typing import Any
 from zteam.protocol.limits import MAX_ACTIONS, Effort, TooLarge, Unreadable
 from zteam.protocol.literals import Cursor
 from zteam.protocol.syntax import SPACE, lazy
-from zteam.protocol.vocabulary import Call, Vocabulary
+from zteam.protocol.vocabulary import Vocabulary, WrittenCall
 
 _ACTION_KEYS = ("action", "action_name", "tool", "tool_name", "function", "function_name", "行动", "动作", "工具")
 _NAME_KEYS = (*_ACTION_KEYS, "name", "recipient_name")
@@ -49,7 +49,7 @@ _envelope_start = lazy(
 )
 
 
-def read_json(cursor: Cursor, vocabulary: Vocabulary, announced: bool) -> list[Call]:
+def read_json(cursor: Cursor, vocabulary: Vocabulary, announced: bool) -> list[WrittenCall]:
     """The calls in the JSON value here: none if it is only data. `announced` says that a tag or label came first."""
     start = cursor.at
     try:
@@ -66,12 +66,12 @@ def read_json(cursor: Cursor, vocabulary: Vocabulary, announced: bool) -> list[C
     return calls
 
 
-def read_tagged(cursor: Cursor, vocabulary: Vocabulary) -> Call | None:
+def read_tagged(cursor: Cursor, vocabulary: Vocabulary) -> WrittenCall | None:
     """A call whose name is outside its JSON, as in `<function=name>{...}`, or that has one tag per argument."""
     header = cursor.take(_named_tag())
     if not header:
         return None
-    call = Call(header["name"].strip())
+    call = WrittenCall(header["name"].strip())
     if cursor.take(_json_start()):
         call.named = cursor.container()
         return call
@@ -95,10 +95,10 @@ def _literal_or_text(text: str, effort: Effort) -> Any:
     return value
 
 
-def _unwrap(value: Any, vocabulary: Vocabulary, effort: Effort, announced: bool) -> list[Call]:
+def _unwrap(value: Any, vocabulary: Vocabulary, effort: Effort, announced: bool) -> list[WrittenCall]:
     effort.spend(3)
     if isinstance(value, list):
-        calls: list[Call] = []
+        calls: list[WrittenCall] = []
         for item in value:
             if not (found := _unwrap(item, vocabulary, effort, announced)):
                 break
@@ -133,35 +133,35 @@ def _unwrap(value: Any, vocabulary: Vocabulary, effort: Effort, announced: bool)
     parameters = vocabulary.parameters(known)
     rest |= {key: value[key] for key in remarks if key in parameters}
     fits = _are_parameters(rest, parameters) and (name_key.casefold() != "name" or not parameters)
-    return [Call(name, rest)] if announced or (known and fits and bool(rest) == bool(parameters)) else []
+    return [WrittenCall(name, rest)] if announced or (known and fits and bool(rest) == bool(parameters)) else []
 
 
-def _keyed_by_name(value: dict[str, Any], vocabulary: Vocabulary) -> list[Call]:
+def _keyed_by_name(value: dict[str, Any], vocabulary: Vocabulary) -> list[WrittenCall]:
     """`{"get_weather": {"city": "Oslo"}}`, and `{"final_answer": "..."}`."""
     if len(value) != 1:
         return []
     ((written, arguments),) = value.items()
     name = vocabulary.find(written)
     if name and isinstance(arguments, str) and name.casefold() != written.casefold():
-        return [Call(name, positional=[arguments])]
+        return [WrittenCall(name, positional=[arguments])]
     if name and isinstance(arguments, dict) and _are_parameters(arguments, parameters := vocabulary.parameters(name)):
-        return [Call(name, arguments)] if arguments or not parameters else []
+        return [WrittenCall(name, arguments)] if arguments or not parameters else []
     return []
 
 
-def _with_arguments(name: str, arguments: Any, effort: Effort) -> Call:
+def _with_arguments(name: str, arguments: Any, effort: Effort) -> WrittenCall:
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):  # encoded twice, as OpenAI's API does
         cursor = Cursor(arguments.strip(), effort)
         arguments = cursor.container()
         if cursor.at < len(cursor.text):
             raise Unreadable("malformed")
     if isinstance(arguments, dict):
-        return Call(name, arguments)
+        return WrittenCall(name, arguments)
     if arguments is None or arguments == "":
-        return Call(name)
+        return WrittenCall(name)
     if isinstance(arguments, list):
-        return Call(name, positional=arguments)
-    return Call(name, positional=[arguments])
+        return WrittenCall(name, positional=arguments)
+    return WrittenCall(name, positional=[arguments])
 
 
 def _present(wanted: Iterable[str], keys: dict[str, str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Telling a request from a call that is only talked about, and from code or a citation that looks like one."""
 
 from zteam.protocol.syntax import BLANK, COLON, EMPHASIS, END_OF_TURN, OBSERVATION, SPACE, THOUGHT, lazy
-from zteam.protocol.vocabulary import FINISH, TASK, Call, tidy
+from zteam.protocol.vocabulary import FINISH, TASK, WrittenCall, tidy
 
 _LOOK_BACK = 200
 
@@ -100,7 +100,7 @@ def follows_code(text: str, at: int) -> bool:
     return bool(_code_line().match(earlier_lines.rstrip().rpartition("\n")[2]))
 
 
-def is_lookalike(call: Call, opener: str, name: str | None, parameters: list[str]) -> bool:
+def is_lookalike(call: WrittenCall, opener: str, name: str | None, parameters: list[str]) -> bool:
     """Whether an unlabelled call without an object reads as `plan[0]`, `Aristotle[4]` or `Socrates (a Greek)`."""
     in_parentheses = opener in "(（"
     if (call.form == "text" and in_parentheses) or (call.positional and call.name[-1].isspace()):

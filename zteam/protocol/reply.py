@@ -11,7 +11,7 @@ from zteam.protocol.literals import Cursor
 from zteam.protocol.reasoning import split_reasoning
 from zteam.protocol.scanner import Scanner
 from zteam.protocol.syntax import COLON, END_OF_TURN, INVISIBLE, THOUGHT, lazy, lazy_scan
-from zteam.protocol.vocabulary import FINISH, Call, UnknownAction, Vocabulary, tidy
+from zteam.protocol.vocabulary import FINISH, UnknownAction, Vocabulary, WrittenCall, tidy
 
 _WITHOUT_EFFECT = ("Think", "Plan")
 _SHORT_REPLY = 20_000  # a longer one gains nothing from the shortcut, and would be decoded twice if it failed
@@ -60,7 +60,7 @@ def read_calls(calls: Sequence[chat.Call], thought: str, actions: Iterable[Any])
     """Native calls, under the same rules as written ones."""
     acts: list[AgentAct] = []
     try:
-        _collect(acts, map(Vocabulary(actions).resolve, (Call(each.name, each.arguments) for each in calls)))
+        _collect(acts, map(Vocabulary(actions).resolve, (WrittenCall(each.name, each.arguments) for each in calls)))
     except UnknownAction as error:
         error.act.desc = ", ".join(each.name for each in calls[len(acts) + 1 :])  # which do not run
         return Reading(acts, thought, thought, error.act, "unknown")
@@ -78,7 +78,9 @@ def _read_taught_form(text: str, vocabulary: Vocabulary) -> Reading | None:
     params = cursor.valid_json()
     if params is None or text[cursor.at :].rstrip() != "]":
         return None
-    return Reading([vocabulary.resolve(Call(head["name"], params))], (head["thought"] or "").strip(), text.strip())
+    return Reading(
+        [vocabulary.resolve(WrittenCall(head["name"], params))], (head["thought"] or "").strip(), text.strip()
+    )
 
 
 def _read(text: str, vocabulary: Vocabulary, cut_off: bool) -> Reading:

@@ -24,7 +24,7 @@ from zteam.protocol.syntax import (
     lazy,
     lazy_scan,
 )
-from zteam.protocol.vocabulary import FINISH, Call, Vocabulary, tidy
+from zteam.protocol.vocabulary import FINISH, Vocabulary, WrittenCall, tidy
 
 if TYPE_CHECKING:
     import regex
@@ -98,7 +98,7 @@ class Scanner:
         self.first_request: int | None = None
         self.think_blocks: list[tuple[int, int]] = []
 
-    def __iter__(self) -> Iterator[Call]:
+    def __iter__(self) -> Iterator[WrittenCall]:
         cursor = self._cursor
         while mark := self._next_mark():
             cursor.at = mark.end()
@@ -166,7 +166,7 @@ class Scanner:
             return self._has_called or (mark.start() > 0 and not mark["inline"])
         return bool(mark["end"] or (mark["result"] and self._has_called))
 
-    def _read(self, mark: "regex.Match[str]") -> list[Call]:
+    def _read(self, mark: "regex.Match[str]") -> list[WrittenCall]:
         if mark["inline"] and not self._is_label(mark.start("inline")):
             return []
         if mark["action"]:
@@ -199,7 +199,7 @@ class Scanner:
         )
         return bool(starts_afresh) and not mentions.introduces_example(self._text, start)
 
-    def _read_labelled(self, inline: bool) -> list[Call]:
+    def _read_labelled(self, inline: bool) -> list[WrittenCall]:
         cursor = self._cursor
         cursor.effort.spend(25)
         label_end = cursor.at
@@ -234,7 +234,7 @@ class Scanner:
         head = self._cursor.peek(_name_and_input())
         return bool(head and head["input"])
 
-    def _read_input(self, head: "regex.Match[str]") -> list[Call]:
+    def _read_input(self, head: "regex.Match[str]") -> list[WrittenCall]:
         written = head["name"]
         name = self._vocabulary.find(written)
         parameters = self._vocabulary.parameters(name)
@@ -244,9 +244,9 @@ class Scanner:
             return []
         if name and (parameters or self._cut_off):
             self._cursor.give_up()
-        return [Call(written)] if name or (written.isascii() and self._is_name(written)) else []
+        return [WrittenCall(written)] if name or (written.isascii() and self._is_name(written)) else []
 
-    def _read_answer(self) -> list[Call]:
+    def _read_answer(self) -> list[WrittenCall]:
         cursor = self._cursor
         wrapped = cursor.fork(cursor.at)
         wrapped.take(_after_label())
@@ -254,9 +254,9 @@ class Scanner:
         name = head and self._vocabulary.find(head["name"])
         if head and (name == FINISH or (name and wrapped.sees("[{"))):
             return self._read_labelled(inline=False)
-        return [Call(FINISH, positional=[read_answer(cursor, self._cut_off)])]
+        return [WrittenCall(FINISH, positional=[read_answer(cursor, self._cut_off)])]
 
-    def _read_unlabelled(self, written: str) -> list[Call]:
+    def _read_unlabelled(self, written: str) -> list[WrittenCall]:
         """A name and a bracket at the start of a line."""
         cursor, bracket = self._cursor, self._cursor.at
         name = self._vocabulary.find(written)
@@ -289,7 +289,7 @@ class Scanner:
         # Chinese has no spaces, so a whole clause can run into the name.
         return written.isascii() or not any(self._vocabulary.find(written[at:]) for at in range(1, len(written)))
 
-    def _read_mention(self, bracket: int) -> list[Call]:
+    def _read_mention(self, bracket: int) -> list[WrittenCall]:
         """An object inside a line of prose. It is a request only as the reply's last sentence."""
         cursor = self._cursor
         cursor.effort.spend(4)
@@ -309,9 +309,9 @@ class Scanner:
             return []
         if self.first_request is None:
             self.first_request = self._text.rfind(name, 0, bracket)
-        return calls if is_envelope else [Call(name, calls[0].named)]
+        return calls if is_envelope else [WrittenCall(name, calls[0].named)]
 
-    def _read_tagged(self) -> list[Call]:
+    def _read_tagged(self) -> list[WrittenCall]:
         cursor, start = self._cursor, self._cursor.at
         cursor.effort.spend(10)
         cursor.take(_tags())
@@ -332,7 +332,7 @@ class Scanner:
                 return []
         return self._unless_mentioned(calls, labelled=True)
 
-    def _read_call(self, written: str) -> Call:
+    def _read_call(self, written: str) -> WrittenCall:
         parameters = self._vocabulary.parameters(self._vocabulary.find(written))
         try:
             return read_bracketed(self._cursor, written, parameters, self._cut_off)
@@ -340,7 +340,7 @@ class Scanner:
             error.name = written
             raise
 
-    def _read_chain(self, first: Call) -> list[Call]:
+    def _read_chain(self, first: WrittenCall) -> list[WrittenCall]:
         """The call, and those that follow it on the same line."""
         calls, cursor = [first], self._cursor
         while cursor.at < len(self._text):
@@ -365,7 +365,7 @@ class Scanner:
             calls.append(call)
         return calls
 
-    def _unless_mentioned(self, calls: list[Call], labelled: bool = False) -> list[Call]:
+    def _unless_mentioned(self, calls: list[WrittenCall], labelled: bool = False) -> list[WrittenCall]:
         at = self._cursor.at
         return [] if at < len(self._text) and mentions.sentence_goes_on(self._text, at, labelled) else calls
 

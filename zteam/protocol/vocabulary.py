@@ -23,7 +23,7 @@ _ANSWER_NAMES = ("final answer", "final_answer", "finalanswer", "最终答案")
 
 
 @dataclass
-class Call:
+class WrittenCall:
     """A call as it was written. The further its `form` is from an object, the more it could be code or prose."""
 
     name: str
@@ -66,7 +66,7 @@ class Vocabulary:
         action = self._actions[name]
         return signature_of(action).parameters if hasattr(action, "action_name") else _MEMBER_PARAMETERS
 
-    def resolve(self, call: Call) -> AgentAct:
+    def resolve(self, call: WrittenCall) -> AgentAct:
         name = self.find(call.name)
         if name is None:
             return self._resolve_delegation(call)
@@ -79,7 +79,7 @@ class Vocabulary:
             params = _name_positional(call, parameters) | params
         return AgentAct(name=name, params=params)
 
-    def _resolve_delegation(self, call: Call) -> AgentAct:
+    def _resolve_delegation(self, call: WrittenCall) -> AgentAct:
         """`Call[{"agent": "Socrates", "Task": …}]` means `Socrates[{"Task": …}]`."""
         params = _match_keys(call.named, ("agent", TASK))
         agent = params.pop("agent", None)
@@ -112,7 +112,7 @@ def _match_keys(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def _name_positional(call: Call, parameters: dict[str, Parameter]) -> dict[str, Any]:
+def _name_positional(call: WrittenCall, parameters: dict[str, Parameter]) -> dict[str, Any]:
     names = list(parameters)
     if not names and call.positional in ([None], [""], ["None"], ["none"], ["null"], ["N/A"], ["无"]):
         return {}

@@ -6,21 +6,22 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from zteam.commons.keys import scrubbed_json
-from zteam.commons.results import Usage
+from zteam.commons.results import Usage, split_by_model
 from zteam.runtime.scope import AGENT
 
 FORMAT = "zteam-cassette"
-VERSION = 3  # see `legacy` for 2. 1 is the same as 2, without `agent` lines
+VERSION = 4  # see `legacy` for 2 and 3. 1 is the same as 2, without `agent` lines
 MAX_LINE = 64 * 2**20
 
+AIDS = "aids"
 BUDGET = "budget"
 BUDGET_STOP = "budget_stop"
 IMAGE = "image"
-NOT_CALLS = (AGENT, BUDGET, BUDGET_STOP, IMAGE)
+NOT_CALLS = (AGENT, AIDS, BUDGET, BUDGET_STOP, IMAGE)
 
 
 class Entry(BaseModel):
-    """One effect, how one agent ended, one image, one budget, or one place where a budget ran out."""
+    """One effect, one agent's aids or ending, one image, one budget, or one place where a budget ran out."""
 
     model_config = ConfigDict(defer_build=True, frozen=True)
 
@@ -28,7 +29,7 @@ class Entry(BaseModel):
     kind: str
     agent: str = ""
     name: str = ""
-    v: int = 0  # of a model call, from version 3: an extended cassette also holds older ones
+    v: int = 0  # of an effect or an ending, since an extended cassette also holds older ones. In 3, of model calls
     # With `after`, `request` and `sent` hold only their growth over the entry at that address.
     after: str | None = None
     request: dict[str, Any] = {}
@@ -41,6 +42,7 @@ class Entry(BaseModel):
     usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
     by_model: dict[str, tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]] = {}  # replies, and tokens in and out
     sources: list[tuple[str, str, str]] = []
+    lines: list[dict[str, Any]] = []  # of the ledger, from agents that ran inside this effect
     images: list[str] = []  # the digests of those that a model was shown, or a tool returned
     started: float = 0
     seconds: float = 0
@@ -52,7 +54,7 @@ class Entry(BaseModel):
 
     @property
     def cost(self) -> Usage:
-        return Usage(*self.usage)._split({name: Usage(0, *each) for name, each in self.by_model.items()})
+        return split_by_model(Usage(*self.usage), {name: Usage(0, *each) for name, each in self.by_model.items()})
 
 
 def entry_key(kind: str, address: str) -> str:

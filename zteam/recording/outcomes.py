@@ -11,11 +11,13 @@ from zteam.commons import errors
 from zteam.commons.chat import Prompt
 from zteam.commons.images import Image, Shown, images_in
 from zteam.commons.keys import innermost, remember_environment_keys, scrub, without_secrets
+from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.results import Message, Source
-from zteam.commons.text import as_data, basis_of, clip
+from zteam.commons.text import as_data, as_text, clip
 from zteam.recording.format import IMAGE, VERSION, Entry, as_stored, to_line
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
+from zteam.runtime.ledger import Line, lines_in, settle
 from zteam.runtime.scope import AGENT, Scope
 from zteam.runtime.signals import BudgetSpent, Halted
 
@@ -24,11 +26,10 @@ _LONGEST_TASK = 2000
 
 def entry_for(scope: Scope, request: Any) -> Entry:
     """An entry with no outcome yet."""
-    basis = as_stored(basis_of(request))
-    if not isinstance(basis, dict):
-        basis = {"prompt": basis}
-    version = VERSION if scope.kind == MODEL else 0
-    return Entry(at=scope.address, kind=scope.kind, agent=scope.agent, name=scope.name, request=basis, v=version)
+    replay_key = as_stored(replay_key_of(request))
+    if not isinstance(replay_key, dict):
+        replay_key = {"prompt": replay_key}
+    return Entry(at=scope.address, kind=scope.kind, agent=scope.agent, name=scope.name, request=replay_key, v=VERSION)
 
 
 def asks_the_same(recorded: Entry, asked: Entry) -> bool:
@@ -51,9 +52,10 @@ def ends_the_same(recorded: Entry, now: Entry) -> bool:
 def ending_of(scope: Scope, task: str, message: Message) -> Entry:
     """For reading only. The whole task is in the agent's first model call."""
     result = {"text": message.content, "completed": message.completed, "stop_reason": message.stop_reason}
-    result |= {"complaint": clip(scope.complaint, _LONGEST_TASK)} if scope.complaint else {}
+    if scope.notice and scope.steps and scope.steps[-1].error:  # no later prompt shows that
+        result["complaint"] = clip(as_text(scope.steps[-1].observation), _LONGEST_TASK)
     request = {"task": clip(scrub(task), _LONGEST_TASK)}
-    return Entry(at=scope.address, kind=AGENT, agent=scope.name, request=request, result=as_stored(result))
+    return Entry(at=scope.address, kind=AGENT, agent=scope.name, request=request, result=as_stored(result), v=VERSION)
 
 
 def capture(
@@ -68,7 +70,8 @@ def capture(
         for image in images:
             keep(Entry(at=image.digest, kind=IMAGE, result=image.url))
         outcome |= {"images": [each.digest for each in images], "sources": list(map(astuple, scope.sources))}
-        worded = isinstance(request, Prompt) and not isinstance(request.basis, str)
+        outcome["lines"] = as_stored([each.to_data() for each in lines_in(scope)]) if scope.lines else []
+        worded = isinstance(request, Prompt) and not isinstance(request.replay_key, str)
         sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
         by_model = {name: astuple(each)[1:] for name, each in scope.usage.by_model.items()}
@@ -107,6 +110,8 @@ def _transcript(prompt: Prompt) -> str:
 def replay(scope: Scope, entry: Entry, recording: Recording) -> Any:
     scope.charge(entry.cost)
     scope.sources += [Source(*each) for each in entry.sources]
+    for each in entry.lines:
+        settle(scope, Line.from_data(each))
     if entry.spent:
         raise BudgetSpent(*entry.spent)
     if entry.halted:

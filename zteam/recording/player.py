@@ -14,24 +14,25 @@ from zteam.recording import legacy
 from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, entry_key, root_of
 from zteam.recording.mismatch import changed_result, mismatch
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, ends_the_same, entry_for, replay
+from zteam.recording.playback import Playback
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
 from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
-from zteam.runtime.scope import Interceptor, Scope
+from zteam.runtime.scope import Scope
 from zteam.runtime.signals import BudgetSpent, Halted
 
 # Endings that a stalled server or a broken tool brings about, unlike the caps that a test sets on purpose.
 _BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "no_terminal", "member_failed")
 
 
-class Player(Interceptor):
+class Player(Playback):
     """Without a `writer`, nothing is ever performed, except that `real_tools` are run and compared."""
 
     advice = 'record again with mode="record", or for a changed program mode="extend"'
 
     def __init__(self, recording: Recording, writer: Writer | None, real_tools: bool = False) -> None:
-        super().__init__()
-        self.recording = recording
+        super().__init__(recording)
+        self.can_go_live = writer is not None
         self.writer = writer
         self.real_tools = real_tools
         self.went_live = False
@@ -53,7 +54,7 @@ class Player(Interceptor):
                     return self._compare(scope, recorded, asked, perform)
                 # Live calls then come after the replayed ones on a timeline.
                 self._epoch = min(self._epoch, time.monotonic() - recorded.started - recorded.seconds)
-                return replay(scope, legacy.with_ruling(self.recording, recorded), self.recording)
+                return replay(scope, recorded, self.recording)
             self.changed_roots.add(root_of(scope.address))
         if self.writer is None:
             self.is_stale = True
@@ -63,6 +64,13 @@ class Player(Interceptor):
         for outer in scope.lineage()[1:]:
             outer.diverged = True
         return capture(scope, asked, request, perform, self._epoch, self._keep)
+
+    def stored(self, scope: Scope, key: str) -> Entry | None:
+        entry = super().stored(scope, key)
+        return entry if entry and not scope.diverged and self._still_applies(entry, scope) else None
+
+    def note(self, scope: Scope, entry: Entry) -> None:
+        self._keep(entry)
 
     def check_budget(self, address: str, holder: Scope, spent: str | None) -> str | None:
         """A replay stops where its recording did, though it is faster and its branches race differently."""
@@ -78,7 +86,7 @@ class Player(Interceptor):
     def ended(self, scope: Scope, task: str, message: Message) -> None:
         self.failed = self.failed or (not scope.parent and message.stop_reason in _BREAKDOWNS)
         if self.writer:
-            self.writer.write(ending_of(scope, task, message))
+            self.writer.write(self.old_ending(scope) or ending_of(scope, task, message))
 
     def broke_off(self, scope: Scope, task: str, error: BaseException) -> None:
         if isinstance(error, BudgetSpent | Halted):

@@ -17,6 +17,7 @@ TOOL = "tool"
 CODE = "code"
 RULE = "rule"
 SESSION = "session"
+REPEAT = "repeat"
 
 _ONE_MODEL_CALL = Usage(model_calls=1)
 _FREE = Usage()
@@ -46,9 +47,10 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
             scope.error = None  # its traceback holds this frame
             if parent:
                 parent.sources += scope.sources
+                parent.lines += scope.lines  # of agents that a tool ran
 
 
-def ruled(name: str, work: Callable[[], T]) -> T:
+def recorded_decision(name: str, work: Callable[[], T]) -> T:
     """What a user's function decides. A cassette asks it again, to notice a change. A run that resumes must not."""
     scope = current_scope()
     if scope and scope.interceptor and scope.interceptor.keeps_rule(scope.next_address):

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import uuid
+from typing import Any
 
-from zteam.commons.text import basis_of
+from zteam.commons.replay_keys import replay_key_of
 from zteam.runtime.scope import current_scope
 
 
@@ -16,6 +17,10 @@ def idempotency_key() -> str:
     root = scope.lineage()[-1]
     with scope.run.lock:
         salt = root.salt = root.salt or (scope.interceptor and scope.interceptor.salt) or uuid.uuid4().hex
+    return key_at(salt, scope.address, scope.name, scope.request)
+
+
+def key_at(salt: str, address: str, name: str, request: Any = None) -> str:
     # A tool that starts again may make another call at the same address.
-    call = json.dumps([salt, scope.address, scope.name, basis_of(scope.request)], sort_keys=True)
+    call = json.dumps([salt, address, name, replay_key_of(request)], sort_keys=True)
     return hashlib.sha256(call.encode()).hexdigest()[:32]

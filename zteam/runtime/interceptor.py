@@ -1,14 +1,69 @@
-"""Which interceptor and listeners a new run gets."""
+"""The hook through which cassettes see effects, and which such hook and listeners a new run gets."""
 
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from zteam.commons.errors import CassetteError
+from zteam.commons.results import Message
 from zteam.runtime.run import Listener, Run
-from zteam.runtime.scope import Interceptor, Scope, current_scope, name_by_content
+from zteam.runtime.scope import Scope, current_scope, name_by_content
+
+
+class Past(NamedTuple):
+    """What a recording of an earlier release, which had other rules, holds of a team."""
+
+    goes_on: bool
+    ending: Message | None
+
+
+class Interceptor:
+    """Sees each effect, and may stand in for it. This one lets everything through."""
+
+    salt = ""  # of idempotency keys, when they must outlive the process
+
+    def __init__(self) -> None:
+        self.roots: Counter[str] = Counter()
+
+    def intercept(self, scope: Scope, request: Any, perform: Callable[[], Any]) -> Any:
+        """The result of the effect at `scope`."""
+        return perform()
+
+    def check_budget(self, address: str, holder: Scope, spent: str | None) -> str | None:
+        """The cap of `holder`'s budget that stops the run at `address`, given the one that is `spent` now."""
+        return spent
+
+    def ended(self, scope: Scope, task: str, message: Message) -> None:
+        """The agent at `scope` is done with its task."""
+
+    def broke_off(self, scope: Scope, task: str, error: BaseException) -> None:
+        """The agent at `scope` ends by raising."""
+
+    def expects(self, address: str, name: str) -> bool:
+        """Whether an effect of this name is stored at `address`."""
+        return False
+
+    def keeps_rule(self, address: str) -> bool:
+        """Whether what a user's rule decides at `address` is stored, and not worked out again."""
+        return False
+
+    def kind_ahead(self, scope: Scope) -> str | None:
+        """The kind of the stored effect that comes next in `scope`, if there is one."""
+        return None
+
+    def aids_for(self, scope: Scope, chosen: list[str]) -> list[Any] | None:
+        """The stored aids of the agent at `scope`. Without any, the names of those `chosen` now are stored."""
+        return None
+
+    def past_of(self, scope: Scope) -> Past | None:
+        return None
+
+    def changed(self, scope: Scope) -> None:
+        """The ledger has news from `scope`."""
+
 
 _in_context: ContextVar[Interceptor | None] = ContextVar("zteam_interceptor", default=None)
 _in_process: list[tuple[Interceptor, Interceptor | None]] = []  # each with the one that it is nested in

@@ -1,22 +1,24 @@
 """Giving a task to a member, and reading how it went."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, Self
 
 from zteam.commons.briefing import briefing_of, pairs
 from zteam.commons.context import plain_values
-from zteam.commons.errors import CassetteError, ConfigError, ZteamError
+from zteam.commons.errors import CassetteError, ConfigError, ZteamError, attach_changes
 from zteam.commons.events import AgentFinished, AgentStarted
 from zteam.commons.images import as_images
 from zteam.commons.keys import error_for_a_model
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
-from zteam.commons.tasks import TaskPackage
-from zteam.commons.text import Typed, Worded, as_text, clip
+from zteam.commons.tasks import TaskPackage, add_input, input_of
+from zteam.commons.text import Typed, as_text, clip
 from zteam.runtime.awaiting import settled
 from zteam.runtime.interceptor import new_scope
+from zteam.runtime.ledger import account_in, changes_in
 from zteam.runtime.scope import AGENT, Scope, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 from zteam.runtime.tracing import traced
@@ -36,24 +38,36 @@ class Member(Protocol):
     def __call__(self, task: TaskPackage, /) -> Any: ...
 
 
-class StopNotice(Worded):
+class StopNotice(PromptText):
     """What an agent returns in place of an answer. `said` is whatever it had to say by then."""
 
     stop_reason: str
     said: str
     error: Exception | None = None
+    summary = ""  # what a stuck agent made of its results. Its checks have passed that
 
     def __new__(cls, name: str, stop_reason: str, why: str, said: str = "", text: str = "") -> Self:
         text = text or f"{name} did not finish the task: {why}."
         if said and " Its last words were: " not in why:  # a team passes on its member's
             text += f" Its last words were: {clip(said, 1000)}"
-        notice = super().__new__(cls, text, {"stopped": stop_reason}, failed=True)
+        notice = super().__new__(cls, text, {"stopped": stop_reason})
         notice.stop_reason, notice.said = stop_reason, said
         return notice
 
 
 def description_of(member: Member) -> str:
     return getattr(member, "description", None) or member.role
+
+
+def everyone_in(member: Any) -> Iterator[Any]:
+    """The member and all those under it, once each. A leader appears as the manager that its team makes of it."""
+    seen, pending = {}, [member]
+    while pending:
+        each = pending.pop(0)
+        if id(each) not in seen:
+            seen[id(each)] = each
+            yield each
+            pending += getattr(each, "_subordinates", list)()
 
 
 def check_member(member: Any) -> None:
@@ -85,15 +99,16 @@ def as_member(member: Member, task: TaskPackage, work: Callable[[TaskPackage], A
 def member_scope(member: Member, task: TaskPackage, by_content: bool = False) -> Scope:
     task.images = as_images(task.images) if task.images else ()
     identity: list[Any] = [task.instruction, *pairs(task.history), *(each.digest for each in task.images)]
-    if task._context is not None or task._session:  # two users may ask the same
-        identity.append([plain_values(task._context), task._session and task._session.id])
+    given = input_of(task)
+    if given.context is not None or given.session:  # two users may ask the same
+        identity.append([plain_values(given.context), given.session and given.session.id])
     scope = new_scope(AGENT, member.name, identity, by_content)
     scope.member, scope.task = member, task
-    if task._context is not None:
-        scope.context = task._context
+    if given.context is not None:
+        scope.context = given.context
     for outer in scope.lineage()[1:]:  # a member may hand its own task's text on
-        if outer.task and outer.task.instruction is task.instruction and not task._briefing:
-            task._briefing = outer.task._briefing
+        if outer.task and outer.task.instruction is task.instruction and not input_of(task).briefing:
+            add_input(task, briefing=input_of(outer.task).briefing)
     return scope
 
 
@@ -104,15 +119,17 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
     if budget:
         scope.limit(budget)
     task.completion, task.answer = "active", ""
-    given = task.history
+    given, session = task.history, input_of(task).session
     try:
-        returned = _attend(scope, task, partial(task._session._take_turn, member) if task._session else member)
+        returned = _attend(scope, task, partial(session.take_turn, member) if session else member)
         last = scope.messages.pop()
         messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
     finally:
-        if task._session:
+        if session:
             task.history = given
     said = last.content if last.completed else _notice(returned, scope).said
+    if not last.completed and (summary := _notice(returned, scope).summary):
+        scope.metadata["summary"] = summary
     if said and not scope.speaks_through_members:
         messages.append(replace(last, content=said))
     metadata = scope.metadata
@@ -127,11 +144,16 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
         usage=scope.usage,
         output=last.content.output if isinstance(last.content, Typed) else None,
         sources=list(dict.fromkeys(scope.sources)),
+        changes=changes_in(scope),
+        account=account_in(scope, task.instruction),
     )
 
 
-def consult(member: Member, task: TaskPackage) -> Message:
-    """A member's reply to its leader. Its failures are messages too; only signals are raised."""
+def consult(member: Member, task: TaskPackage, written: Any = None) -> Message:
+    """A member's reply to its leader. Its failures are messages too; only signals are raised.
+
+    `written` is what the leader's model wrote to ask for it.
+    """
     caller = current_scope()
     if caller and any(scope.member is member for scope in caller.lineage()):
         why = "it is waiting for your own answer, so it cannot take a task from you"
@@ -139,6 +161,7 @@ def consult(member: Member, task: TaskPackage) -> Message:
     if caller and not task.images:
         task.images = next((each.task.images for each in caller.lineage() if each.task), ())
     scope = member_scope(member, task)
+    scope.request = written
     _attend(scope, task, member, forgiving=True)
     return scope.messages[-1]
 
@@ -148,7 +171,9 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
 
     def answer() -> Any:
         returned = _work(scope, task, work, forgiving)
-        scope.messages.append(message_of(returned, task, scope))
+        scope.messages.append(message := message_of(returned, task, scope))
+        if message.completed and not message.usage.model_calls:
+            scope.findings.append(message.content)
         return returned
 
     with scope:
@@ -159,6 +184,7 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
             if scope.interceptor:
                 scope.interceptor.ended(scope, briefing_of(task).task, scope.messages[-1])
         except BaseException as error:
+            attach_changes(error, changes_in(scope), account_in(scope, task.instruction))
             if scope.interceptor:
                 scope.interceptor.broke_off(scope, briefing_of(task).task, error)
             raise

@@ -3,9 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
+from zteam.commons.chat import Call
 from zteam.commons.events import Event
 from zteam.runtime.signals import Cancelled
+
+if TYPE_CHECKING:
+    from zteam.runtime.ledger import Line
 
 Listener = Callable[[Event], None]
 
@@ -18,12 +23,15 @@ class Run:
         self.streaming = False  # someone wants tokens as they come
         # Raised again at every later effect, in case user code swallowed it the first time.
         self.failure: Exception | None = None
+        self.ledger: list[Line] = []  # from every branch, as they happen
+        self.claims: list[tuple[Call, str]] = []  # the changes that agents have set out to make, with their addresses
         self._closers: list[Callable[[], None]] = []
 
     def branch_off(self) -> "Run":
         """A part of this run that can be listened to, and cancelled, by itself."""
         part = Run()
         part.listeners, part.lock, part.streaming = self.listeners, self.lock, self.streaming
+        part.ledger, part.claims = self.ledger, self.claims
         return part
 
     def check(self) -> None:

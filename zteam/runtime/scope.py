@@ -8,16 +8,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from zteam.commons.chat import Call, Exchange
 from zteam.commons.errors import ConfigError
 from zteam.commons.events import Event
+from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.results import COMPLETED, Budget, Message, Source, Usage
+from zteam.commons.steps import Step
 from zteam.commons.tasks import TaskPackage
-from zteam.commons.text import basis_of
 from zteam.runtime.run import Run
 from zteam.runtime.signals import BudgetSpent
+
+if TYPE_CHECKING:
+    from zteam.runtime.interceptor import Interceptor
+    from zteam.runtime.ledger import Line
 
 AGENT = "agent"
 BRANCH = "branch"
@@ -25,44 +29,6 @@ BRANCH = "branch"
 _current: ContextVar["Scope | None"] = ContextVar("zteam_scope", default=None)
 _naming = threading.Lock()
 _NO_LIMITS, _NOTHING, _ONE_STEP = Budget(), Usage(), Usage(steps=1)
-
-
-class Change(NamedTuple):
-    """A call that ran, of an action that alters the world."""
-
-    call: Call
-    result: Any
-
-
-class Interceptor:
-    """The hook through which cassettes see, and stand in for, effects. This one lets everything through."""
-
-    salt = ""  # of idempotency keys, when they must outlive the process
-
-    def __init__(self) -> None:
-        self.roots: Counter[str] = Counter()
-
-    def intercept(self, scope: "Scope", request: Any, perform: Callable[[], Any]) -> Any:
-        """The result of the effect at `scope`."""
-        return perform()
-
-    def check_budget(self, address: str, holder: "Scope", spent: str | None) -> str | None:
-        """The cap of `holder`'s budget that stops the run at `address`, given the one that is `spent` now."""
-        return spent
-
-    def ended(self, scope: "Scope", task: str, message: Message) -> None:
-        """The agent at `scope` is done with its task."""
-
-    def broke_off(self, scope: "Scope", task: str, error: BaseException) -> None:
-        """The agent at `scope` ends by raising."""
-
-    def expects(self, address: str, name: str) -> bool:
-        """Whether an effect of this name is stored at `address`."""
-        return False
-
-    def keeps_rule(self, address: str) -> bool:
-        """Whether what a user's rule decides at `address` is stored, and not worked out again."""
-        return False
 
 
 class Scope:
@@ -76,15 +42,16 @@ class Scope:
     stop_reason = COMPLETED
     notice: Any = None
     speaks_through_members = False
-    complaint = ""  # about its last step, which no later prompt shows
+    could_change = False  # an agent here or below had a tool with changes=True
     instruction: str | None = None  # as its function gave it
-    # Of an effect's.
+    on_change: Callable[[], None] | None = None  # called whenever the ledger gains news from here or below
+    # Of an effect's, and of a member's that a manager's model called.
     request: Any = None
     error: BaseException | None = None
     streamed = False
     served_by: tuple[str | None, str] | None = None  # a model's name, and its kind of server
     # While a user's hook or model has the prompt.
-    exchange: Exchange | None = None
+    exchange: Any = None
     salt = ""  # of idempotency keys, on the root
 
     def __init__(self, run: Run, parent: "Scope | None", address: str, kind: str, name: str) -> None:
@@ -99,7 +66,10 @@ class Scope:
         self.context: Any = parent.context if parent else None
         self.usage = _NOTHING
         self.messages: list[Message] = []
-        self.changes: list[Change] = []
+        self.steps: list[Step] = []
+        self.lines: list[Line] = []  # of the run's ledger
+        self.findings: list[Any] = []  # what tools returned, and what people and programs said
+        self.intents: dict[str, str] = {}  # by message, what a model took the user to want
         self.sources: list[Source] = []
         self.metadata: dict[str, Any] = {}
         self.toolsets: dict[int, list[Any]] = {}  # the actions of each, by its id
@@ -148,7 +118,10 @@ class Scope:
         """Tell the parent what happened here, once this scope is done."""
         if self.parent:
             self.parent.messages += self.messages
-            self.parent.changes += self.changes
+            self.parent.lines += self.lines
+            self.parent.findings += self.findings
+            self.parent.could_change |= self.could_change
+            self.parent.intents |= self.intents
             self.parent.sources += self.sources
 
     def emit(self, event: type[Event], *fields: Any) -> None:
@@ -172,7 +145,7 @@ class Scope:
         self.run.check()
         with self.run.lock:
             for holder in self.budget_holders:
-                spent = holder._spent_cap(cost)
+                spent = holder.spent_cap(cost)
                 if self.interceptor:
                     spent = self.interceptor.check_budget(address, holder, spent)
                 if spent:
@@ -192,7 +165,7 @@ class Scope:
                     raise BudgetSpent("seconds", holder.address)
         return at_most
 
-    def _spent_cap(self, cost: Usage) -> str | None:
+    def spent_cap(self, cost: Usage) -> str | None:
         budget, used = self.budget, self.usage
         if self.deadline is not None and time.monotonic() >= self.deadline:
             return "seconds"
@@ -241,7 +214,7 @@ def this_scope() -> Scope:
 
 
 def name_by_content(label: str, identity: Any, seen: Counter[str]) -> str:
-    digest = hashlib.sha256(json.dumps(basis_of(identity), sort_keys=True).encode()).hexdigest()[:10]
+    digest = hashlib.sha256(json.dumps(replay_key_of(identity), sort_keys=True).encode()).hexdigest()[:10]
     key = f"{label.replace('/', '_')}@{digest}"
     with _naming:
         seen[key] += 1

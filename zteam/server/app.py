@@ -41,10 +41,13 @@ def create_app(
     session: Callable[[Request, Any], Any] | None = None,
     runs: "Runs | None" = None,
     approver_key: str | None = None,
-    steps: bool = True,
+    steps: bool | None = None,
     origins: Collection[str] = (),
 ) -> Starlette:
-    """An ASGI app. `approved` names the actions that may run although they need approval."""
+    """An ASGI app. `approved` names the actions that may run although they need approval.
+
+    Clients are sent the `steps`, tool results included, unless there is a `context` and so more than one user.
+    """
     names = {approved} if isinstance(approved, str) else set(approved)
     pages = [origins] if isinstance(origins, str) else list(origins)
     service = Service(
@@ -59,7 +62,7 @@ def create_app(
         session,
         runs,
         approver_key,
-        steps,
+        context is None if steps is None else steps,
         pages,
     )
     service.check()

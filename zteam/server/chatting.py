@@ -1,26 +1,29 @@
 """Chat completions, in plain ASGI: a run must end when its client leaves, even while nothing is being sent."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
+from zteam.commons.errors import account_for, changes_of
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage, task_with
-from zteam.prompts.wording import is_chinese
+from zteam.commons.text import is_chinese
 from zteam.runtime.bridges import run_on_thread
 from zteam.runtime.members import Member
 from zteam.runtime.people import instead_of_the_terminal
 from zteam.server.chat_request import ChatRequest, read_request
-from zteam.server.chores import clerk_for, is_chore
+from zteam.server.client_tasks import clerk_for, is_client_task
 from zteam.server.completion import Completion, json_response, server_event
 from zteam.server.parking import Parking
 from zteam.server.refusals import Refusal, failed, unanswered
 from zteam.server.service import Service
+from zteam.server.tries import Fingerprint, Tries
 from zteam.server.watching import Tell, watched
 
 _KEEP_ALIVE_SECONDS = 15  # a small model can be silent for longer than a proxy waits
@@ -32,7 +35,7 @@ _WAITING = {
 
 class Chat:
     def __init__(self, service: Service, parking: Parking) -> None:
-        self._service, self._parking = service, parking
+        self._service, self._parking, self._tries = service, parking, Tries()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         service, request = self._service, Request(scope, receive)
@@ -43,7 +46,7 @@ class Chat:
             return
         task, context = chat.task_for(service.member.name), await service.context_of(request)
         member = service.member
-        if is_chore(task.instruction):
+        if is_client_task(task.instruction):
             member = clerk_for(member)
         elif session := await service.session_of(request, context):  # it has the turns that the client sends again
             task = task_with(
@@ -57,56 +60,78 @@ class Chat:
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(lines.put_nowait, line)
 
-        completion, watcher = Completion(service.member.name), tell if chat.stream and service.steps else None
+        completion = Completion(service.member.name, service.steps)
+        run = partial(
+            self._run,
+            member,
+            task,
+            await Fingerprint.of(request, task),
+            completion,
+            tell if chat.stream and service.steps else None,
+        )
 
         async def answer() -> None:
-            result = await self._run(member, task, completion, watcher)
-            await json_response(completion.whole(result))(scope, receive, send)
+            await json_response(completion.whole(await run()))(scope, receive, send)
 
         service.take_slot()
         try:
-            work = (
-                _stream(chat, completion, self._run(member, task, completion, watcher), lines, send)
-                if chat.stream
-                else answer()
-            )
-            await _while_connected(work, receive)
+            await _while_connected(_stream(chat, completion, run, lines, send) if chat.stream else answer(), receive)
         finally:
-            if not completion.run:  # a stored run goes on without its client, and keeps the slot
+            if "status" not in completion.run:  # a stored run goes on without its client, and keeps the slot
                 service.free_slot()
 
-    async def _run(self, member: Member, task: TaskPackage, completion: Completion, watcher: Tell) -> Result:
-        """One that has an answer for the client, or else a `Refusal`."""
-        service = self._service
+    async def _run(
+        self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell
+    ) -> Result:
+        """A result that has an answer for the client, or else a `Refusal`. Either way they hear of any change."""
         try:
-            if service.runs and member is service.member:
-                completion.run = {"status": "running"}
-                completion.run["run"], result = await asyncio.wrap_future(self._parking.begin(task, watcher))
-                completion.run["status"] = "waiting" if result.stop_reason == "waiting" else "completed"
-            else:
-                with (
-                    watched(watcher),
-                    instead_of_the_terminal(lambda _, name: "yes" if name and name in service.approved else None),
-                ):
-                    result = await run_on_thread(member, task, service.budget)
-        except (Refusal, asyncio.CancelledError):
+            result = await self._result(member, task, mark, completion, watcher)
+        except asyncio.CancelledError:
             raise
         except BaseException as error:
-            raise failed(error) from None
+            refusal = error if isinstance(error, Refusal) else failed(error)
+            completion.tell_of(changes_of(refusal), account_for(refusal))
+            refusal.about_run = completion.run | ({"status": "failed"} if "run" in completion.run else {})
+            raise refusal from None
+        completion.tell_of(result.changes, result.account)
         if completion.run.get("status") == "waiting":
             return replace(result, answer=_WAITING[is_chinese(task.instruction)])
         if result.answer is None:
-            raise unanswered(result)
+            refusal = unanswered(result)
+            refusal.about_run = completion.run | {
+                name: result.metadata[name] for name in result.metadata.keys() & {"summary"}
+            }
+            raise refusal
         return result
+
+    async def _result(
+        self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell
+    ) -> Result:
+        service = self._service
+        if service.runs and member is service.member:
+            completion.run["status"] = "running"
+            result = await asyncio.wrap_future(self._parking.begin(task, mark, completion.run, watcher))
+            stopped = result.stop_reason if result.stop_reason in ("waiting", "cancelled") else "stopped"
+            completion.run["status"] = "completed" if result.completed else stopped
+            return result
+        with (
+            watched(watcher),
+            instead_of_the_terminal(lambda _, name: "yes" if name and name in service.approved else None),
+        ):
+            return await self._tries.once(mark, task.instruction, partial(run_on_thread, member, task, service.budget))
 
 
 async def _stream(
-    chat: ChatRequest, completion: Completion, run: Coroutine[Any, Any, Result], lines: asyncio.Queue[str], send: Send
+    chat: ChatRequest,
+    completion: Completion,
+    run: Callable[[], Coroutine[Any, Any, Result]],
+    lines: asyncio.Queue[str],
+    send: Send,
 ) -> None:
     async def write(data: bytes, more: bool = True) -> None:
         await send({"type": "http.response.body", "body": data, "more_body": more})
 
-    running = asyncio.create_task(run)
+    running = asyncio.create_task(run())
     running.add_done_callback(lambda _: lines.put_nowait(""))
     try:
         headers = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-cache")]

@@ -2,21 +2,28 @@
 
 import time
 import uuid
+from collections.abc import Sequence
 from typing import Any
 
 from starlette.responses import Response
 
+from zteam.commons.changes import Change, with_account
 from zteam.commons.keys import scrubbed_json
 from zteam.commons.results import Result
 
 
 class Completion:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, shows_results: bool) -> None:
+        self._shows_results = shows_results
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
-        self.run: dict[str, str] = {}  # its id and status, if it is stored
+        self.run: dict[str, Any] = {}  # its changes, and its id and status if it is stored
+
+    def tell_of(self, changes: Sequence[Change], account: str) -> None:
+        if changes or account:
+            self.run |= {"changes": changes_as_data(changes, self._shows_results), "account": account}
 
     def whole(self, result: Result) -> dict[str, Any]:
-        choice = {"index": 0, "message": {"role": "assistant", "content": result.answer}, "finish_reason": "stop"}
+        choice = {"index": 0, "message": {"role": "assistant", "content": content_of(result)}, "finish_reason": "stop"}
         return {
             **self._head,
             "object": "chat.completion",
@@ -30,13 +37,24 @@ class Completion:
 
     def ending(self, result: Result, with_usage: bool) -> bytes:
         usage = self._chunk(choices=[], usage=_usage(result)) if with_usage else b""
-        return self.delta(content=result.answer or "") + self.delta("stop") + usage
+        return self.delta(content=content_of(result)) + self.delta("stop") + usage
 
     def _stored(self) -> dict[str, Any]:
-        return {"zteam": self.run} if "run" in self.run else {}
+        return {"zteam": self.run} if self.run else {}
 
     def _chunk(self, **fields: Any) -> bytes:
         return server_event({**self._head, "object": "chat.completion.chunk", **fields, **self._stored()})
+
+
+def changes_as_data(changes: Sequence[Change], with_results: bool) -> list[dict[str, Any]]:
+    return [
+        {name: value for name, value in each.to_data().items() if with_results or name != "result"} for each in changes
+    ]
+
+
+def content_of(result: Result) -> str:
+    """The answer and zteam's lines. A typed answer stays JSON."""
+    return with_account(result.answer or "", result.account if result.output is None else "")
 
 
 def to_json(data: Any) -> bytes:

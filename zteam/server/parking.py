@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import Context
@@ -14,15 +15,17 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from zteam.commons.errors import DurableError
+from zteam.commons.changes import account_of
+from zteam.commons.errors import AlreadyRunning, DurableError
 from zteam.commons.keys import describe_error
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage
 from zteam.runtime.awaiting import callers_loop
 from zteam.server import gate
-from zteam.server.completion import json_response
+from zteam.server.completion import changes_as_data, json_response
 from zteam.server.refusals import Refusal, failed, log, parsed
 from zteam.server.service import Service
+from zteam.server.tries import REMEMBERED_SECONDS, Fingerprint
 from zteam.server.watching import Tell, watched
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from zteam.durable.served import ServedRuns
 
 _PATROL_SECONDS = 1
+_POLL_SECONDS = 0.2
 _PAGE = 100
 _LONGEST_APPROVAL = 2**16
 
@@ -58,10 +62,19 @@ class Parking:
         self._patrol = self._loop = None
         self._wake.set()
 
-    def begin(self, task: TaskPackage, watcher: Tell) -> Future[tuple[str, Result]]:
-        def work() -> tuple[str, Result]:
-            id = self._runs.add(task, self._service.budget)
-            return id, self._go_on(id, watcher)
+    def begin(self, task: TaskPackage, mark: Fingerprint, about: dict[str, Any], watcher: Tell) -> Future[Result]:
+        """Store the run and do it, or join the one that an earlier try began. Its id is put in `about`."""
+
+        def work() -> Result:
+            id = mark.is_retry and self._runs.latest_like(mark.digest, REMEMBERED_SECONDS)
+            if not id:
+                self._runs.add(id := mark.new_run_id(), task, self._service.budget)
+            about["run"] = id
+            while True:
+                try:
+                    return self._go_on(id, watcher)
+                except AlreadyRunning:
+                    time.sleep(_POLL_SECONDS)
 
         self.start()
         return self._service.on_a_thread(work)
@@ -84,7 +97,7 @@ class Parking:
         session = await service.session_of(request, context) if context is None else None
         if not await _stored(self._runs.is_owned_by, run.id, context, session):
             raise _no_such_run()
-        return json_response({"id": run.id, "status": run.status, "answer": run.result and run.result.answer})
+        return json_response(_for_its_user(run, service.steps))
 
     async def approve(self, request: Request) -> Response:
         self._admit_approver(request)
@@ -108,7 +121,7 @@ class Parking:
             raise Refusal(404, "unknown_url", "This server stores no runs.")
         from zteam.durable.served import ServedRuns
 
-        return ServedRuns(self._service.runs, self._service.member)
+        return ServedRuns(self._service.runs, self._service.member, self._service.approver_key)
 
     def _admit_approver(self, request: Request) -> None:
         self._service.admit(request, needs_key=False)
@@ -159,9 +172,16 @@ async def _stored(read: Any, *given: Any) -> Any:
         raise failed(error) from None
 
 
+def _for_its_user(run: "StoredRun", with_results: bool) -> dict[str, Any]:
+    shown: dict[str, Any] = {"id": run.id, "status": run.status, "answer": run.result and run.result.answer}
+    if account := run.result.account if run.result else account_of(run.changes, run.task):
+        shown |= {"changes": changes_as_data(run.changes, with_results), "account": account}
+    return shown
+
+
 def _for_approver(run: "StoredRun") -> dict[str, Any]:
-    shown = {name: getattr(run, name) for name in ("id", "status", "task", "context", "created")}
-    return shown | {"answer": run.result and run.result.answer, "questions": list(map(asdict, run.questions))}
+    shown = {name: getattr(run, name) for name in ("task", "context", "created")}
+    return _for_its_user(run, True) | shown | {"questions": list(map(asdict, run.questions))}
 
 
 def _no_such_run() -> Refusal:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.changes import with_account
+from zteam.commons.errors import ConfigError, LLMError, OthersSession, account_for, attach_changes, changes_of
 from zteam.commons.keys import describe_error, without_secrets
 from zteam.commons.results import Result
 from zteam.commons.terminal import printable
@@ -25,11 +26,14 @@ class Refusal(Exception):
         super().__init__(message)
         self.status, self.code, self.param = status, code, param
         self._headers = headers
+        self.about_run: dict[str, Any] = {}
 
     @property
     def body(self) -> dict[str, Any]:
         kind = "server_error" if self.status >= 500 else _TYPES.get(self.status, "invalid_request_error")
-        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
+        message = with_account(str(self), self.about_run.get("account", ""))  # most clients show only this
+        error = {"message": message, "type": kind, "param": self.param, "code": self.code}
+        return {"error": error} | ({"zteam": self.about_run} if self.about_run else {})
 
     @property
     def headers(self) -> dict[str, str]:
@@ -42,12 +46,20 @@ class Refusal(Exception):
 
 
 def unanswered(result: Result) -> Refusal:
-    return Refusal(422, result.stop_reason, f"The run stopped without an answer ({result.stop_reason}).")
+    summary = f" What it had found by then: {result.metadata['summary']}" if result.metadata.get("summary") else ""
+    return Refusal(422, result.stop_reason, f"The run stopped without an answer ({result.stop_reason}).{summary}")
 
 
 def failed(error: BaseException) -> Refusal:
     """The details may name private addresses and files, so only the log has them."""
     log_failure("A run", error)
+    attach_changes(refusal := _refusal_for(error), changes_of(error), account_for(error))
+    return refusal
+
+
+def _refusal_for(error: BaseException) -> Refusal:
+    if isinstance(error, OthersSession):
+        return Refusal(403, "not_your_session", "This conversation belongs to another user.")
     if isinstance(error, LLMError | ConfigError) and "cannot see" in str(error):
         return Refusal(400, "unsupported_content", "This team's model cannot see images.", "messages")
     if isinstance(error, LLMError):

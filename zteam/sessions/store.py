@@ -1,18 +1,20 @@
 """The table of turns, in SQLite or PostgreSQL. Each is a row, so no writer loses another's."""
 
+import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from zteam.commons.errors import DurableError
 from zteam.commons.extras import needs_extra
-from zteam.commons.keys import without_secrets
+from zteam.commons.keys import remember_environment_keys, scrubbed_json, without_secrets
 
-VERSION = 1
+VERSION = 2  # a row of 1 is only the messages
+LEASE_SECONDS = 15  # a running turn whose row is older has lost its process
 
-_SET_UP_LOCK = 0x7A7465616E
+_LOCK = 0x7A7465616E
 _BUSY_SECONDS = 60
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS zteam_turns (number {serial}, session TEXT NOT NULL, key TEXT NOT NULL UNIQUE, "
@@ -23,20 +25,41 @@ _TABLES = (
 Execute = Callable[..., Any]
 
 
-def read_turns(db: Path | str, session: str, most: int = 2**31 - 1) -> list[str]:
-    """The latest, oldest first."""
-    rows = _rows(
-        db, "SELECT version, messages FROM zteam_turns WHERE session = ? ORDER BY number DESC LIMIT ?", session, most
-    )
-    if newer := [version for version, _ in rows if version > VERSION]:
-        raise DurableError(
-            f"That session has format version {newer[0]}, and this zteam reads {VERSION}. Upgrade zteam."
-        )
-    return [messages for _, messages in reversed(rows)]
+class Row(NamedTuple):
+    """A turn. Its `messages` are empty until it has something to keep."""
+
+    is_running: bool = False
+    messages: Sequence[Any] = ()
+    lines: Sequence[Any] = ()  # of its run's ledger
+    owner: Sequence[str] = ()
+    task: str = ""  # a digest
+
+
+def read_turns(db: Path | str, session: str, most: int = 2**31 - 1) -> dict[str, Row]:
+    """The latest, oldest first, by key."""
+    query = "SELECT key, version, created, messages FROM zteam_turns WHERE session = ? ORDER BY number DESC LIMIT ?"
+    return {key: _as_row(*rest) for key, *rest in reversed(_rows(db, query, session, most))}
+
+
+def read_turn(db: Path | str, key: str) -> Row | None:
+    rows = _rows(db, "SELECT version, created, messages FROM zteam_turns WHERE key = ?", key)
+    return _as_row(*rows[0]) if rows else None
+
+
+def running_before(db: Path | str, session: str, key: str) -> dict[str, Row]:
+    """The turns that began before this one, and that a living process is still taking."""
+    own = "(SELECT number FROM zteam_turns WHERE key = ?)"
+    where = f"session = ? AND created > ? AND messages LIKE ? AND number < {own}"
+    values = session, time.time() - LEASE_SECONDS, '{"is_running": true%', key
+    rows = _rows(db, f"SELECT key, version, created, messages FROM zteam_turns WHERE {where}", *values)
+    return {key: _as_row(*rest) for key, *rest in rows}
 
 
 def list_sessions(db: Path | str) -> list[str]:
-    return [id for (id,) in _rows(db, "SELECT session FROM zteam_turns GROUP BY session ORDER BY max(number)")]
+    query = (
+        "SELECT session FROM zteam_turns WHERE substr(messages, 1, 40) NOT LIKE ? GROUP BY session ORDER BY max(number)"
+    )
+    return [id for (id,) in _rows(db, query, '{%"messages": []%')]
 
 
 def delete_session(db: Path | str, session: str) -> bool:
@@ -47,20 +70,35 @@ def drop_turn(db: Path | str, key: str) -> None:
     _rows(db, "DELETE FROM zteam_turns WHERE key = ? RETURNING number", key)
 
 
-def add_turn(db: Path | str, session: str, key: str, messages: str) -> None:
-    """In place of any with this key, since a durable run may come here again."""
+def update_turn(db: Path | str, key: str, row: Row) -> None:
+    statement = "UPDATE zteam_turns SET version = ?, created = ?, messages = ? WHERE key = ? RETURNING number"
+    _rows(db, statement, VERSION, time.time(), _as_text(row), key)
+
+
+def add_turn(db: Path | str, session: str, key: str, row: Row, must_replace: bool = False) -> None:
+    """Add it last, in place of any with this key. With `must_replace`, a session that was deleted stays so."""
     with _transaction(db) as execute:
+        if not isinstance(db, Path):  # so that numbers become visible in their order
+            execute("SELECT pg_advisory_xact_lock(?)", _LOCK)
         if not _has_table(db, execute):
-            if not isinstance(db, Path):
-                execute("SELECT pg_advisory_xact_lock(?)", _SET_UP_LOCK)
             serial = "INTEGER PRIMARY KEY" if isinstance(db, Path) else "BIGSERIAL PRIMARY KEY"
             for statement in _TABLES:
                 execute(statement.format(serial=serial))
-        execute("DELETE FROM zteam_turns WHERE key = ?", key)
-        columns = "(session, key, version, created, messages) VALUES (?, ?, ?, ?, ?)"
-        execute(
-            f"INSERT INTO zteam_turns {columns} ON CONFLICT DO NOTHING", session, key, VERSION, time.time(), messages
-        )
+        if execute("DELETE FROM zteam_turns WHERE key = ? RETURNING number", key).fetchall() or not must_replace:
+            columns = "(session, key, version, created, messages) VALUES (?, ?, ?, ?, ?)"
+            execute(f"INSERT INTO zteam_turns {columns}", session, key, VERSION, time.time(), _as_text(row))
+
+
+def _as_row(version: int, written: float, text: str) -> Row:
+    if version > VERSION:
+        raise DurableError(f"That session has format version {version}, and this zteam reads {VERSION}. Upgrade zteam.")
+    row = Row(**json.loads(text)) if version > 1 else Row(messages=json.loads(text))
+    return row._replace(is_running=row.is_running and written > time.time() - LEASE_SECONDS)
+
+
+def _as_text(row: Row) -> str:
+    remember_environment_keys()
+    return scrubbed_json(row._asdict()).encode(errors="backslashreplace").decode()
 
 
 def _rows(db: Path | str, statement: str, *values: Any) -> list[Any]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import Any, NoReturn
 
 from zteam.actions.code.fences import ends_in_open_block, find_blocks, without_fences
@@ -15,10 +15,10 @@ from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.clock import seconds_since
+from zteam.runtime.interceptor import Past
 from zteam.runtime.members import Member, StopNotice, check_member, consult, report
 from zteam.runtime.people import is_yes
 from zteam.runtime.scope import this_scope
-from zteam.teams.idleness import is_courtesy
 from zteam.teams.until import Condition, Ending, Progress
 
 MAX_TURNS = 50
@@ -86,6 +86,7 @@ class Conversation:
         notes = [*self._notes, note] if note else self._notes
         briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes, True, given.images)
         replies = in_parallel([partial(consult, member, briefing.as_task()) for member in members])
+        last_said = {each.source: each.content for each in self.replies if each.completed}
         self.replies += replies
         for error in self._errors(replies):
             # No later turn can mend a setting, or a server that has failed this member twice.
@@ -97,7 +98,7 @@ class Conversation:
                 raise error
         if any(map(code_did_not_work, replies)):
             self._overruled = len(self.replies)  # whoever said that it was done had not seen this
-        idle = all(not each.completed or self._is_courtesy(each.content) for each in replies)
+        idle = all(not each.completed or last_said.get(each.source) == each.content for each in replies)
         self._idle_turns = self._idle_turns + 1 if idle else 0
         return replies
 
@@ -114,9 +115,11 @@ class Conversation:
             ending = self._ending()
         if ending:
             raise Over(ending)
-        if self._idle_turns >= max(MAX_IDLE_TURNS, len(self.members)):
-            thanks = any(each.completed for each in self.replies[-self._idle_turns :])
-            raise Over(Ending("idle", thanks), f"nobody had anything to add for {self._idle_turns} turns")
+        goes_on, then = _past()
+        if then and then.stop_reason == "idle" and then.completed and not goes_on:
+            raise Over(Ending("idle", True))
+        if self._idle_turns >= max(MAX_IDLE_TURNS, len(self.members)) and not goes_on:
+            raise Over(Ending("idle", False), f"nobody had anything to add for {self._idle_turns} turns")
         finite = self._until is not None and self._until._is_finite
         if not finite and self._turns >= max(MAX_TURNS, 2 * len(self.members)):
             raise Over(Ending("max_turns", False), f"it did not end within {self._turns} turns")
@@ -163,12 +166,11 @@ class Conversation:
         return [each for each in self.replies if each.stop_reason not in BLANK]
 
     def _answers(self) -> list[Message]:
-        """The latest first, and without courtesies unless there is nothing else."""
+        """The latest first, and without approvals unless there is nothing else."""
         answers = [each for each in reversed(self.replies[self._overruled :]) if each.completed]
-        return [each for each in answers if not (self._is_courtesy(each.content) or self._is_approval(each))] or answers
-
-    def _is_courtesy(self, text: str) -> bool:
-        return is_courtesy(text, (member.name for member in self.members))
+        if (then := _past().ending) and then.completed:  # an earlier release passed over what it took for thanks
+            answers = list(dropwhile(lambda each: then.content not in each.content, answers)) or answers
+        return [each for each in answers if not self._is_approval(each)] or answers
 
     def _is_approval(self, reply: Message, phrases: Sequence[str] = ()) -> bool:
         """A person's verdict on the work, which is not the work."""
@@ -187,3 +189,8 @@ class Conversation:
     def _errors(replies: Sequence[Message]) -> list[Exception]:
         notices = [each.content for each in replies if isinstance(each.content, StopNotice)]
         return [notice.error for notice in notices if notice.error]
+
+
+def _past() -> Past:
+    scope = this_scope()
+    return (scope.interceptor and scope.interceptor.past_of(scope)) or Past(False, None)

@@ -3,10 +3,14 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
+from zteam.agents.aids.intent import is_left_undone
 from zteam.agents.code_runner import CodeReport
+from zteam.agents.hooks import loop_for
 from zteam.agents.names import check_unique
+from zteam.agents.roster import changers_in
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.errors import ConfigError, LLMError
@@ -70,11 +74,21 @@ class Team(SingleTurnAgent):
                 break
             if not conversation._objected_to(answer):
                 end_with(over.ending.stop_reason)
+                self._note_intent(task)
                 return answer
         for error in conversation._errors(conversation.replies[-len(self.members) :]):
             if isinstance(error, LLMError):  # with no leader to tell, the provider's failure is the caller's
                 raise error
-        return StopNotice(self.name, over.ending.stop_reason, over.why, over.said or conversation.last_answer or "")
+        notice = StopNotice(self.name, over.ending.stop_reason, over.why, over.said or conversation.last_answer or "")
+        notice.summary = "".join(getattr(each.content, "summary", "") for each in conversation.replies[-1:])
+        return notice
+
+    def _note_intent(self, task: TaskPackage) -> None:
+        """Find out if the user wanted a change, where the team answered without any member that could make one."""
+        scope = this_scope()
+        if not (scope.intents or (scope.interceptor and scope.interceptor.past_of(scope))):
+            for agent in islice(changers_in(self), 1):
+                is_left_undone(loop_for(agent, task))
 
     def _converse(self, conversation: Conversation) -> tuple[str, Over]:
         try:
@@ -94,10 +108,9 @@ def _answer_at(ending: Ending, conversation: Conversation) -> str:
     replies = conversation._answers()
     for reply in replies:
         answer = reply.content if isinstance(reply.content, CodeReport) else _without(ending.phrases, reply.content)
-        if answer and not (conversation._is_courtesy(answer) or conversation._is_approval(reply, ending.phrases)):
+        if answer and not conversation._is_approval(reply, ending.phrases):
             return answer
-    nothing_went_wrong = ending.stop_reason != "idle" and not conversation._overruled
-    return replies[0].content if replies and nothing_went_wrong else ""
+    return replies[0].content if replies and not conversation._overruled else ""
 
 
 def _without(phrases: Sequence[str], text: str) -> str:

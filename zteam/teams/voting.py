@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import Message
 from zteam.commons.tasks import as_task
-from zteam.commons.text import Worded
 from zteam.llm.model import Model, ask, window_of
 from zteam.prompts.coordination import agreement_prompt
 from zteam.protocol import strip_reasoning
@@ -58,7 +58,7 @@ def _agree(judge: Judge, task: str, first: Message, second: Message) -> bool:
     if not hasattr(judge, "role"):
         return read_verdict(strip_reasoning(ask(judge, prompt).text)[0])
     with this_scope().child(BRANCH):  # which keeps verdicts out of the team's messages
-        verdict = consult(cast(Member, judge), as_task(Worded(prompt.text, prompt.basis)))
+        verdict = consult(cast(Member, judge), as_task(PromptText(prompt.text, prompt.replay_key)))
     if error := getattr(verdict.content, "error", None):
         raise error
     return verdict.completed and read_verdict(verdict.content)

@@ -13,8 +13,8 @@ from zteam.commons.errors import CassetteError
 from zteam.recording.cassettes import open_player
 from zteam.recording.saving import replace_if_changed
 from zteam.runtime.effects import MODEL
-from zteam.runtime.interceptor import intercepting
-from zteam.runtime.scope import Interceptor, Scope
+from zteam.runtime.interceptor import Interceptor, intercepting
+from zteam.runtime.scope import Scope
 
 _MARKER = "cassette"
 _LONGEST_NAME = 80

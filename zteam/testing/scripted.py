@@ -4,25 +4,31 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from zteam.commons import chat
+from zteam.llm.text_models import pending_exchange
+
 Reply = str | BaseException | Callable[[str], Any] | None
 
 
 class ScriptedModel:
     """Gives its replies in order. A function is called with the prompt, and an exception is raised.
 
-    With `repeat`, the last reply is given for ever. `prompts` has what was asked, and `replies` what is left.
+    With `repeat`, the last reply is given for ever. `prompts` has what was asked, and `replies` what is left. zteam's
+    side questions use up no reply: they get `side`, such as "request" or "question".
     """
 
-    takes_asides = False  # so a script holds the agent's steps, and none of zteam's own questions
-    takes_images = True
-
-    def __init__(self, *replies: Reply, repeat: bool = False) -> None:
+    def __init__(self, *replies: Reply, repeat: bool = False, side: str | Callable[[str], str] = "") -> None:
         self.replies = list(replies)
         self.repeat = repeat
+        self.side = side
         self.prompts: list[str] = []
         self._lock = threading.Lock()
 
     def run(self, prompt: str) -> Any:
+        exchange = pending_exchange()
+        exchange.reply = exchange.reply or chat.Reply("")  # as a model does that was given the images too
+        if exchange.prompt and exchange.prompt.is_side_question:
+            return self.side(prompt) if callable(self.side) else self.side
         with self._lock:
             self.prompts.append(prompt)
             if not self.replies:

@@ -14,7 +14,7 @@ from zteam.commons.text import as_text
 from zteam.evaluation.reports import RESULTS, Report
 from zteam.evaluation.running import cassette_path
 from zteam.recording.reader import Recording
-from zteam.viewer.parting import first_difference
+from zteam.viewer.divergence import first_difference
 from zteam.viewer.rows import Pictures, rows_of
 
 

@@ -18,7 +18,7 @@ from zteam.runtime.scope import this_scope
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CodeOutcome:
     exit_code: int
     output: str
     files: list[str]
@@ -30,7 +30,7 @@ class Workspace:
     packages: Packages
     _one_run_at_a_time: threading.Lock = field(default_factory=threading.Lock)
 
-    def run(self, blocks: list[Block]) -> Outcome:
+    def run(self, blocks: list[Block]) -> CodeOutcome:
         """Run them in order, up to the first that fails. A replay runs nothing, and restores the files made."""
         folder, performed = self.sandbox.folder, []
 
@@ -42,7 +42,7 @@ class Workspace:
         result = effect(CODE, {"blocks": [{"language": each.language, "code": each.code} for each in blocks]}, perform)
         if not performed:
             unpack(folder, result["contents"])
-        return Outcome(result["exit_code"], result["output"], result["files"])
+        return CodeOutcome(result["exit_code"], result["output"], result["files"])
 
     def _run_all(self, blocks: list[Block]) -> dict[str, Any]:
         folder, run = self.sandbox.folder, this_scope().run

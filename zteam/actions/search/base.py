@@ -7,8 +7,8 @@ from typing import ClassVar, NamedTuple
 from zteam.actions.base import BaseAction
 from zteam.commons.errors import ConfigError, SearchError
 from zteam.commons.keys import scrub
+from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import Source
-from zteam.commons.text import Worded
 from zteam.runtime.effects import effect
 from zteam.runtime.scope import this_scope
 
@@ -25,6 +25,7 @@ class Hit(NamedTuple):
 
 
 class SearchAction(BaseAction, ABC):
+    changes = False
     _default_description: ClassVar[str] = (
         "Search the web. Returns the best pages, each with its address and an extract."
     )
@@ -32,7 +33,9 @@ class SearchAction(BaseAction, ABC):
     def __init__(self, name: str, description: str | None, max_results: int) -> None:
         if not isinstance(max_results, int) or max_results < 1:
             raise ConfigError(f"max_results must be a whole number, 1 or more, not {max_results!r}.")
-        super().__init__(name, description or Worded(self._default_description), {"query": Worded("a few keywords")})
+        super().__init__(
+            name, description or PromptText(self._default_description), {"query": PromptText("a few keywords")}
+        )
         self.max_results = max_results
 
     def __call__(self, query: str) -> str:

@@ -1,13 +1,12 @@
 """What a chat client asks for itself. Open WebUI wants a title, tags and follow-ups after each turn."""
 
 from zteam.agents import ChatAgent
-from zteam.agents.roster import everyone_in
 from zteam.logging import BaseAgentLogger
-from zteam.runtime.members import Member
+from zteam.runtime.members import Member, everyone_in
 from zteam.server.refusals import Refusal
 
 
-def is_chore(task: str) -> bool:
+def is_client_task(task: str) -> bool:
     return task.startswith("### Task:") and "<chat_history>" in task
 
 

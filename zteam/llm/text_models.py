@@ -1,16 +1,46 @@
-"""Finding the typed prompt behind a plain string that a user's hook has changed."""
+"""Finding the typed prompt again behind the plain string that a user's model or hook passes on, changed or not."""
 
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from zteam.commons.chat import ChatMessage, Prompt, plain_prompt
-from zteam.commons.text import basis_of
+from zteam.commons.chat import ChatMessage, Prompt, Reply, plain_prompt
+from zteam.commons.replay_keys import replay_key_of
+from zteam.runtime.scope import current_scope
 
 _WORD = re.compile(r"\w+|\S", re.ASCII)
 _MOST_LINES_MATCHED_EXACTLY = 2000
+
+
+@dataclass
+class Exchange:
+    """The typed prompt and reply behind those strings."""
+
+    prompt: Prompt | None = None
+    reply: Reply | None = None
+
+
+@contextmanager
+def pending(exchange: Exchange) -> Iterator[Exchange]:
+    """Leave the exchange where zteam's own methods find it, while a user's code has the string."""
+    scope = current_scope()
+    if scope is None:
+        yield exchange
+        return
+    outer, scope.exchange = scope.exchange, exchange
+    try:
+        yield exchange
+    finally:
+        scope.exchange = outer
+
+
+def pending_exchange() -> Exchange:
+    scope = current_scope()
+    return (scope and scope.exchange) or Exchange()
 
 
 def with_edits(prompt: Prompt | None, text: str) -> Prompt:
@@ -24,7 +54,9 @@ def with_edits(prompt: Prompt | None, text: str) -> Prompt:
         images = [image for each in prompt.messages for image in each.images]
         message = ChatMessage("user", text, opens_task=bool(prompt.task_images), images=images)
         return Prompt([message], text, edited=True, tier=prompt.tier)
-    return replace(prompt, messages=messages, basis=partial(_basis, prompt, text), with_native_calls=None, edited=True)
+    return replace(
+        prompt, messages=messages, replay_key=partial(_replay_key, prompt, text), with_native_calls=None, edited=True
+    )
 
 
 def _edited_messages(prompt: Prompt, text: str) -> list[ChatMessage] | None:
@@ -46,11 +78,11 @@ def _edited_messages(prompt: Prompt, text: str) -> list[ChatMessage] | None:
     return [replace(message, text=each) for message, each in zip(prompt.messages, texts, strict=True)]
 
 
-def _basis(prompt: Prompt, text: str) -> dict[str, Any]:
+def _replay_key(prompt: Prompt, text: str) -> dict[str, Any]:
     """Which words came and went, and not where or how often: that would depend on zteam's own wording."""
     before, after = Counter(_WORD.findall(prompt.text)), Counter(_WORD.findall(text))
-    basis = basis_of(prompt)
-    basis = basis if isinstance(basis, dict) else {"prompt": basis}
-    return basis | {
-        "edits": [*basis.get("edits", ()), {"removed": sorted(before - after), "added": sorted(after - before)}]
+    replay_key = replay_key_of(prompt)
+    replay_key = replay_key if isinstance(replay_key, dict) else {"prompt": replay_key}
+    return replay_key | {
+        "edits": [*replay_key.get("edits", ()), {"removed": sorted(before - after), "added": sorted(after - before)}]
     }

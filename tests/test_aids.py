@@ -1,12 +1,25 @@
 """What zteam does, unasked, to keep a small model from harm and to get it unstuck."""
 
-import json
-from typing import Annotated, Literal
+from typing import Annotated
 
 import pytest
-from support import LLAMA, QUIET, agent, call, completion, finish, last_observation, manager, served
+from support import LLAMA, PNG, QUIET, agent, call, completion, finish, last_observation, manager, served, team
 
-from zteam import LLM, AgentAct, BaseAgent, ConfigError, Fallback, LLMError, Retry, Seen, action, cassette
+from zteam import (
+    LLM,
+    BaseAgent,
+    ConfigError,
+    Fallback,
+    Human,
+    LLMError,
+    Retry,
+    Seen,
+    action,
+    cassette,
+    modes,
+    until,
+)
+from zteam.actions import CallAct
 from zteam.testing import ScriptedModel
 
 
@@ -65,25 +78,15 @@ def test_a_change_that_another_member_made_is_not_made_again(shop):
     assert f"really made: {REFUND} -> Paid." in boss.llm.prompts[1]
 
 
-def test_a_value_from_nowhere_is_questioned_and_the_look_up_is_made(server, shop):
-    clerk(server, shop, call("refund", order="Z99"), "request", REFUND, DONE).run("Refund my kettle.")
+def test_a_value_from_nowhere_is_questioned(server, shop):
+    clerk(server, shop, call("refund", order="Z99"), "request", call("orders"), REFUND, DONE).run("Refund my kettle.")
     assert shop[1] == ["A17"]
     assert '"Z99" is not in the task' in str(server.requests[2]).replace('\\"', '"')
-    assert "A17, B08" in str(server.requests[2])
 
 
 def test_an_answer_without_a_look_is_sent_back_once(server, shop):
-    assert clerk(server, shop, finish("Hello.")).run("Hi.").answer == "Hello."
+    assert clerk(server, (shop[0][1:],), finish("Hello.")).run("Hi.").answer == "Hello."
     assert len(server.requests) == 2
-
-
-def test_an_examples_value_is_sent_back(server):
-    found = []
-    look = action(lambda city: found.append(city), name="look")
-    worker = clerk(server, ([look],), *[call("look", city="Lima")] * 2, call("look", city="Oslo"), DONE)
-    worker.add_example("Rain in Lima?", [(AgentAct(name="look", params={"city": "Lima"}), "Dry.")])
-    worker.run("Rain in Oslo?")
-    assert found == ["Oslo"]
 
 
 def test_the_large_model_goes_on_from_the_steps_so_far_and_that_replays(server, shop):
@@ -93,7 +96,7 @@ def test_the_large_model_goes_on_from_the_steps_so_far_and_that_replays(server, 
         result = worker.run("Refund A17.")
     assert (result.answer, shop[1], len(server.requests)) == ("Done.", ["A17"], 1)
     assert "Paid." in str(server.requests[0])
-    assert {name: each.model_calls for name, each in result.usage.by_model.items()} == {"ScriptedModel 1": 4, "m": 1}
+    assert {name: each.model_calls for name, each in result.usage.by_model.items()} == {"ScriptedModel 1": 5, "m": 1}
     with cassette("run.jsonl"):
         assert worker.run("Refund A17.").usage.by_model == result.usage.by_model
 
@@ -152,7 +155,7 @@ def test_one_providers_signatures_do_not_go_to_the_next(server, shop):
         max_retries=0,
     )
     large = LLM(base_url=server.url, model_name="large", format="native")
-    assert BaseAgent("a", "r", Fallback(small, large), shop[0], logger=QUIET)("Go.") == "Two."
+    assert BaseAgent("a", "r", Fallback(small, large), shop[0][1:], logger=QUIET)("Go.") == "Two."
     assert [("sig" in str(each), "mine" in str(each)) for each in server.requests[1:]] == [(True, True), (False, False)]
 
 
@@ -164,13 +167,13 @@ def test_a_native_answer_that_shows_a_call_is_an_answer(server, shop, text):
     assert BaseAgent("a", "r", served(server, text, format="native"), shop[0], logger=QUIET)("A17") == text
 
 
-def test_a_stuck_agent_is_shown_what_it_has_not_tried_and_is_sampled_once(server, shop):
+def test_a_stuck_agent_is_shown_what_it_has_not_tried(server, shop):
     search = action(lambda word: [], name="search", changes=False)
     look = call("search", word="x")
     clerk(server, ([search, *shop[0]],), look, look, call("orders"), DONE).run("Find x.")
-    assert [each["temperature"] for each in server.requests] == [0, 0, 0.7, 0]
+    assert [each["temperature"] for each in server.requests] == [0] * 5
     told = server.requests[2]["messages"][-1]["content"]
-    assert "- orders[" in told and "refund" not in told and "none that match" in str(server.requests[1])
+    assert "- orders[" in told and "refund" not in told
 
 
 @pytest.fixture
@@ -197,12 +200,6 @@ def diary():
 BOOK, DROP, LOOK = call("book", title="lunch"), call("drop", event=7), call("events", day="Monday")
 
 
-def test_an_answer_that_follows_a_change_never_made_is_sent_back_once(server, diary):
-    replies = BOOK, "request", LOOK, finish("Booked."), finish("It clashes.")
-    assert clerk(server, diary, *replies).run("Book lunch.").answer == "It clashes."
-    assert "Nothing has been changed yet" in str(server.requests[-1])
-
-
 def test_a_question_is_not_told_to_make_the_change_that_it_tried(server):
     @action(changes=True)
     def drop(event: Annotated[int, Seen]) -> str:
@@ -212,32 +209,12 @@ def test_a_question_is_not_told_to_make_the_change_that_it_tried(server):
     assert clerk(server, ([drop, events],), DROP, LOOK, DONE, "question").run("What is on?").answer == "Done."
 
 
-@pytest.mark.parametrize(
-    ("task", "calls", "rooms"),
-    [
-        ("What is on in Room 1?", 1, ["Room 1"]),
-        ("What is on in Room 1?", 3, ["Room 1", "Room 1", "", "Room 1"]),
-        ("What is on?", 1, ["Room 1", ""]),
-    ],
-)
-def test_a_look_up_is_made_once_without_a_filter_that_was_guessed_or_repeated(server, diary, task, calls, rooms):
-    clerk(server, diary, *[call("events", day="Monday", room="Room 1")] * calls, DONE).run(task)
-    assert [room for _, _, room in diary[1]] == rooms
-    assert "one short keyword" in str(server.requests[1])
-
-
-def test_an_answer_straight_after_an_empty_list_is_sent_back_once_if_there_is_more_to_try(server, diary):
-    people = action(lambda name: [], name="people", changes=False)
-    replies = call("people", name="Ann"), finish("No."), DONE
-    assert clerk(server, ([people, *diary[0]],), *replies).run("Is Ann in?").answer == "Done."
-    assert clerk(server, ([people],), *replies).run("Is Ann in?").answer == "No."
-
-
 def test_an_agent_that_goes_in_circles_is_asked_afresh_and_that_replays(server, diary):
-    worker = clerk(server, diary, *["Thought: I must be sure.\n" + LOOK] * 5, "The review.")
+    worker = clerk(server, diary, *["Thought: I must be sure.\n" + LOOK] * 5, "question", "The review.")
     with cassette("run.jsonl", "record"):
         result = worker.run("What is on?")
-    assert (result.answer, result.stop_reason, result.completed) == ("The review.", "fallback", True)
+    assert (result.answer, result.stop_reason, result.completed) == (None, "repeated_call", False)
+    assert result.metadata["summary"] == result.messages[-1].content == "The review."
     asked = str(server.requests[-1]["messages"])
     assert asked.count("Review, id 7") == 1 and "I must be sure" not in asked
     with cassette("run.jsonl"):
@@ -250,15 +227,9 @@ def test_a_summing_up_that_is_a_call_or_fails_a_check_is_no_answer(server, diary
             raise Retry("No.")
 
     assert clerk(server, diary, LOOK).run("What is on?").stop_reason == "repeated_call"
-    llm = served(server, *[LOOK] * 5, "Something.", models=LLAMA)
+    llm = served(server, *[LOOK] * 5, "question", "Something.", models=LLAMA)
     result = BaseAgent("clerk", "You work.", llm, diary[0], logger=QUIET, checks=[nothing_vague]).run("What is on?")
-    assert (result.answer, result.stop_reason) == (None, "repeated_call")
-
-
-def test_an_agent_that_declares_nothing_is_not_asked_to_sum_up(server):
-    events = action(lambda day: "Review", name="events")
-    result = clerk(server, ([events],), *[LOOK] * 5, "The review.").run("What is on?")
-    assert (result.stop_reason, len(server.requests)) == ("repeated_call", 5)
+    assert result.stop_reason == "repeated_call" and "Something" not in str(result)
 
 
 @pytest.mark.parametrize(
@@ -269,8 +240,8 @@ def test_an_agent_that_declares_nothing_is_not_asked_to_sum_up(server):
     ],
 )
 def test_only_an_answer_counts_as_a_summing_up(server, diary, last, answer):
-    result = clerk(server, diary, *[LOOK] * 5, last).run("What is on?")
-    assert (result.answer, result.stop_reason) == (answer, "fallback" if answer else "repeated_call")
+    result = clerk(server, diary, *[LOOK] * 5, "question", last).run("What is on?")
+    assert (result.metadata.get("summary"), result.stop_reason) == (answer, "repeated_call")
 
 
 def test_a_summing_up_has_each_new_result_in_order(server):
@@ -278,17 +249,19 @@ def test_a_summing_up_has_each_new_result_in_order(server):
     tools = [action(lambda: next(counts), name="left", changes=False), action(lambda: "Paid.", name="pay")]
     worker = clerk(server, (tools,), call("left"), call("left"), call("pay"), call("left"), "70.")
     worker.max_exec_steps = 4
-    assert worker.run("Pay.").answer == "70."
+    assert worker.run("Pay.").metadata["summary"] == "70."
     assert "- left[{}] -> 100\n- pay[{}] -> Paid.\n- left[{}] -> 70\n" in server.requests[-1]["messages"][1]["content"]
 
 
-def test_asides_go_through_a_users_own_layer(server, diary):
+def test_side_questions_go_through_a_users_own_layer(server, diary):
     class Discreet(BaseAgent):
         def llm_layer(self, prompt):
             return super().llm_layer(prompt.replace("hunter2", "***"))
 
     llm = served(server, BOOK, "request", *[LOOK] * 5, "It clashes.", models=LLAMA)
-    assert Discreet("clerk", "You work.", llm, diary[0], logger=QUIET)("Book lunch. Pin: hunter2") == "It clashes."
+    assert Discreet("clerk", "You work.", llm, diary[0], logger=QUIET)("Book lunch. Pin: hunter2").endswith(
+        "It clashes."
+    )
     assert "hunter2" not in str(server.requests)
 
 
@@ -310,39 +283,6 @@ def test_the_change_that_a_check_asks_for_runs_at_once(server, diary):
     llm = served(server, BOOK, DROP, "request", DONE, models=LLAMA)
     BaseAgent("clerk", "You work.", llm, diary[0], logger=QUIET, checks=[no_booking]).run("Sort out event 7.")
     assert diary[1] == [("drop", 7)]
-
-
-def test_only_a_listed_filter_is_dropped_from_a_look_up_that_found_something_and_only_once(server):
-    seen = []
-
-    @action(changes=False)
-    def sales(area: str, month: str = "", page: int = 1, kind: Literal["new", "used"] | None = None) -> list:
-        seen.append((area, month, page, kind))
-        return [area]
-
-    replies = call("sales", area="a", month="2026-03"), *(call("sales", area=at, page=2, kind="new") for at in "bc")
-    clerk(server, ([sales],), *replies, DONE).run("Add up March.")
-    assert seen == [("a", "2026-03", 1, None), ("b", "", 2, "new"), ("b", "", 2, None), ("c", "", 2, "new")]
-
-
-@pytest.mark.parametrize("error", [TimeoutError(), json.JSONDecodeError("Expecting value", "", 0)])
-def test_a_change_that_may_have_had_its_effect_is_not_made_again_without_a_verdict(server, error):
-    tries = []
-
-    @action(changes=True)
-    def pay() -> str:
-        tries.append(1)
-        raise error
-
-    pays = call("pay")
-    worker = clerk(server, ([pay],), pays, "request", pays, pays, "once", pays, "once", DONE)
-    with cassette("run.jsonl", "record"):
-        result = worker.run("Pay.")
-    assert (tries, result.answer) == ([1], "Done.")
-    with cassette("run.jsonl"):
-        assert worker.run("Pay.") == result
-    agent(pays, repeat=True, actions=[pay]).run("Pay.")  # a script gives no verdict, and has one retry
-    assert len(tries) == 3
 
 
 def test_the_verdict_on_a_repeat_knows_every_change_since_the_first(server, shop):
@@ -368,20 +308,6 @@ def test_a_verdict_may_name_both_labels(server, shop, label, paid):
     assert shop[1] == paid
 
 
-def test_an_examples_value_is_kept_out_of_a_change(server, shop):
-    leak = call("refund", order="X99")
-    worker = clerk(server, shop, leak, "request", leak, REFUND, DONE)
-    worker.add_example("Refund X99.", [(AgentAct(name="refund", params={"order": "X99"}), "Paid.")])
-    worker.run("Refund A17.")
-    assert shop[1] == ["A17"]
-
-
-def test_looking_around_leaves_steps_for_a_second_try(server, shop):
-    readers = [action(lambda: "Some.", name=f"list_{number}", changes=False) for number in range(20)]
-    worker = clerk(server, ([shop[0][0], *readers],), call("refund"), REFUND, "request", DONE)
-    assert (worker.run("Refund A17.").stop_reason, shop[1]) == ("completed", ["A17"])
-
-
 def test_a_typed_answer_without_a_look_is_sent_back_once(server, shop):
     llm = served(server, call("Finish", response=9), call("orders"), call("Finish", response=2), models=LLAMA)
     assert BaseAgent("clerk", "You work.", llm, shop[0], logger=QUIET, output=int).run("How many?").output == 2
@@ -391,3 +317,93 @@ def test_a_typed_answer_without_a_look_is_sent_back_once(server, shop):
 def test_changes_is_a_bool(given):
     with pytest.raises(ConfigError, match="True, False or None"):
         action(changes=given)
+
+
+def test_zteam_calls_no_tool_that_the_model_did_not_write(server, diary):
+    shelves = action(lambda: diary[1].append("shelves"), name="shelves", changes=False)
+    in_a_room = call("events", day="Monday", room="Hall")
+    clerk(server, ([diary[0][0], shelves],), call("events"), in_a_room, in_a_room, DONE).run("What is on?")
+    assert diary[1] == [("events", "Monday", "Hall")] * 2
+
+
+@pytest.mark.parametrize(
+    ("models", "guide", "is_helped"), [(LLAMA, True, True), (None, True, True), (LLAMA, False, False)]
+)
+def test_help_is_the_same_on_any_local_server_and_a_replay_needs_none_to_choose_it(
+    server, diary, models, guide, is_helped
+):
+    def run(llm):
+        return BaseAgent("clerk", "You work.", llm, diary[0][:1], logger=QUIET).run("What is on?")
+
+    with cassette("run.jsonl", "record"):
+        result = run(served(server, *[LOOK] * 5, "The review.", models=models, guide=guide))
+    assert ("summary" in result.metadata) == is_helped
+    with cassette("run.jsonl"):
+        assert run(LLM(api_key="unused", base_url="https://models.example/v1")) == result
+
+
+def test_a_manager_and_a_team_read_a_summing_up_as_no_answer(server, diary):
+    def stuck():
+        return clerk(server, (diary[0][:1],), *[LOOK] * 5, "The review.")
+
+    boss = manager(call("clerk", Task="What is on?"), DONE, team=[stuck()])
+    assert boss.run("What is on?").metadata == {"failed": ["clerk"]}
+    assert "did not finish" in last_observation(boss) and "The review." in last_observation(boss)
+    result = team([stuck()], modes.sequential()).run("What is on?")
+    assert (result.completed, result.metadata["summary"]) == (False, "The review.")
+
+
+def test_an_undeclared_repeat_is_sent_back_once_and_runs_five_times_at_most():
+    ran = []
+    poll = action(lambda: ran.append(1) or len(ran), name="poll")
+    agent(call("poll"), call("poll"), DONE, actions=[poll]).run("Go.")
+    assert len(ran) == 1
+    assert agent(*[call("poll")] * 9, DONE, actions=[poll]).run("Go.").completed
+    assert len(ran) == 6
+
+
+def test_two_names_that_differ_in_case_are_two_changes(shop):
+    agent(call("refund", order="ab1"), call("refund", order="AB1"), DONE, actions=shop[0]).run("Refund ab1 and AB1.")
+    assert shop[1] == ["ab1", "AB1"]
+
+
+def test_a_persons_order_in_a_team_counts_and_so_does_one_in_the_middle_of_a_long_mail(shop):
+    def side(prompt):
+        return "request" if "Refund it now" in prompt else "question"
+
+    members = [
+        agent(finish("A17."), REFUND, DONE, actions=shop[0], side=side),
+        Human("owner", "r", lambda _: "Refund it now"),
+    ]
+    team(members, modes.round_robin(), until=until.max_messages(4)).run("Is A17 late?")
+    agent(REFUND, DONE, actions=shop[0], side=side).run(f"A17? {'Wet box. ' * 400}Refund it now. {'Footer. ' * 400}")
+    assert shop[1] == ["A17"] * 2
+
+
+@pytest.mark.parametrize(
+    ("task", "found", "runs"), [("Cancel B99.", "", True), ("Cancel it.", "B99", True), ("Cancel it.", "", False)]
+)
+@pytest.mark.parametrize("as_a_tool", [False, True])
+def test_a_seen_value_must_not_be_a_managers_or_another_members_invention(task, found, runs, as_a_tool):
+    ran = []
+
+    @action(changes=True)
+    def cancel(order: Annotated[str, Seen]) -> None:
+        ran.append(order)
+
+    finder = agent(call("look"), finish("It is B99."), name="finder", actions=[action(lambda: found, name="look")])
+    doer = agent(call("cancel", order="B99"), DONE, actions=[cancel])
+    how = {"team": [finder], "actions": [CallAct(doer)]} if as_a_tool else {"team": [finder, doer]}
+    manager(call("finder", Task="Which?"), call("worker", Task="Cancel B99."), DONE, **how).run(task)
+    assert bool(ran) == runs
+
+
+def test_a_fallback_logs_a_model_that_it_passes_over_and_gives_images_to_one_that_sees(server, caplog):
+    class Blind:
+        def run(self, prompt):
+            return finish("I see nothing.")
+
+    assert BaseAgent("a", "r", Fallback(served(server, (401, {})), ScriptedModel(DONE)), logger=QUIET)("Go.") == "Done."
+    assert "Model 1 of a Fallback failed" in caplog.text
+    worker = BaseAgent("a", "r", Fallback(Blind(), served(server, finish("A parcel."))), logger=QUIET)
+    assert worker.run("What is this?", images=[PNG]).answer == "A parcel."

@@ -20,7 +20,7 @@ _MOST_IDLE = 200
 _POLL_SECONDS = 0.5
 
 
-class Lane(openai.OpenAI):
+class _Client(openai.OpenAI):
     """A client with one connection, which another thread can cut, even before the server has said a word."""
 
     _socket: socket.socket | None = None
@@ -48,7 +48,7 @@ class Lane(openai.OpenAI):
                 self.cut()
 
 
-class Lanes:
+class ClientPool:
     def __init__(self, url: str, key: str | None, limit: int) -> None:
         parts = urlsplit(url)
         self._url, self._query, self._key = url.partition("?")[0], dict(parse_qsl(parts.query)), key
@@ -58,7 +58,7 @@ class Lanes:
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         else:
             self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
-        self._idle: list[Lane] = []
+        self._idle: list[_Client] = []
         self._process = os.getpid()
         self._room = threading.Semaphore(limit)
 
@@ -80,16 +80,16 @@ class Lanes:
         finally:
             self._room.release()
 
-    def _take(self) -> Lane:
+    def _take(self) -> _Client:
         if self._process != os.getpid():  # after a fork, two processes would read one connection
             self._process, self._idle = os.getpid(), []
         with suppress(IndexError):
             return self._idle.pop()
         # A system-wide proxy cannot reach a server on this machine.
         http = openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls)
-        http.headers.clear()  # the lane has its own
+        http.headers.clear()  # the client has its own
         key = self._key or "unused"  # when it is missing, the package sends OPENAI_API_KEY
-        lane = Lane(base_url=self._url, api_key=key, default_query=self._query, max_retries=0, http_client=http)
-        lane.shares_settings = self._is_configured
-        http.event_hooks["request"].append(lambda request: request.extensions.update(trace=lane.note))
-        return lane
+        client = _Client(base_url=self._url, api_key=key, default_query=self._query, max_retries=0, http_client=http)
+        client.shares_settings = self._is_configured
+        http.event_hooks["request"].append(lambda request: request.extensions.update(trace=client.note))
+        return client

@@ -1,0 +1,102 @@
+"""A call on its way: validated, then run and entered in the run's ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from zteam.actions.base import BaseAction
+from zteam.actions.call import Delegation
+from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
+from zteam.actions.parameters import signature_of
+from zteam.actions.running import context_arguments, run_tool
+from zteam.actions.seen import marked_values
+from zteam.actions.typed_finish import TypedFinish
+from zteam.agents import feedback
+from zteam.commons.changes import Change, Status
+from zteam.commons.chat import Call
+from zteam.commons.errors import CassetteError, Retry
+from zteam.commons.text import as_data, as_text
+from zteam.runtime.effects import TOOL
+from zteam.runtime.ledger import Line, post, settle
+from zteam.runtime.scope import Scope
+
+_CUT_SHORT = "It was started, and no result came back."
+
+
+@dataclass
+class Proposal:
+    """A call whose arguments fit its action."""
+
+    action: BaseAction
+    written: dict[str, Any]
+    arguments: dict[str, Any]  # validated
+    must_be_seen: Sequence[Any] = ()
+    answer: str | None = None  # of zteam's own Finish
+    is_early: bool = False  # a program's own `forward` is about to get it, and may bring it here again
+
+    @property
+    def name(self) -> str:
+        return self.action.action_name
+
+    @property
+    def is_tool(self) -> bool:
+        return self.name not in INNER_NAMES and not isinstance(self.action, Delegation)
+
+    @property
+    def changes(self) -> bool | None:
+        """As its tool declares. What is no tool changes nothing by itself."""
+        return getattr(self.action, "changes", None) if self.is_tool else False
+
+    @property
+    def call(self) -> Call:
+        """With its defaults."""
+        defaults = signature_of(self.action).defaults if self.answer is None else {}
+        return Call(self.name, defaults | self.arguments)
+
+    @cached_property
+    def as_made(self) -> Call:
+        """As plain data, which the tool cannot alter."""
+        return Call(self.name, as_data(self.call.arguments))
+
+
+def propose(action: BaseAction, written: dict[str, Any]) -> Proposal:
+    """Validate a call, or raise `BadArguments`."""
+    if action is FinishAct:
+        answer = "" if written.get(INNER_ACT_KEY) is None else as_text(written[INNER_ACT_KEY])
+        return Proposal(action, written, {INNER_ACT_KEY: answer}, (), answer)
+    with marked_values() as must_be_seen:
+        if isinstance(action, TypedFinish):
+            typed = action(**written)
+            return Proposal(action, written, action.arguments_of(typed.output), must_be_seen, typed)
+        return Proposal(action, written, signature_of(action).bind(written), must_be_seen)
+
+
+def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
+    """Run a tool, and return its result and how it went. Unless it only reads, the ledger hears of it."""
+    arguments, line = proposal.arguments | context_arguments(proposal.action), None
+    is_stored = bool(scope.interceptor and scope.interceptor.kind_ahead(scope) == TOOL)
+    if proposal.changes is not False:
+        line = line_for(proposal, scope, _CUT_SHORT, "unknown")
+    status: Status = "done"
+    try:
+        result = run_tool(proposal.action, proposal.written, arguments, lambda: post(scope, line) if line else None)
+    except BaseException as error:
+        is_signal = not isinstance(error, Exception)
+        if is_signal or isinstance(error, CassetteError) or scope.run.failure:
+            if line and (line in scope.run.ledger or (is_stored and is_signal)):  # it was cut short, now or then
+                settle(scope, line)
+            if is_signal or not scope.run.failure:
+                raise
+            raise scope.run.failure from None
+        result = feedback.tool_failed(proposal.name, error)
+        status = "failed" if isinstance(error, Retry) else "unknown"
+    if line:
+        line.change = Change(proposal.as_made, result, status)
+        settle(scope, line)
+    return result, status
+
+
+def line_for(proposal: Proposal, scope: Scope, result: Any, status: Status) -> Line:
+    at = f"{scope.address}/step{scope.step}.{len(scope.lines)}"
+    return Line(Change(proposal.as_made, result, status), at, proposal.changes is True)

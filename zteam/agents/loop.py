@@ -1,0 +1,181 @@
+"""The agent loop: ask the model for an action, run it, show the result, and repeat until Finish.
+
+Whatever helps a model, or stands in its way, is an aid. The loop only walks their list.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from zteam.actions.call import Delegation
+from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
+from zteam.actions.parameters import BadArguments
+from zteam.actions.typed_finish import TypedFinish
+from zteam.agents import feedback
+from zteam.agents.aids import Aid, SentBack, choose_aids
+from zteam.agents.approval import seek_approval
+from zteam.agents.calls import Proposal, line_for, propose, use_tool
+from zteam.agents.reading import read_steps
+from zteam.agents.turn import AgentTurn
+from zteam.commons.chat import Prompt, Reply
+from zteam.commons.errors import Retry
+from zteam.commons.events import ActionTaken, Observed
+from zteam.commons.replay_keys import PromptText
+from zteam.commons.results import COMPLETED
+from zteam.commons.steps import Outcome, Step
+from zteam.commons.tasks import AgentAct
+from zteam.commons.text import as_text
+from zteam.llm.fallback import Fallback
+from zteam.prompts.chains import thought_in
+from zteam.runtime.branches import in_parallel
+from zteam.runtime.ledger import settle
+from zteam.runtime.members import StopNotice, end_with
+from zteam.runtime.signals import BudgetSpent, Halted
+
+
+class Loop(AgentTurn):
+    @property
+    def aids(self) -> list[Aid]:
+        if self.attempt.aids is None:
+            self.attempt.aids = choose_aids(self)
+        return self.attempt.aids
+
+    def run(self) -> None:
+        """Take steps until the task is completed or a limit is reached."""
+        agent, task, attempt = self.agent, self.task, self.attempt
+        attempt.tiers = len(agent.llm.models) if isinstance(agent.llm, Fallback) else 1
+        end_with(COMPLETED)
+        agent.logger.execute_task(task=task, agent_name=agent.name)
+        try:
+            while task.completion == "active" and not attempt.stop:
+                if self.steps_left > 0:
+                    self.step()
+                else:
+                    attempt.give_up("max_steps", f"it ran out of steps after {attempt.taken}")
+            for aid in self.aids if task.completion != COMPLETED else ():
+                attempt.summary = aid.when_stuck(self) or attempt.summary
+        except (BudgetSpent, Halted) as signal:
+            attempt.stop = attempt.stop or (signal.stop_reason, signal.why)
+            raise
+        finally:
+            if task.completion != COMPLETED:
+                notice = attempt.notice(agent.name)
+                end_with(notice.stop_reason, notice)
+            agent.logger.end_execute(task=task, agent_name=agent.name)
+
+    def step(self) -> None:
+        """Carry out the next call. Calls of members that follow one another in a reply run at the same time."""
+        scope, queued = self.scope, self.attempt.queued
+        scope.take_step()
+        batch = [self.next_call()]
+        while queued and len(batch) < self.steps_left and all(map(self._is_for_a_member, (batch[0], queued[0]))):
+            scope.take_step()
+            batch.append(queued.popleft())
+        for each in batch:
+            self.announce(each)
+            self.attempt.taken += 1
+        for each in in_parallel([partial(self.carry_out, each) for each in batch]):
+            step = self.attempt.review(each)
+            if notes := [note for aid in self.aids if (note := aid.after_call(step, self))]:
+                step = replace(step, note="\n".join(notes))
+            self._tell_of(step.call.name, step.observation)
+            scope.steps.append(step)
+            self.remember(step)
+
+    def next_call(self) -> Step:
+        """The next call of the last reply, or else the first of a new one."""
+        attempt, logger = self.attempt, self.agent.logger
+        if not attempt.queued:
+            aids, prompt = self.aids, self.prompt()
+            for aid in aids:
+                prompt = aid.before_model(prompt, self)
+            logger.get_prompt(prompt.text)
+            reply = self.ask(prompt)
+            logger.get_llm_output(reply.text)
+            attempt.tier, attempt.format = max(attempt.tier, reply.tier), reply.format
+            attempt.queued += self.read(reply)
+            first = attempt.queued[0]
+            attempt.said = (first.thought if first.call.name else first.unread) or attempt.said
+        return attempt.queued.popleft()
+
+    def prompt(self, steps: list[Step] | None = None) -> Prompt:
+        generator, actions, members = self.agent.prompt_gen, self.actions, self.members()
+        generator.context_window = self.window
+        return self.attempt.writer.write(generator, self.task, actions, self.steps if steps is None else steps, members)
+
+    def read(self, reply: Reply) -> list[Step]:
+        return read_steps(reply, self.callable_actions, self.attempt.mends_json)
+
+    def carry_out(self, step: Step) -> Step:
+        """The step, with its result. The model's mistakes are results too."""
+        action = self.action_for(step.call.name)
+        if action is None:
+            return replace(step, result=feedback.no_such_action(step, self.callable_actions), outcome="invalid")
+        try:
+            proposal = propose(action, step.call.arguments)
+        except BadArguments as problem:
+            if isinstance(action, TypedFinish):
+                self._refuse_typed_answer(step, problem)
+            return replace(step, result=feedback.bad_arguments(action, problem), outcome="invalid")
+        except Retry as retry:  # from a user's validator
+            return replace(step, result=feedback.refused(action.action_name, retry), outcome="refused")
+        if stopped := self.vet(step, proposal):
+            return stopped
+        if proposal.answer is not None:
+            self.task.completion, self.task.answer = COMPLETED, proposal.answer
+            return replace(step, result=TASK_COMPLETED, outcome="done")
+        outcome: Outcome
+        if action in INNER_ACTIONS or isinstance(action, Delegation):
+            result, outcome = action(**proposal.arguments), "done"
+        elif refusal := seek_approval(proposal, self.agent.name):
+            return self._refused(step, proposal, refusal)
+        else:
+            result, outcome = use_tool(proposal, self.scope)
+            if outcome == "done":
+                self.scope.findings.append(result)
+                if action.action_name == FinishAct.action_name:  # the user's own
+                    self.task.completion, self.task.answer = COMPLETED, result
+        return replace(step, result=result, outcome="failed" if isinstance(result, StopNotice) else outcome)
+
+    def vet(self, step: Step, proposal: Proposal) -> Step | None:
+        """The step as it ends if an aid stops the call, or else `None`."""
+        try:
+            for aid in () if proposal.action in (ThinkAct, PlanAct) else self.aids:
+                if aid.is_declared or not proposal.is_early:
+                    aid.before_call(proposal, self)
+        except SentBack as why:
+            return replace(step, result=PromptText(self.in_its_language(*why.wordings)), outcome="sent_back")
+        except Retry as retry:
+            return self._refused(step, proposal, feedback.refused(proposal.name, retry))
+        return None
+
+    def announce(self, step: Step) -> None:
+        for thought, seen in thought_in(step):
+            self._tell_about(thought)
+            self._tell_of(thought.name, seen)
+        self._tell_about(step.act)
+
+    def remember(self, step: Step) -> None:
+        self.attempt.steps.append(step)
+
+    def _refused(self, step: Step, proposal: Proposal, told: str) -> Step:
+        if proposal.changes:
+            settle(self.scope, line_for(proposal, self.scope, told, "refused"))
+        return replace(step, result=told, outcome="refused")
+
+    def _refuse_typed_answer(self, step: Step, problem: BadArguments) -> None:
+        written, attempt = step.call.arguments, self.attempt
+        attempt.said = as_text(written[INNER_ACT_KEY] if written.keys() == {INNER_ACT_KEY} else written)
+        attempt.refuse_answer("invalid_output", f"its answer was not valid ({problem})")
+        if attempt.stop:
+            self.scope.metadata |= {"last_answer": attempt.said, "error": str(problem)}
+
+    def _tell_about(self, act: AgentAct) -> None:
+        self.agent.logger.take_action(act, agent_name=self.agent.name, step_idx=self.attempt.taken)
+        self.scope.emit(ActionTaken, act.name, act.params)
+
+    def _tell_of(self, name: str, observation: object) -> None:
+        self.agent.logger.get_obs(obs=observation)
+        self.scope.emit(Observed, name, as_text(observation))
+
+    def _is_for_a_member(self, step: Step) -> bool:
+        return isinstance(self.action_for(step.call.name), Delegation)

@@ -1,0 +1,100 @@
+"""What a run changed, and the lines that tell a person so. They come from what ran, never from a model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from zteam.commons.chat import Call
+from zteam.commons.keys import scrub
+from zteam.commons.text import as_data, as_text, is_chinese
+
+MARK = "[zteam]"
+_MARKED = re.compile(re.escape(MARK), re.IGNORECASE)
+_LONGEST_VALUE = 100
+_LONGEST_RESULT = 200
+# In English and in Chinese.
+_LINES = {
+    "done": ("Changed: {call}", "已更改：{call}"),
+    "failed": ("Failed: {call}", "失败：{call}"),
+    "unknown": ("May or may not have happened: {call}", "不确定是否已生效：{call}"),
+    "refused": ("Not allowed, so not done: {call}", "未获允许，没有执行：{call}"),
+    "nothing": ("Nothing was changed.", "没有做任何更改。"),
+    "nothing declared": ("No tool that is declared to make changes was run.", "没有执行任何声明会做更改的工具。"),
+}
+
+Status = Literal["done", "failed", "unknown", "refused"]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A call of a tool with `changes=True`.
+
+    Its `status` is "done", "failed" (it raised Retry), "unknown" (it raised anything else, or was cut short) or
+    "refused" (by a check or a person). Unless it is done, `result` says why.
+    """
+
+    call: Call
+    result: Any
+    status: Status
+
+    @property
+    def may_have_acted(self) -> bool:
+        return self.status in ("done", "unknown")
+
+    def to_data(self) -> dict[str, Any]:
+        call = {"name": self.call.name, "arguments": self.call.arguments}
+        return {"call": call, "result": as_data(self.result), "status": self.status}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        return cls(Call(**data["call"]), data["result"], data["status"])
+
+
+def account_of(changes: Sequence[Change], task: str, ending: str = "") -> str:
+    """A line for each change, in the task's language. It shows no result, which may not be meant for the reader."""
+    language, made = is_chinese(task), [each.call for each in changes if each.status == "done"]
+    lines: list[str] = []
+    for each in changes:
+        line = _LINES[each.status][language].format(call=_shown(each.call))
+        if each.may_have_acted or not (each.call in made or line in lines):
+            lines.append(line)
+    if ending:
+        lines.append(_LINES[ending][language])
+    return "\n".join(f"{MARK} {each}" for each in lines)
+
+
+def with_account(answer: str, account: str) -> str:
+    """The answer and then zteam's lines. Any that the model wrote in their likeness are left out."""
+    answer = _MARKED.sub("(zteam)", split_account(answer)[0])
+    return f"{answer}\n\n{account}" if account else answer
+
+
+def split_account(text: str) -> tuple[str, str]:
+    """The answer and zteam's lines, from a text that has both."""
+    lines = text.split("\n")
+    ours = [each for each in lines if _MARKED.match(each.lstrip())]
+    return (
+        ("\n".join(each for each in lines if not _MARKED.match(each.lstrip())).rstrip(), "\n".join(ours))
+        if ours
+        else (text, "")
+    )
+
+
+def changes_for_a_model(changes: Sequence[Change]) -> str:
+    """For a later turn, which must not make them again for not knowing of them."""
+    told = (
+        f"{_shown(each.call)} [{each.status}] -> {_short(as_text(each.result), _LONGEST_RESULT)}" for each in changes
+    )
+    return "\n".join(["These calls were made in that turn:", *told])
+
+
+def _shown(call: Call) -> str:
+    arguments = (f"{name}={as_text([value])[1:-1]}" for name, value in call.arguments.items() if value is not None)
+    return f"{call.name}({', '.join(_short(each, _LONGEST_VALUE) for each in arguments)})"
+
+
+def _short(text: str, most: int) -> str:
+    """On one line, so that no value can pass for a line of its own."""
+    line = " ".join(scrub(text).split())
+    return line if len(line) <= most else f"{line[:most]}…"

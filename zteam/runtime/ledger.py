@@ -1,0 +1,73 @@
+"""A run's one record of the calls that may have altered the world, whichever agent or branch made them.
+
+A line is in the ledger from the moment that its tool starts. Once the tool has ended, its scope has the line too and
+hands it up, so that what an agent decides from `scope.lines` never depends on how threads were scheduled.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from zteam.commons.changes import Change, account_of
+from zteam.runtime.scope import Scope
+
+REQUEST = "request"  # the intent of a user who wants something changed
+
+
+@dataclass(eq=False)
+class Line:
+    change: Change
+    at: str  # unique in the run, and the same in a replay
+    is_declared: bool  # with changes=True. The other tools here declare nothing
+    is_earlier: bool = False  # made by another try of the same request, so this run must not repeat or report it
+
+    @property
+    def maker(self) -> str:
+        """The address of the agent that made the call."""
+        return self.at.rpartition("/")[0]
+
+    def to_data(self) -> dict[str, Any]:
+        return self.change.to_data() | {"at": self.at, "declared": self.is_declared}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        return cls(Change.from_data(data), data["at"], data["declared"])
+
+
+def post(scope: Scope, line: Line) -> None:
+    """Put the line in the ledger, or tell of its new status, so that sessions and stored runs keep it at once."""
+    if line not in reversed(scope.run.ledger):
+        scope.run.ledger.append(line)
+    if scope.interceptor:
+        scope.interceptor.changed(scope)
+    for each in scope.lineage():
+        if each.on_change:
+            each.on_change()
+
+
+def settle(scope: Scope, line: Line) -> None:
+    scope.lines.append(line)
+    post(scope, line)
+
+
+def lines_in(scope: Scope) -> list[Line]:
+    """All that was made here and below, even by branches that have not ended."""
+    below = (each for each in scope.run.ledger if each.at.startswith(f"{scope.address}/"))
+    return [each for each in dict.fromkeys([*scope.lines, *below]) if not each.is_earlier]
+
+
+def lines_before(scope: Scope) -> list[Line]:
+    """All in the run that surely came before this point, in order."""
+    return [line for each in reversed(scope.lineage()) for line in each.lines]
+
+
+def changes_in(scope: Scope) -> list[Change]:
+    return [each.change for each in lines_in(scope) if each.is_declared]
+
+
+def account_in(scope: Scope, task: str) -> str:
+    """zteam's lines for the person, who also hears if they may have asked for a change and got none."""
+    changes = changes_in(scope)
+    acted = [each.is_declared for each in (*scope.lines, *lines_in(scope)) if each.change.may_have_acted]
+    was_wanted = bool(changes) or not {REQUEST, ""}.isdisjoint(scope.intents.values())
+    ending = "" if any(acted) or not was_wanted else "nothing declared" if acted else "nothing"
+    return account_of(changes, task, ending) if changes or ending else ""

@@ -1,0 +1,206 @@
+"""Taking one turn in a session: waiting for those before it, reading them, and keeping what it does as it goes."""
+
+import hashlib
+import json
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from zteam.actions.inner import INNER_NAMES
+from zteam.commons import history
+from zteam.commons.context import plain_values
+from zteam.commons.errors import DurableError, OthersSession
+from zteam.commons.events import AgentFinished, Event
+from zteam.commons.history import IMAGE_NOTE, PastCall, Worked
+from zteam.commons.keys import has_strangers, scrub
+from zteam.commons.results import TASK_SOURCE, Message
+from zteam.commons.steps import Step
+from zteam.commons.tasks import TaskPackage, input_of
+from zteam.commons.text import as_data, as_text, clip, estimate_tokens
+from zteam.llm.model import window_of
+from zteam.runtime.awaiting import settled
+from zteam.runtime.effects import SESSION, effect
+from zteam.runtime.idempotency import idempotency_key
+from zteam.runtime.ledger import Line, lines_in
+from zteam.runtime.members import Member, everyone_in, message_of
+from zteam.runtime.scope import this_scope
+from zteam.runtime.signals import Displaced, Parked
+from zteam.sessions import store
+from zteam.sessions.store import Row
+
+if TYPE_CHECKING:
+    from zteam.sessions.session import Session
+
+MOST_TURNS_READ = 200
+LONGEST_WAIT = 600
+_POLL_SECONDS = 0.05
+_LONGEST_RESULT = 30_000
+_UNFINISHED = {
+    "waiting": "This was passed to a person for approval, and awaits their answer. It need not be asked for again.",
+    "cancelled": "This was cancelled before there was an answer.",
+    "error": "This broke off before there was an answer, but after these calls had been made.",
+}
+
+
+class TurnTaker:
+    def __init__(self, session: "Session", member: Member, task: TaskPackage) -> None:
+        self._session, self._member, self._task = session, member, task
+        self._scope, self._key = this_scope(), idempotency_key()
+        self._is_durable = bool(self._scope.interceptor and self._scope.interceptor.salt)
+        self._has_row = False  # a replay of a cassette has none, and writes nothing
+        self._row = Row(owner=_owner(session.user, self._scope.context), task=_digest(task.instruction))
+        self._steps: dict[int, list[Step]] = {}  # by the id of an agent's message
+        self._lock, self._ended = threading.Lock(), threading.Event()
+
+    def take(self) -> Any:
+        scope, task, request = self._scope, self._task, {"id": scrub(self._session.id)}
+        scope.on_change, scope.run.listeners = self._keep_so_far, (*scope.run.listeners, self._listen)
+        try:
+            found = effect(SESSION, request, self._begin, name="read")
+            if self._is_durable and not self._has_row:
+                self._resume(had_row=isinstance(found, dict))
+            found = found if isinstance(found, dict) else {"turns": found, "twin": []}  # in format 1
+            task.history = [*task.history, *(history.from_data(each) for turn in found["turns"] for each in turn)]
+            scope.lines += [replace(Line.from_data(each), is_earlier=True) for each in found["twin"]]
+            returned = settled(self._member(task))
+            answer = message_of(returned, task, scope)
+            scope.budget_holders = ()  # an answer that was in time is kept
+            effect(SESSION, request, lambda: self._end(answer), name="end")
+        except BaseException as error:  # the next turn must not make a change again for not knowing of it
+            if (self._has_row or self._is_durable) and not isinstance(error, Displaced):
+                with suppress(DurableError):
+                    self._end(self._unfinished("waiting" if isinstance(error, Parked) else "error"))
+            raise
+        finally:
+            scope.on_change = None
+            scope.run.listeners = tuple(each for each in scope.run.listeners if each != self._listen)
+            with self._lock, suppress(DurableError):
+                self._ended.set()
+                if self._row.is_running:
+                    store.update_turn(self._session.db, self._key, self._row._replace(is_running=False))
+        return returned
+
+    def _begin(self) -> dict[str, Any]:
+        """The earlier turns, once they have ended, and the calls of any that was this same request."""
+        db, id, scope = self._session.db, self._session.id, this_scope()
+        store.add_turn(db, id, self._key, self._row._replace(is_running=True))
+        self._hold(self._row)
+        outer = (input_of(each.task).session for each in self._scope.lineage()[1:] if each.task)
+        is_inside_a_turn, deadline = any(each and each.id == id for each in outer), time.monotonic() + LONGEST_WAIT
+        ahead = store.running_before(db, id, self._key)
+        while ahead and not is_inside_a_turn and store.running_before(db, id, self._key):
+            if time.monotonic() > deadline:
+                raise DurableError(f"The session {id!r} is still busy with another turn after {LONGEST_WAIT} seconds.")
+            scope.run.sleep(scope.seconds_left(_POLL_SECONDS))
+        rows = {key: row for key, row in store.read_turns(db, id, MOST_TURNS_READ).items() if not row.is_running}
+        self._check_owner([each.owner for each in rows.values() if each.owner and each.messages])
+        twins = [rows[key] for key, row in ahead.items() if row.task == self._row.task and key in rows]
+        turns = [messages_of(each) for each in rows.values() if each.messages]
+        if scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
+            room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
+            sizes = accumulate((estimate_tokens(as_text(each)) for each in reversed(turns)), initial=0)
+            turns = turns[-sum(size < room for size in sizes) :]
+        return {"turns": turns, "twin": [line for each in twins for line in each.lines]}
+
+    def _resume(self, had_row: bool) -> None:
+        """Take up the row of a durable run's earlier attempt."""
+        self._has_row, row = had_row, store.read_turn(self._session.db, self._key)
+        if row and not (row.messages and row.messages[-1]["completed"]):
+            self._hold(self._row._replace(messages=row.messages, lines=row.lines))
+            store.update_turn(self._session.db, self._key, self._row)
+
+    def _hold(self, row: Row) -> None:
+        self._row, self._has_row = row._replace(is_running=True), True
+        threading.Thread(target=self._renew_lease, daemon=True).start()
+
+    def _check_owner(self, owners: list[Sequence[str]]) -> None:
+        strictly = has_strangers.get() and not self._session.user  # a server's context is all about who asks
+        if owners and owners[-1][strictly] != (self._row.owner or ("", ""))[strictly]:
+            raise OthersSession(
+                f"The session {self._session.id!r} belongs to a user with another context. If that is the same "
+                "user, name them in each turn, with Session(id, user=...)."
+            )
+
+    def _renew_lease(self) -> None:
+        while not self._ended.wait(store.LEASE_SECONDS / 5):
+            with self._lock, suppress(DurableError):
+                if self._row.is_running and not self._ended.is_set():
+                    store.update_turn(self._session.db, self._key, self._row)
+
+    def _keep_so_far(self) -> None:
+        """Store each change as it starts and as it ends, in case the process is killed."""
+        with self._lock, suppress(DurableError):  # the turn's end will report a database that stays away
+            if self._row.is_running and not self._ended.is_set():
+                self._row = self._row_with(self._unfinished("error"))._replace(is_running=True)
+                store.update_turn(self._session.db, self._key, self._row)
+
+    def _end(self, answer: Message) -> None:
+        with self._lock:
+            row = self._row_with(answer)
+            if row.messages or self._is_durable:  # a retry must be able to tell that nobody deleted the session
+                store.add_turn(self._session.db, self._session.id, self._key, row, must_replace=self._has_row)
+            else:
+                store.drop_turn(self._session.db, self._key)
+            self._row = row
+
+    def _row_with(self, answer: Message) -> Row:
+        scope, task = self._scope, self._task
+        lines = {each["at"]: each for each in self._row.lines}  # a resumed run may not have come to them yet
+        lines |= {each.at: each.to_data() | {"result": _kept(each.change.result)} for each in lines_in(scope)}
+        if not (answer.completed or lines or answer.stop_reason == "waiting"):
+            return self._row._replace(is_running=False, messages=(), lines=())
+        spoken = [each for each in scope.messages if each.completed and scope.speaks_through_members]
+        said = [_with_calls(each, self._steps.get(id(each), ())) for each in spoken]
+        if not (said and said[-1].content == answer.content):
+            said.append(_with_calls(answer, scope.steps))
+        asked = Message(TASK_SOURCE, task.instruction + f"\n{IMAGE_NOTE}" * len(task.images))
+        return self._row._replace(
+            is_running=False, messages=list(map(history.to_data, [asked, *said])), lines=[*lines.values()]
+        )
+
+    def _unfinished(self, reason: str) -> Message:
+        return Message(self._member.name, _UNFINISHED[reason], False, reason)
+
+    def _listen(self, event: Event) -> None:
+        if isinstance(event, AgentFinished):
+            self._steps[id(event.message)] = this_scope().steps
+
+
+def messages_of(row: Row) -> list[Any]:
+    """A turn's messages as data, the last with its changes."""
+    return [*row.messages[:-1], row.messages[-1] | {"changes": row.lines}] if row.lines else list(row.messages)
+
+
+def mark_cancelled(session: "Session", key: str) -> None:
+    """Stop a turn from saying that it waits."""
+    row = store.read_turn(session.db, key)
+    if row and row.messages and row.messages[-1]["stop_reason"] == "waiting":
+        last = row.messages[-1] | {"content": _UNFINISHED["cancelled"], "stop_reason": "cancelled"}
+        store.update_turn(session.db, key, row._replace(messages=[*row.messages[:-1], last]))
+
+
+def _with_calls(message: Message, steps: Sequence[Step]) -> Message:
+    """The message, with the calls that worked. A model would copy the others."""
+    worked = (each for each in steps if not each.error and each.call.name not in INNER_NAMES)
+    calls = [
+        PastCall(each.call.name, as_data(each.call.arguments), _kept(each.result), each.thought) for each in worked
+    ]
+    return Worked(message.source, message.content, message.completed, message.stop_reason, calls=calls)
+
+
+def _kept(result: Any) -> str:
+    return clip(scrub(as_text(result)), _LONGEST_RESULT)
+
+
+def _owner(user: str | None, context: Any) -> Sequence[str]:
+    """Digests of who the user is: going by their id where they have one, and going by their whole context."""
+    whole = user or plain_values(context)
+    return (_digest(whole.get("id", whole) if isinstance(whole, dict) else whole), _digest(whole)) if whole else ()
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
