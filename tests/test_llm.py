@@ -112,13 +112,16 @@ def test_a_key_stays_with_its_address(monkeypatch, environment, dotenv, argument
     assert (llm.api_key, llm.base_url) == expected
 
 
-def test_the_openai_package_does_not_add_the_environments_key(server, monkeypatch):
+def test_the_environments_headers_go_only_to_its_own_server(server, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, KEY)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"api-key: {KEY}\nauthorization: {KEY}")
     server.replies = [finish("ok")]
     worker(server)("go")
     assert [KEY in str(each) for each in server.headers] == [False, False]
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    worker(server)("go")
+    assert [server.headers[-1][name] for name in ("api-key", "OpenAI-Project")] == [KEY, KEY]
 
 
 def test_a_local_server_is_reached_past_a_proxy(server, monkeypatch):

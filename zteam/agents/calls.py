@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from zteam.actions.base import BaseAction
@@ -54,7 +53,7 @@ class Proposal:
         defaults = signature_of(self.action).defaults if self.answer is None else {}
         return Call(self.name, defaults | self.arguments)
 
-    @cached_property
+    @property
     def as_made(self) -> Call:
         """As plain data, which the tool cannot alter."""
         return Call(self.name, as_data(self.call.arguments))
@@ -84,7 +83,7 @@ def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
     except BaseException as error:
         is_signal = not isinstance(error, Exception)
         if is_signal or isinstance(error, CassetteError) or scope.run.failure:
-            if line and (line in scope.run.ledger or (is_stored and is_signal)):  # it was cut short, now or then
+            if line and (line.is_posted or (is_stored and is_signal)):  # it was cut short, now or then
                 settle(scope, line)
             if is_signal or not scope.run.failure:
                 raise
@@ -92,7 +91,7 @@ def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
         result = feedback.tool_failed(proposal.name, error)
         status = "failed" if isinstance(error, Retry) else "unknown"
     if line:
-        line.change = Change(proposal.as_made, result, status)
+        line.change = Change(line.change.call, result, status)
         settle(scope, line)
     return result, status
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from zteam.agents.toolbox import with_inner_actions
 from zteam.commons.errors import ConfigError
+from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.results import Budget, Result
 from zteam.commons.tasks import TaskPackage, task_with
 from zteam.durable.inputs import Inputs
@@ -107,5 +108,8 @@ def _program_of(member: Member) -> str:
     agents = list(everyone_in(member))
     tools = [with_inner_actions(each.actions, "act") for each in agents if hasattr(each, "prompt_gen")]
     return digest(
-        str([[each.name, each.role] for each in agents] + [[tool.action_name for tool in own] for own in tools])
+        str(
+            [[each.name, replay_key_of(each.role)] for each in agents]
+            + [[tool.action_name for tool in own] for own in tools]
+        )
     )

@@ -7,10 +7,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 import httpx2
-import openai
 
 from zteam.commons.network import is_loopback
 from zteam.llm.endpoint import OPENAI_URL
@@ -20,19 +19,11 @@ _MOST_IDLE = 200
 _POLL_SECONDS = 0.5
 
 
-class _Client(openai.OpenAI):
+class Client(httpx2.Client):
     """A client with one connection, which another thread can cut, even before the server has said a word."""
 
     _socket: socket.socket | None = None
     _is_cut = False
-    shares_settings = False
-
-    @property
-    def default_headers(self) -> dict[str, Any]:
-        """None that describe this machine, nor any that the environment holds for another server."""
-        plain = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
-        others = super().default_headers if self.shares_settings else {}
-        return plain | {name: value for name, value in others.items() if not name.startswith("X-Stainless")}
 
     def cut(self) -> None:
         """Closing a response does not wake the thread that is reading it; shutting its socket does."""
@@ -51,19 +42,21 @@ class _Client(openai.OpenAI):
 class ClientPool:
     def __init__(self, url: str, key: str | None, limit: int) -> None:
         parts = urlsplit(url)
-        self._url, self._query, self._key = url.partition("?")[0], dict(parse_qsl(parts.query)), key
+        self._headers = {"content-type": "application/json", "accept": "application/json", "user-agent": "zteam"}
+        self._headers |= {"authorization": f"Bearer {key}"} if key else {}
         self._is_local = is_loopback(parts.hostname or "") or parts.hostname in ("0.0.0.0", "::")
-        self._is_configured = url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
+        if url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):  # they are not for another server
+            self._headers |= _headers_in_the_environment()
         if self._is_local and parts.scheme == "http":  # it trusts nobody, and spares loading the certificates
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         else:
             self._tls = httpx2.create_ssl_context(trust_env=not self._is_local)
-        self._idle: list[_Client] = []
+        self._idle: list[Client] = []
         self._process = os.getpid()
         self._room = threading.Semaphore(limit)
 
     @contextmanager
-    def free_client(self, scope: Scope) -> Iterator[openai.OpenAI]:
+    def free_client(self, scope: Scope) -> Iterator[Client]:
         while not self._room.acquire(timeout=scope.seconds_left(_POLL_SECONDS)):
             scope.run.check()
         try:
@@ -80,16 +73,21 @@ class ClientPool:
         finally:
             self._room.release()
 
-    def _take(self) -> _Client:
+    def _take(self) -> Client:
         if self._process != os.getpid():  # after a fork, two processes would read one connection
             self._process, self._idle = os.getpid(), []
         with suppress(IndexError):
             return self._idle.pop()
         # A system-wide proxy cannot reach a server on this machine.
-        http = openai.DefaultHttpx2Client(trust_env=not self._is_local, verify=self._tls)
-        http.headers.clear()  # the client has its own
-        key = self._key or "unused"  # when it is missing, the package sends OPENAI_API_KEY
-        client = _Client(base_url=self._url, api_key=key, default_query=self._query, max_retries=0, http_client=http)
-        client.shares_settings = self._is_configured
-        http.event_hooks["request"].append(lambda request: request.extensions.update(trace=client.note))
+        client = Client(trust_env=not self._is_local, verify=self._tls, follow_redirects=True)
+        client.headers.clear()
+        client.headers.update(self._headers)
         return client
+
+
+def _headers_in_the_environment() -> dict[str, str]:
+    """Those that OpenAI's own client reads from there."""
+    named = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+    custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    headers = {name: os.environ[variable] for name, variable in named.items() if os.environ.get(variable)}
+    return headers | {name.strip().lower(): value.strip() for name, colon, value in custom if colon}

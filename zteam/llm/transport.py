@@ -1,13 +1,13 @@
-"""One HTTP exchange through the `openai` package. Importing this module is slow, so `LLM` does it late."""
+"""One HTTP exchange with a model server. Importing this module is slow, so `LLM` does it late."""
 
 import json
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
 
 import httpx2
-import openai
 from pydantic_core import PydanticSerializationError, to_json
 
 from zteam.llm.client_pool import ClientPool
@@ -25,52 +25,43 @@ _PROBE_SECONDS = 5
 class Transport:
     def __init__(self, url: str, key: str | None, max_concurrency: int) -> None:
         self._has_key = bool(key)
-        self._url = url.partition("?")[0].rstrip("/") + "/"
+        base, mark, query = url.partition("?")
+        self._url, self._query = base.rstrip("/") + "/", mark + query
+        self._chat_url = httpx2.URL(f"{self._url}chat/completions{self._query}")
         self._clients = ClientPool(url, key, max_concurrency)
-        unsent = ["x-stainless-retry-count", "x-stainless-read-timeout"] + ["Authorization"] * (not key)
-        self._headers: dict[str, Any] = dict.fromkeys(unsent, openai.omit)
 
     def look_up(self, path: str, seconds: float, scope: Scope) -> Any:
         """`None` when the server will not say: the chat request that follows reports any real fault."""
-        options: openai.RequestOptions = {"timeout": min(seconds, _PROBE_SECONDS), "headers": self._headers}
         try:
-            with self._clients.free_client(scope) as client:
-                return client.get(urljoin(self._url, path), cast_to=object, options=options)
-        except openai.APIStatusError as error:
-            failure = from_status(error.status_code, error.body, None, {"model": ""}, self._has_key)
+            url = httpx2.URL(urljoin(self._url, path) + self._query)
+            return self._exchange(url, None, min(seconds, _PROBE_SECONDS), scope)
+        except Failure as failure:
             if failure.remedy is Remedy.WAIT:
-                raise failure from None
-        except (openai.OpenAIError, ValueError):
-            pass
+                raise
         return None
 
     def complete(self, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
-        with self._clients.free_client(scope) as client:
-            return self._post(client, request, scope.seconds_left(seconds), scope)
+        return self._exchange(self._chat_url, request, seconds, scope)
 
-    def _post(self, client: openai.OpenAI, request: dict[str, Any], seconds: float, scope: Scope) -> Any:
-        deadline = time.monotonic() + seconds
-        try:
-            response = client.post(
-                self._url + "chat/completions",
-                content=_encoded(request),
-                cast_to=httpx2.Response,
-                stream=True,  # only so that we read the body: the package's timeout is per read, not in total
-                options={
-                    "timeout": httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
-                    "headers": self._headers,
-                },
-            )
+    def _exchange(self, url: httpx2.URL, request: dict[str, Any] | None, seconds: float, scope: Scope) -> Any:
+        with self._clients.free_client(scope) as client:
+            seconds = scope.seconds_left(seconds)
+            deadline = time.monotonic() + seconds  # the client's own timeout is for each read, and not for all
+            timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
+            method, content = ("POST", _encoded(request)) if request else ("GET", None)
             try:
-                return _read(response, deadline, scope)
-            finally:
-                response.close()
-        except openai.APIStatusError as error:
-            retry_after = error.response.headers.get("retry-after")
-            raise from_status(error.status_code, error.body, retry_after, request, self._has_key) from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            raise Failure(_explain(cause, seconds), Remedy.RETRY) from None
+                with client.stream(
+                    method, url, content=content, timeout=timeout, extensions={"trace": client.note}
+                ) as response:
+                    chunks = _within_limits(response.iter_bytes(), deadline)
+                    if not response.is_success:
+                        said, wait = _error_in(b"".join(chunks)), response.headers.get("retry-after")
+                        raise from_status(response.status_code, said, wait, request or {"model": ""}, self._has_key)
+                    if "text/event-stream" in response.headers.get("content-type", ""):
+                        return assemble(events(chunks), tokens_to(scope))
+                    return decode(b"".join(chunks))
+            except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+                raise Failure(_explain(error, seconds), Remedy.RETRY) from None
 
 
 def _encoded(request: dict[str, Any]) -> bytes:
@@ -80,11 +71,11 @@ def _encoded(request: dict[str, Any]) -> bytes:
         return json.dumps(request, ensure_ascii=False).encode(errors="replace")
 
 
-def _read(response: httpx2.Response, deadline: float, scope: Scope) -> Any:
-    chunks = _within_limits(response.iter_bytes(), deadline)
-    if "text/event-stream" not in response.headers.get("content-type", ""):
-        return decode(b"".join(chunks))
-    return assemble(events(chunks), tokens_to(scope))
+def _error_in(body: bytes) -> Any:
+    with suppress(Failure):
+        found = decode(body)
+        return found.get("error", found) if isinstance(found, dict) else found
+    return body.decode(errors="replace").strip()
 
 
 def _explain(cause: BaseException | None, seconds: float) -> str:

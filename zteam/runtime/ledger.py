@@ -19,6 +19,7 @@ class Line:
     at: str  # unique in the run, and the same in a replay
     is_declared: bool  # with changes=True. The other tools here declare nothing
     is_earlier: bool = False  # made by another try of the same request, so this run must not repeat or report it
+    is_posted: bool = False
 
     @property
     def maker(self) -> str:
@@ -35,7 +36,8 @@ class Line:
 
 def post(scope: Scope, line: Line) -> None:
     """Put the line in the ledger, or tell of its new status, so that sessions and stored runs keep it at once."""
-    if line not in reversed(scope.run.ledger):
+    if not line.is_posted:
+        line.is_posted = True
         scope.run.ledger.append(line)
     if scope.interceptor:
         scope.interceptor.changed(scope)

@@ -85,7 +85,8 @@ class RepeatIsMeant(Aid):
         if proposal.changes is not None:
             return
         name, call, scope = proposal.name, proposal.as_made, turn.scope
-        same = [each for each in lines_before(scope) if each.change.call == call and each.change.may_have_acted]
+        alike = [each for each in lines_before(scope) if each.change.call.arguments == call.arguments]
+        same = [each for each in alike if each.change.call.name == name and each.change.may_have_acted]
         if not same:
             return
         self._tries[key := as_text([name, sorted(call.arguments.items())])] += 1
