@@ -63,4 +63,4 @@ def chat_of(request: Request, customer: Customer) -> Session:
 
 
 def app() -> Starlette:
-    return create_app(desk(), context=signed_in, session=chat_of, runs=durable.Runs(), steps=False)
+    return create_app(desk(), context=signed_in, session=chat_of, runs=durable.Runs())
