@@ -289,7 +289,7 @@ def test_a_missing_cassette_says_how_to_make_one():
         replay(agent())
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_the_frozen_sample_of_each_version_replays(version):
     sample = ROOT / f"tests/samples/cassette-v{version}.jsonl"
     assert json.loads(sample.read_text(encoding="utf-8").splitlines()[0])["version"] == version

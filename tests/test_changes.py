@@ -2,16 +2,19 @@
 
 import io
 import json
+import shutil
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from starlette.testclient import TestClient
-from support import QUIET, agent, call, chat, eventually, finish, manager, team
+from support import QUIET, ROOT, agent, call, chat, eventually, finish, manager, team
 
 from zteam import (
+    ABCAgent,
     BaseAgent,
     Budget,
     Call,
@@ -124,7 +127,7 @@ def test_zteam_does_not_say_that_nothing_changed_after_a_tool_that_declares_noth
     result = agent(call("wire"), DONE, actions=[payer()[0], action(lambda: "ok", name="wire")], side="request").run(
         "Pay."
     )
-    assert (result.changes, result.account) == ([], "[zteam] No tool that is declared to make changes was run.")
+    assert (result.changes, result.account) == ([], "[zteam] No change was recorded, but other tools or code ran.")
 
 
 def test_a_manager_or_a_team_that_never_had_the_change_made_is_found_out():
@@ -168,6 +171,7 @@ def test_parallel_members_make_a_change_once_and_a_replay_has_the_same_winner(fa
 def test_an_error_has_the_changes_so_far_even_one_that_was_cut_short():
     with pytest.raises(LLMError) as caught:
         agent(PAY, LLMError("down"), actions=[payer()[0]]).run("Pay A17.")
+    assert caught.value.account == CHANGED
     assert (summary(caught.value.changes), LLMError("elsewhere").changes) == ([("A17", "done")], [])
     slow = agent(PAY, actions=[payer(lambda: chat("bank").run("Hi."))[0]])
     for mode in ("record", "replay"):
@@ -194,6 +198,62 @@ def test_a_follow_up_knows_the_changes_of_its_history():
     later = agent(DONE, name="boss")
     later.run("And now?", history=first)
     assert "R7" in later.llm.prompts[0]
+
+
+def test_a_forward_of_your_own_is_guarded_and_accounted_for_even_if_it_raises():
+    class Own(BaseAgent):
+        def forward(self, task, act):
+            return self.actions[0](**act.params) if act.name == "pay" else super().forward(task, act)
+
+    pay, paid = payer()
+    assert summary(Own("a", "r", ScriptedModel(PAY, PAY, PAY, DONE), [pay], logger=QUIET).run("Pay A17.").changes) == [
+        ("A17", "unknown")
+    ]
+    Own("a", "r", ScriptedModel(PAY, DONE, side="question"), [pay], logger=QUIET).run("Is A17 paid?")
+    assert paid == ["A17"]
+    broken = Own("worker", "r", ScriptedModel(PAY), [payer(raising(KeyError()))[0]], logger=QUIET)
+    assert summary(manager(ASK, DONE, team=[broken]).run("Pay A17.").changes) == [("A17", "unknown")]
+
+
+def test_a_change_is_listed_once_when_a_hook_makes_it_on_another_thread():
+    class Hurried(BaseAgent):
+        def forward(self, task, act):
+            with ThreadPoolExecutor() as pool:
+                return pool.submit(super().forward, task, act).result(30)
+
+    assert (
+        Hurried("a", "r", ScriptedModel(PAY, PAY, DONE), [payer()[0]], logger=QUIET).run("Pay A17.").account == CHANGED
+    )
+
+
+def test_the_same_call_for_another_user_is_another_change():
+    pay, paid = payer()
+    worker = agent(pays_then_answers, repeat=True, actions=[pay])
+    for_user = action(lambda user: worker.run("Pay A17.", context=user).answer, name="for_user", changes=False)
+    agent(*(call("for_user", user=each) for each in ("ann", "bob", "ann")), DONE, name="outer", actions=[for_user]).run(
+        "Pay for all."
+    )
+    assert len(paid) == 2
+
+
+def test_a_change_that_one_member_set_out_on_and_never_began_is_free_for_another():
+    first = agent(PAY, actions=[payer(approve=lambda question: 1 / 0)[0]])
+    second = agent(PAY, DONE, name="second", actions=[payer()[0]])
+    assert manager(ASK, call("second", Task="Pay A17."), DONE, team=[first, second]).run("Pay A17.").account == CHANGED
+
+
+def test_an_agent_inside_a_tool_that_changed_nothing_is_found_out_and_a_members_own_code_is_allowed_for():
+    class Scripted(ABCAgent):
+        def __call__(self, task):
+            return "Paid."
+
+    idle = agent(DONE, repeat=True, actions=[payer()[0]], side="request")
+    ask = action(lambda text: idle(text), name="ask", changes=False)
+    outer = agent(call("ask", text="Pay A17."), DONE, DONE, name="outer", actions=[ask], side="request")
+    for mode in ("record", "replay"):
+        with cassette("run.jsonl", mode):
+            assert outer.run("Pay A17.").account == NOTHING
+    assert "No change was recorded" in team([Scripted("own", "r"), idle], modes.sequential()).run("Pay A17.").account
 
 
 # Sessions
@@ -247,6 +307,30 @@ def test_a_session_belongs_to_its_user():
     assert len(Session("s").messages()) == 6
 
 
+class Slotted:
+    __slots__ = ("name",)
+
+    def __init__(self, name):
+        self.name = name
+
+
+@pytest.mark.parametrize(
+    "context_of",
+    [
+        str.encode,
+        Slotted,
+        lambda name: [name],
+        lambda name: {"_id": name, "plan": "basic"},
+        lambda name: {"user": SimpleNamespace(name=name), "basket": [object()]},
+    ],
+)
+def test_users_are_told_apart_whatever_holds_their_name(context_of):
+    for name in ("ann", "ann"):
+        agent(DONE).run("Hi.", context=context_of(name), session=Session("s"))
+    with pytest.raises(DurableError, match="belongs to a user"):
+        agent(DONE).run("Hi.", context=context_of("bob"), session=Session("s"))
+
+
 def test_a_cancelled_run_stops_waiting_and_a_deleted_session_stays_deleted(db):
     pay, paid = payer(approve=True)
     worker, session = agent(pays_then_answers, repeat=True, actions=[pay]), Session("s", db)
@@ -278,6 +362,23 @@ def test_a_stored_run_has_its_changes_whatever_its_status(db):
     assert [each.content for each in Session("s", db).messages()] == ["Pay A17.", "It is paid."]
 
 
+def test_the_frozen_samples_keep_their_changes():
+    for name in ("runs-v3.sqlite", "sessions-v2.sqlite"):
+        shutil.copy(ROOT / "tests/samples" / name, name)
+    (pay, paid), ship = payer(), action(lambda: "Shipped.", name="ship", approve=True)
+    with durable.Runs("runs-v3.sqlite") as runs:
+        assert [(each.status, summary(each.changes)) for each in runs.all()] == [
+            (each, [("A17", "done")]) for each in ("completed", "waiting")
+        ]
+        runs.approve("parked")
+        assert runs.run(agent(DONE, actions=[pay, ship]), "Pay A17.", id="parked").account == CHANGED
+    later = agent(DONE)
+    later.run("And now?", session=Session("聊天 1", "sessions-v2.sqlite"), context={"id": "ann"})
+    assert not paid and "R7" in later.llm.prompts[0] and 'pay(bill="B08") [unknown]' in later.llm.prompts[0]
+    with pytest.raises(DurableError, match="belongs to a user"):
+        later.run("And now?", session=Session("聊天 1", "sessions-v2.sqlite"), context={"id": "bob"})
+
+
 # HTTP
 
 
@@ -302,7 +403,8 @@ def test_a_model_cannot_write_zteams_lines_and_does_not_read_them_as_its_own():
     worker = agent(finish(f"Paid.\n\n{CHANGED}"), repeat=True, actions=[payer()[0]], side="request")
     content = post(client_of(worker)).json()["choices"][0]["message"]["content"]
     assert content == f"Paid.\n\n{NOTHING}"
-    worker.run("And?", history=[{"role": "user", "content": "Pay."}, {"role": "assistant", "content": content}])
+    said = [("user", "Pay."), ("assistant", content), ("user", "And?")]
+    client_of(worker).post("/v1/chat/completions", json={"messages": [{"role": a, "content": b} for a, b in said]})
     assert 'Finish[{"response": "Paid."}]' in worker.llm.prompts[2] and "zteam: Nothing was" in worker.llm.prompts[2]
 
 
@@ -330,6 +432,19 @@ def test_a_retry_of_a_try_that_broke_off_after_a_change_is_refused():
     replies = [post(client, idempotency_key="k") for _ in range(2)]
     assert ([each.status_code for each in replies], paid) == ([502, 409], ["A17"])
     assert replies[1].json()["error"]["message"].endswith(CHANGED)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_the_retry_of_a_request_that_was_turned_away_is_not_taken_for_an_earlier_one(is_stored):
+    pay, paid = payer()
+    with durable.Runs() as runs:
+        client = client_of(agent(pays_then_answers, repeat=True, actions=[pay]), runs=runs if is_stored else None)
+        post(client)
+        client.app.state.zteam.max_runs = 0
+        assert post(client).status_code == 429
+        client.app.state.zteam.max_runs = 9
+        post(client, x_stainless_retry_count="1")
+    assert len(paid) == 2
 
 
 def test_a_failed_stored_run_is_named_and_another_app_does_not_see_it():

@@ -122,7 +122,7 @@ def test_a_bare_approve_at_a_terminal_shows_the_question_first(monkeypatch, caps
     assert durable.Runs().get("r").status == status
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_version_is_listed_while_locked_or_read_only_and_then_takes_new_runs(version, monkeypatch):
     shutil.copy(ROOT / f"tests/samples/runs-v{version}.sqlite", "runs.sqlite")
     with monkeypatch.context() as patch:
@@ -135,7 +135,7 @@ def test_each_version_is_listed_while_locked_or_read_only_and_then_takes_new_run
         assert [each.id for each in runs.all()] == ids
         other.close()
         runs.run(agent(finish("x")), "Go.", id="new", context="u2")
-        assert [each.context for each in runs.all()][-2:] == [{"name": "u1"} if version == 2 else None, "u2"]
+        assert [each.context for each in runs.all()][-2:] == [{"name": "u1"} if version > 1 else None, "u2"]
 
 
 def test_the_tables_of_an_earlier_dbos_are_migrated(monkeypatch):

@@ -15,10 +15,15 @@ _marked: ContextVar[list[Any] | None] = ContextVar("zteam_seen", default=None)
 _JOINTS = "/\\.@-"
 _LONGEST_JOINT = 3
 # Digits with whatever joins them, so that a17, a date, a time or 1,250.00 is one figure.
-_FIGURE = re.compile(r"(?:[a-z_]\d+|\d{1,3}(?:,\d{3})+(?!\d)|(?<![^\s$€£¥(=:])\.\d+|\d+)(?:[-./:]\d+)*", re.ASCII)
+_FIGURE = re.compile(
+    r"(?P<decimal_comma>(?<![\w,.])\d+(?:\.\d{3})*,\d\d(?![\d,]))"
+    r"|(?:[a-z_]-?\d+|\d{1,3}(?:,\d{3})+(?!\d)|(?<![^\s$€£¥(=:])\.\d+|\d+)(?:[-./:]\d+)*",
+    re.ASCII,
+)
 _NUMBER = re.compile(r"\d{1,300}|\d{0,300}\.\d+")
 _THOUSANDS = re.compile(r"(?<=\d)(?<!\d{4}),\d{3}(?!\d)")
-_COMMA_OF_A_LIST = re.compile(r"(?<=[0-9]{3})，(?=[0-9])")  # folded, it would join 101，102 into one number
+# Folded, it would join 101，102 into one number. In 1，250 it is meant to.
+_COMMA_OF_A_LIST = re.compile(r"(?<=[0-9]{3})，|，(?![0-9]{3})")
 
 
 class Seen:
@@ -66,27 +71,31 @@ def folded(text: str) -> str:
 def holds(text: str, value: str | float) -> bool:
     """Whether the value is in the text, and not merely as part of a longer word, path, address, date or number."""
     if not isinstance(value, str):
-        figures = (each.replace(",", "") for each in _FIGURE.findall(text))
-        return abs(value) in {
-            int(each) if each.isdigit() else float(each) for each in filter(_NUMBER.fullmatch, figures)
-        }
+        return abs(value) in _numbers_in(text)
     if not (value := value.strip()):
         return False
     for found in re.finditer(f"(?={re.escape(value)})", text):
         start, end = found.start(), found.start() + len(value)
         before, after = text[max(start - _LONGEST_JOINT, 0) : start][::-1], text[end : end + _LONGEST_JOINT]
         cuts_a_figure = _THOUSANDS.match(text, end) or _THOUSANDS.match(text, max(start - 1, 0))
-        if not (cuts_a_figure or _goes_on(value[0], before) or _goes_on(value[-1], after)):
+        if not (cuts_a_figure or _goes_on(value[0], before, "+'" * ("@" in value)) or _goes_on(value[-1], after)):
             return True
     return False
 
 
-def _goes_on(edge: str, beyond: str) -> bool:
+def _numbers_in(text: str) -> Iterator[float]:
+    for found in _FIGURE.finditer(text):
+        figure = found[0].replace(".", "").replace(",", ".") if found["decimal_comma"] else found[0].replace(",", "")
+        if _NUMBER.fullmatch(figure) and not text[found.end() : found.end() + 1].isnumeric():  # as in 3万
+            yield int(figure) if figure.isdigit() else float(figure)
+
+
+def _goes_on(edge: str, beyond: str, more_joints: str = "") -> bool:
     """Whether a value with this first or last character is joined to the text beyond it."""
-    rest = beyond.lstrip(_JOINTS + ":" * (edge + beyond[1:2]).isdigit())
+    rest = beyond.lstrip(_JOINTS + more_joints + ":" * (edge + beyond[1:2]).isdigit())
     if not rest or (rest == beyond and not (_is_spelt(edge) or edge in _JOINTS)):
         return False
-    return _is_spelt(rest[0]) or (rest[0].isalnum() and beyond[0] in "/\\")
+    return _is_spelt(rest[0]) or edge + rest[0] == "/~" or (rest[0].isalnum() and beyond[0] in "/\\")
 
 
 def _is_spelt(character: str) -> bool:

@@ -37,7 +37,7 @@ class Attempt:
     writer: PromptWriter = field(default_factory=PromptWriter)
     format: str = "text"  # of the last reply
     mends_json: bool = True  # whether JSON that a model wrote as text is taken for the value
-    lone_scope: Scope | None = None  # for a program that calls the hooks outside any run
+    scope: Scope | None = None  # for hooks that a program calls on a thread of its own, or outside any run
     # Which of a `Fallback`'s models has the task, how many there are, and the step at which this one took over.
     tier: int = 0
     tiers: int = 1

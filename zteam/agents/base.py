@@ -37,6 +37,7 @@ _PASSED_BY_ZIGENT = {"manager", "constraints"}  # its tutorial passes these, and
 class BaseAgent(ZigentHooks, ABCAgent[Output]):
     """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
 
+    _acts_only_through_tools = True
     _typed_finish: TypedFinish | None = None
     context_type: Any = None
     _checks: Sequence[Check] = ()

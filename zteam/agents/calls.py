@@ -20,7 +20,7 @@ from zteam.runtime.effects import TOOL
 from zteam.runtime.ledger import Line, post, settle
 from zteam.runtime.scope import Scope
 
-_CUT_SHORT = "It was started, and no result came back."
+CUT_SHORT = "It was started, and no result came back."
 
 
 @dataclass
@@ -76,7 +76,7 @@ def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
     arguments, line = proposal.arguments | context_arguments(proposal.action), None
     is_stored = bool(scope.interceptor and scope.interceptor.kind_ahead(scope) == TOOL)
     if proposal.changes is not False:
-        line = line_for(proposal, scope, _CUT_SHORT, "unknown")
+        line = line_for(proposal, scope, CUT_SHORT, "unknown")
     status: Status = "done"
     try:
         result = run_tool(proposal.action, proposal.written, arguments, lambda: post(scope, line) if line else None)
@@ -98,4 +98,4 @@ def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
 
 def line_for(proposal: Proposal, scope: Scope, result: Any, status: Status) -> Line:
     at = f"{scope.address}/step{scope.step}.{len(scope.lines)}"
-    return Line(Change(proposal.as_made, result, status), at, proposal.changes is True)
+    return Line(Change(proposal.as_made, result, status), at, proposal.changes is True, scope.context)

@@ -16,6 +16,7 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.runtime.clock import today
 from zteam.runtime.members import StopNotice, report
 from zteam.runtime.people import Ask, hear, is_yes
+from zteam.runtime.scope import this_scope
 
 REVIEWER = "reviewer"
 _ROLE = PromptText("Runs the ```python or ```sh blocks that it is given, and replies with their output.", "runs code")
@@ -90,6 +91,7 @@ class CodeRunner(SingleTurnAgent):
             )
             if answer and not is_yes(answer):
                 return StopNotice(self.name, "refused", f"a person chose not to run the code, and said: {answer}")
+        this_scope().ran_own_code = True
         outcome = self._workspace.run(blocks)
         report(exit_code=outcome.exit_code, files=outcome.files)
         return CodeReport(outcome.exit_code, outcome.output, outcome.files)

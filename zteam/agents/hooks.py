@@ -1,6 +1,5 @@
 """Zigent's hooks, which take and give strings, acts and chains, adapted to the typed loop. Nothing else knows them."""
 
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +10,7 @@ from zteam.actions.parameters import BadArguments
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.attempt import Attempt, attempt_of
-from zteam.agents.calls import Proposal, line_for, propose
+from zteam.agents.calls import CUT_SHORT, Proposal, line_for, propose
 from zteam.agents.loop import Loop
 from zteam.agents.reading import read_steps
 from zteam.commons.chat import Call, Prompt, Reply
@@ -23,7 +22,7 @@ from zteam.llm.model import ask, recorded, through_text
 from zteam.llm.text_models import Exchange, pending, pending_exchange, with_edits
 from zteam.prompts.chains import steps_of, thought_in
 from zteam.prompts.generator import BasePromptGen, settings_after
-from zteam.runtime.ledger import post
+from zteam.runtime.ledger import settle
 from zteam.runtime.scope import current_scope
 
 if TYPE_CHECKING:
@@ -60,7 +59,9 @@ class ZigentHooks:
     def forward(self, task: TaskPackage, agent_act: AgentAct) -> Any:
         """Run one action and return its observation. The model's mistakes are observations too."""
         loop = HookedLoop(cast("BaseAgent[Any]", self), task)
-        step = loop.links.forwarded[threading.get_ident()] = Loop.carry_out(loop, loop.links.step_of(agent_act))
+        forwarded, address = loop.links.forwarded, loop.scope.address
+        forwarded[address] = loop.links.step_of(agent_act)
+        step = forwarded[address] = Loop.carry_out(loop, forwarded[address])
         loop.links.join(agent_act, step)
         return step.result
 
@@ -169,10 +170,15 @@ class HookedLoop(Loop):
             proposal = Proposal(BaseAction(act.name, ""), act.params, act.params, is_early=True)
         if proposal and (stopped := self.vet(step, proposal)):
             return stopped
-        result = self.agent.forward(self.task, act)
-        ours = self.links.forwarded.pop(threading.get_ident(), None)
-        if not ours and proposal and proposal.changes:
-            post(self.scope, line_for(proposal, self.scope, result, "unknown"))
+        scope, result = self.scope, CUT_SHORT
+        self.links.forwarded.pop(scope.address, None)
+        try:
+            result = self.agent.forward(self.task, act)
+        finally:
+            ours = self.links.forwarded.get(scope.address)
+            if not ours and proposal and proposal.changes:
+                settle(scope, line_for(proposal, scope, result, "unknown"))
+            scope.ran_own_code |= not ours and bool(proposal and proposal.changes is None)
         if not ours or (not ours.error and proposal and proposal.is_tool):
             self.scope.findings.append(result)
         return replace(self.links.step_of(act, step), result=result, outcome=ours.outcome if ours else "done")
@@ -192,7 +198,7 @@ class _Links:
     def __init__(self) -> None:
         self.chain: ActObsChainType = []
         self.proposed: Step | None = None
-        self.forwarded: dict[int, Step] = {}  # by thread
+        self.forwarded: dict[str, Step] = {}  # by the address of the scope
         self._acts: dict[int, AgentAct] = {}  # by the id of a step's call
         self._steps: dict[int, tuple[Step, Any]] = {}  # by the id of an act, with the observation that was given out
         self._kept: list[tuple[AgentAct, Call]] = []

@@ -43,6 +43,7 @@ class Loop(AgentTurn):
         """Take steps until the task is completed or a limit is reached."""
         agent, task, attempt = self.agent, self.task, self.attempt
         attempt.tiers = len(agent.llm.models) if isinstance(agent.llm, Fallback) else 1
+        attempt.scope = self.scope
         end_with(COMPLETED)
         agent.logger.execute_task(task=task, agent_name=agent.name)
         try:
@@ -57,6 +58,7 @@ class Loop(AgentTurn):
             attempt.stop = attempt.stop or (signal.stop_reason, signal.why)
             raise
         finally:
+            attempt.scope = None  # it holds the task
             if task.completion != COMPLETED:
                 notice = attempt.notice(agent.name)
                 end_with(notice.stop_reason, notice)

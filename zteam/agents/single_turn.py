@@ -10,6 +10,8 @@ from zteam.runtime.members import StopNotice, as_member, end_with
 
 
 class SingleTurnAgent(ABCAgent):
+    _acts_only_through_tools = True
+
     def __init__(self, name: str, role: str, description: str | None, logger: BaseAgentLogger | None) -> None:
         super().__init__(name, role, description=description)
         self.logger = logger or DefaultLogger

@@ -33,9 +33,9 @@ class AgentTurn:
 
     @property
     def scope(self) -> Scope:
-        scope = current_scope() or self.attempt.lone_scope
+        scope = current_scope() or self.attempt.scope
         if scope is None:
-            scope = self.attempt.lone_scope = Scope(Run(), None, self.agent.name, AGENT, self.agent.name)
+            scope = self.attempt.scope = Scope(Run(), None, self.agent.name, AGENT, self.agent.name)
             scope.member, scope.task = self.agent, self.task
         return scope
 

@@ -20,7 +20,10 @@ _LINES = {
     "unknown": ("May or may not have happened: {call}", "不确定是否已生效：{call}"),
     "refused": ("Not allowed, so not done: {call}", "未获允许，没有执行：{call}"),
     "nothing": ("Nothing was changed.", "没有做任何更改。"),
-    "nothing declared": ("No tool that is declared to make changes was run.", "没有执行任何声明会做更改的工具。"),
+    "none seen": (
+        "No change was recorded, but other tools or code ran.",
+        "没有记录到任何更改，但执行过其他工具或代码。",
+    ),
 }
 
 Status = Literal["done", "failed", "unknown", "refused"]
@@ -66,7 +69,7 @@ def account_of(changes: Sequence[Change], task: str, ending: str = "") -> str:
 
 def with_account(answer: str, account: str) -> str:
     """The answer and then zteam's lines. Any that the model wrote in their likeness are left out."""
-    answer = _MARKED.sub("(zteam)", split_account(answer)[0])
+    answer = _MARKED.sub("(zteam)", split_account(answer)[0] or answer)
     return f"{answer}\n\n{account}" if account else answer
 
 

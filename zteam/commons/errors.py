@@ -25,6 +25,11 @@ class ZteamError(Exception):
         """What the run that this error ended had changed by then."""
         return changes_of(self)
 
+    @property
+    def account(self) -> str:
+        """zteam's own lines on those changes, to show after the error."""
+        return account_for(self)
+
 
 def changes_of(error: BaseException) -> "list[Change]":
     """As `ZteamError.changes`, for whatever else may end a run."""

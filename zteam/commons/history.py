@@ -49,6 +49,14 @@ def changes_told(message: Message) -> list[Message]:
     return [Message(_ZTEAM, changes_for_a_model(changes))] if changes else []
 
 
+def with_account_apart(message: Message) -> list[Message]:
+    """An answer that came back with zteam's lines, as two messages. Or a model would take to writing such lines."""
+    answer, account = split_account(message.content)
+    return (
+        [replace(message, content=answer), Message(_ZTEAM, account.replace(f"{MARK} ", ""))] if account else [message]
+    )
+
+
 def with_changes(messages: Sequence[Message], assistant: str, changes: Sequence[Change]) -> list[Message]:
     """A conversation whose last turn made these changes, whether or not it has an answer."""
     if not changes:
@@ -90,9 +98,8 @@ def as_messages(history: History, assistant: str) -> list[Message]:
                 function = asked.get(each.get("tool_call_id"), each)
                 calls.append(PastCall(function.get("name") or "tool", _arguments(function), _text(each)))
             case {"role": "assistant"}:
-                answer, account = split_account(_text(each))  # or a model would take to writing those lines itself
-                messages.append(Worked(assistant, answer, calls=calls) if calls else Message(assistant, answer))
-                messages += [Message(_ZTEAM, account.replace(f"{MARK} ", ""))] * bool(account)
+                said = Worked(assistant, _text(each), calls=calls) if calls else Message(assistant, _text(each))
+                messages += with_account_apart(said)
                 calls = []
             case {"role": "user" | "system" | "developer" as role}:
                 messages += [Worked(assistant, "...", calls=calls)] * bool(calls)

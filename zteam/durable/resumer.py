@@ -40,7 +40,7 @@ class Resumer(Playback):
         super().__init__(stored)
         self.salt, self._approved = held.salt, approved
         self._changes = {each["at"]: each for each in (json.loads(held.result) or {}).get("changes", ())}
-        self._unclaimed = list(map(Line.from_data, self._changes.values()))
+        self._unclaimed = list(self._changes.values())
         self.open_questions: list[str] = []
         self.signal: BaseException | None = None
         self._interrupted: set[str] = set()  # the addresses above a signal
@@ -133,9 +133,8 @@ class Resumer(Playback):
 
     def aids_for(self, scope: Scope, chosen: list[str]) -> list[Any]:
         with scope.run.lock:  # one branch may go live before another has replayed its change
-            scope.run.claims += [
-                (each.change.call, each.maker) for each in self._unclaimed if each.change.may_have_acted
-            ]
+            made = [Line.from_data(each, scope) for each in self._unclaimed]
+            scope.run.claims += [each for each in made if each.change.may_have_acted]
             self._unclaimed = []
         # A call that is stored where an agent now is shows a changed program, which must store nothing.
         return make_aids(chosen) if scope.address in self._calls else super().aids_for(scope, chosen)

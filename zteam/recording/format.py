@@ -43,6 +43,7 @@ class Entry(BaseModel):
     by_model: dict[str, tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]] = {}  # replies, and tokens in and out
     sources: list[tuple[str, str, str]] = []
     lines: list[dict[str, Any]] = []  # of the ledger, from agents that ran inside this effect
+    could_change: bool = False  # one of those had a tool with changes=True
     images: list[str] = []  # the digests of those that a model was shown, or a tool returned
     started: float = 0
     seconds: float = 0

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from zteam.actions.inner import FinishAct
 from zteam.agents.aids import Aid, SentBack
 from zteam.agents.aids.answers import BlankAnswer
-from zteam.agents.aids.declared import Checks, EveryoneIsAsked
+from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues
 from zteam.agents.aids.intent import QuestionsChangeNothing
 from zteam.agents.aids.stuck import MembersAnswers, if_allowed, summary_in
 from zteam.agents.base import BaseAgent
@@ -101,7 +101,7 @@ class AsRecorded(Aid):
             (self._follow_call if proposal.is_tool else self._follow_answer)(proposal, turn)
             if self._follows(turn):
                 return
-            aids = [each for each in aids if not each.is_declared]
+            aids = [each for each in aids if not (each in self._rules or isinstance(each, SeenValues))]
         if is_last_recorded and aids is not self._rules:
             self._is_live = True
             if self._verdicts and "question" not in self._verdicts:  # asked again, it would move the call's address

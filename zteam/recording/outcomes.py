@@ -71,6 +71,7 @@ def capture(
             keep(Entry(at=image.digest, kind=IMAGE, result=image.url))
         outcome |= {"images": [each.digest for each in images], "sources": list(map(astuple, scope.sources))}
         outcome["lines"] = as_stored([each.to_data() for each in lines_in(scope)]) if scope.lines else []
+        outcome["could_change"] = scope.could_change
         worded = isinstance(request, Prompt) and not isinstance(request.replay_key, str)
         sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
@@ -110,8 +111,9 @@ def _transcript(prompt: Prompt) -> str:
 def replay(scope: Scope, entry: Entry, recording: Recording) -> Any:
     scope.charge(entry.cost)
     scope.sources += [Source(*each) for each in entry.sources]
+    scope.could_change = entry.could_change
     for each in entry.lines:
-        settle(scope, Line.from_data(each))
+        settle(scope, Line.from_data(each, scope))
     if entry.spent:
         raise BudgetSpent(*entry.spent)
     if entry.halted:

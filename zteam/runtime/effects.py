@@ -48,6 +48,7 @@ def effect(kind: str, request: Any, perform: Callable[[], T], *, name: str = "")
             if parent:
                 parent.sources += scope.sources
                 parent.lines += scope.lines  # of agents that a tool ran
+                parent.could_change |= scope.could_change
 
 
 def recorded_decision(name: str, work: Callable[[], T]) -> T:

@@ -18,6 +18,7 @@ class Line:
     change: Change
     at: str  # unique in the run, and the same in a replay
     is_declared: bool  # with changes=True. The other tools here declare nothing
+    context: Any = None  # the same call for another user is another change
     is_earlier: bool = False  # made by another try of the same request, so this run must not repeat or report it
     is_posted: bool = False
 
@@ -30,8 +31,8 @@ class Line:
         return self.change.to_data() | {"at": self.at, "declared": self.is_declared}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        return cls(Change.from_data(data), data["at"], data["declared"])
+    def from_data(cls, data: dict[str, Any], scope: Scope) -> Self:
+        return cls(Change.from_data(data), data["at"], data["declared"], scope.context)
 
 
 def post(scope: Scope, line: Line) -> None:
@@ -51,6 +52,12 @@ def settle(scope: Scope, line: Line) -> None:
     post(scope, line)
 
 
+def release_claims(scope: Scope) -> None:
+    """Whatever the agent set out to change is now in the ledger, or was not made."""
+    with scope.run.lock:
+        scope.run.claims[:] = [each for each in scope.run.claims if each.maker != scope.address]
+
+
 def lines_in(scope: Scope) -> list[Line]:
     """All that was made here and below, even by branches that have not ended."""
     below = (each for each in scope.run.ledger if each.at.startswith(f"{scope.address}/"))
@@ -58,8 +65,12 @@ def lines_in(scope: Scope) -> list[Line]:
 
 
 def lines_before(scope: Scope) -> list[Line]:
-    """All in the run that surely came before this point, in order."""
-    return [line for each in reversed(scope.lineage()) for line in each.lines]
+    """All in the run that surely came before this point, in order, and for the same user."""
+    return [line for each in reversed(scope.lineage()) for line in each.lines if is_for(line, scope)]
+
+
+def is_for(line: Line, scope: Scope) -> bool:
+    return line.context is scope.context or (line.context == scope.context) is True
 
 
 def changes_in(scope: Scope) -> list[Change]:
@@ -71,5 +82,5 @@ def account_in(scope: Scope, task: str) -> str:
     changes = changes_in(scope)
     acted = [each.is_declared for each in (*scope.lines, *lines_in(scope)) if each.change.may_have_acted]
     was_wanted = bool(changes) or not {REQUEST, ""}.isdisjoint(scope.intents.values())
-    ending = "" if any(acted) or not was_wanted else "nothing declared" if acted else "nothing"
+    ending = "" if any(acted) or not was_wanted else "none seen" if acted or scope.ran_own_code else "nothing"
     return account_of(changes, task, ending) if changes or ending else ""

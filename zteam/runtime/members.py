@@ -18,7 +18,7 @@ from zteam.commons.tasks import TaskPackage, add_input, input_of
 from zteam.commons.text import Typed, as_text, clip
 from zteam.runtime.awaiting import settled
 from zteam.runtime.interceptor import new_scope
-from zteam.runtime.ledger import account_in, changes_in
+from zteam.runtime.ledger import account_in, changes_in, release_claims
 from zteam.runtime.scope import AGENT, Scope, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 from zteam.runtime.tracing import traced
@@ -171,6 +171,9 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
 
     def answer() -> Any:
         returned = _work(scope, task, work, forgiving)
+        scope.ran_own_code |= not getattr(scope.member, "_acts_only_through_tools", False)
+        if scope.run.claims:
+            release_claims(scope)
         scope.messages.append(message := message_of(returned, task, scope))
         if message.completed and not message.usage.model_calls:
             scope.findings.append(message.content)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from zteam.commons.chat import Call
 from zteam.commons.events import Event
 from zteam.runtime.signals import Cancelled
 
@@ -24,7 +23,7 @@ class Run:
         # Raised again at every later effect, in case user code swallowed it the first time.
         self.failure: Exception | None = None
         self.ledger: list[Line] = []  # from every branch, as they happen
-        self.claims: list[tuple[Call, str]] = []  # the changes that agents have set out to make, with their addresses
+        self.claims: list[Line] = []  # the changes that agents have set out to make
         self._closers: list[Callable[[], None]] = []
 
     def branch_off(self) -> "Run":

@@ -43,6 +43,7 @@ class Scope:
     notice: Any = None
     speaks_through_members = False
     could_change = False  # an agent here or below had a tool with changes=True
+    ran_own_code = False  # a member here or below may have acted without any tool
     instruction: str | None = None  # as its function gave it
     on_change: Callable[[], None] | None = None  # called whenever the ledger gains news from here or below
     # Of an effect's, and of a member's that a manager's model called.
@@ -121,6 +122,7 @@ class Scope:
             self.parent.lines += self.lines
             self.parent.findings += self.findings
             self.parent.could_change |= self.could_change
+            self.parent.ran_own_code |= self.ran_own_code
             self.parent.intents |= self.intents
             self.parent.sources += self.sources
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.history import IMAGE_NOTE
+from zteam.commons.history import IMAGE_NOTE, with_account_apart
 from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage
@@ -75,6 +75,7 @@ class ChatRequest(BaseModel):
             for each, text in zip(earlier, texts, strict=True)
             if text.strip()
         ]
+        history = [part for each in history for part in (with_account_apart(each) if each.source == name else [each])]
         try:
             images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine
         except ConfigError as error:

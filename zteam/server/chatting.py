@@ -61,19 +61,12 @@ class Chat:
                 loop.call_soon_threadsafe(lines.put_nowait, line)
 
         completion = Completion(service.member.name, service.steps)
-        run = partial(
-            self._run,
-            member,
-            task,
-            await Fingerprint.of(request, task),
-            completion,
-            tell if chat.stream and service.steps else None,
-        )
+        mark = self._tries.admit(await Fingerprint.of(request, task), service.take_slot)
+        run = partial(self._run, member, task, mark, completion, tell if chat.stream and service.steps else None)
 
         async def answer() -> None:
             await json_response(completion.whole(await run()))(scope, receive, send)
 
-        service.take_slot()
         try:
             await _while_connected(_stream(chat, completion, run, lines, send) if chat.stream else answer(), receive)
         finally:

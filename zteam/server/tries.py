@@ -4,9 +4,10 @@ import asyncio
 import hashlib
 import time
 import uuid
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from starlette.requests import Request
 
@@ -69,6 +70,19 @@ class Tries:
 
     def __init__(self) -> None:
         self._latest: dict[str, _Try] = {}
+        self._turned_away: deque[str] = deque(maxlen=_MOST_REMEMBERED)
+
+    def admit(self, mark: Fingerprint, take_slot: Callable[[], None]) -> Fingerprint:
+        """Take a slot. The retry of a try that got none is a first try, whatever the same words did earlier."""
+        if mark.digest in self._turned_away:
+            self._turned_away.remove(mark.digest)
+            mark = replace(mark, is_retry=mark.is_named)
+        try:
+            take_slot()
+        except Refusal:
+            self._turned_away += [] if mark.is_retry else [mark.digest]
+            raise
+        return mark
 
     async def once(self, mark: Fingerprint, task: str, run: Callable[[], Awaitable[Result]]) -> Result:
         """The result of an earlier try if there is one, or else of `run`."""

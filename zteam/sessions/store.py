@@ -31,6 +31,7 @@ class Row(NamedTuple):
     is_running: bool = False
     messages: Sequence[Any] = ()
     lines: Sequence[Any] = ()  # of its run's ledger
+    twin: Sequence[Any] = ()  # those of the same request, sent at the same time
     owner: Sequence[str] = ()
     task: str = ""  # a digest
 
@@ -48,7 +49,7 @@ def read_turn(db: Path | str, key: str) -> Row | None:
 
 def running_before(db: Path | str, session: str, key: str) -> dict[str, Row]:
     """The turns that began before this one, and that a living process is still taking."""
-    own = "(SELECT number FROM zteam_turns WHERE key = ?)"
+    own = "coalesce((SELECT number FROM zteam_turns AS own WHERE own.key = ?), number + 1)"
     where = f"session = ? AND created > ? AND messages LIKE ? AND number < {own}"
     values = session, time.time() - LEASE_SECONDS, '{"is_running": true%', key
     rows = _rows(db, f"SELECT key, version, created, messages FROM zteam_turns WHERE {where}", *values)

@@ -1,7 +1,5 @@
 """Taking one turn in a session: waiting for those before it, reading them, and keeping what it does as it goes."""
 
-import hashlib
-import json
 import threading
 import time
 from collections.abc import Sequence
@@ -12,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from zteam.actions.inner import INNER_NAMES
 from zteam.commons import history
-from zteam.commons.context import plain_values
-from zteam.commons.errors import DurableError, OthersSession
+from zteam.commons.errors import DurableError
 from zteam.commons.events import AgentFinished, Event
 from zteam.commons.history import IMAGE_NOTE, PastCall, Worked
-from zteam.commons.keys import has_strangers, scrub
+from zteam.commons.keys import scrub
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.steps import Step
 from zteam.commons.tasks import TaskPackage, input_of
@@ -30,6 +27,7 @@ from zteam.runtime.members import Member, everyone_in, message_of
 from zteam.runtime.scope import this_scope
 from zteam.runtime.signals import Displaced, Parked
 from zteam.sessions import store
+from zteam.sessions.owners import check_owner, digest, owner_of
 from zteam.sessions.store import Row
 
 if TYPE_CHECKING:
@@ -52,7 +50,7 @@ class TurnTaker:
         self._scope, self._key = this_scope(), idempotency_key()
         self._is_durable = bool(self._scope.interceptor and self._scope.interceptor.salt)
         self._has_row = False  # a replay of a cassette has none, and writes nothing
-        self._row = Row(owner=_owner(session.user, self._scope.context), task=_digest(task.instruction))
+        self._row = Row(owner=owner_of(session.user, self._scope.context), task=digest(task.instruction))
         self._steps: dict[int, list[Step]] = {}  # by the id of an agent's message
         self._lock, self._ended = threading.Lock(), threading.Event()
 
@@ -65,7 +63,8 @@ class TurnTaker:
                 self._resume(had_row=isinstance(found, dict))
             found = found if isinstance(found, dict) else {"turns": found, "twin": []}  # in format 1
             task.history = [*task.history, *(history.from_data(each) for turn in found["turns"] for each in turn)]
-            scope.lines += [replace(Line.from_data(each), is_earlier=True) for each in found["twin"]]
+            scope.lines += [replace(Line.from_data(each, scope), is_earlier=True) for each in found["twin"]]
+            self._row = self._row._replace(twin=found["twin"])
             returned = settled(self._member(task))
             answer = message_of(returned, task, scope)
             scope.budget_holders = ()  # an answer that was in time is kept
@@ -87,24 +86,26 @@ class TurnTaker:
     def _begin(self) -> dict[str, Any]:
         """The earlier turns, once they have ended, and the calls of any that was this same request."""
         db, id, scope = self._session.db, self._session.id, this_scope()
+        ahead = store.running_before(db, id, self._key)
         store.add_turn(db, id, self._key, self._row._replace(is_running=True))
         self._hold(self._row)
         outer = (input_of(each.task).session for each in self._scope.lineage()[1:] if each.task)
         is_inside_a_turn, deadline = any(each and each.id == id for each in outer), time.monotonic() + LONGEST_WAIT
-        ahead = store.running_before(db, id, self._key)
+        ahead |= store.running_before(db, id, self._key)
         while ahead and not is_inside_a_turn and store.running_before(db, id, self._key):
             if time.monotonic() > deadline:
                 raise DurableError(f"The session {id!r} is still busy with another turn after {LONGEST_WAIT} seconds.")
             scope.run.sleep(scope.seconds_left(_POLL_SECONDS))
         rows = {key: row for key, row in store.read_turns(db, id, MOST_TURNS_READ).items() if not row.is_running}
-        self._check_owner([each.owner for each in rows.values() if each.owner and each.messages])
+        if owners := [each.owner for each in rows.values() if each.owner and each.messages]:
+            check_owner(id, owners[-1], self._row.owner, is_named=bool(self._session.user))
         twins = [rows[key] for key, row in ahead.items() if row.task == self._row.task and key in rows]
         turns = [messages_of(each) for each in rows.values() if each.messages]
         if scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
             room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
             sizes = accumulate((estimate_tokens(as_text(each)) for each in reversed(turns)), initial=0)
             turns = turns[-sum(size < room for size in sizes) :]
-        return {"turns": turns, "twin": [line for each in twins for line in each.lines]}
+        return {"turns": turns, "twin": [line for each in twins for line in (*each.twin, *each.lines)]}
 
     def _resume(self, had_row: bool) -> None:
         """Take up the row of a durable run's earlier attempt."""
@@ -116,14 +117,6 @@ class TurnTaker:
     def _hold(self, row: Row) -> None:
         self._row, self._has_row = row._replace(is_running=True), True
         threading.Thread(target=self._renew_lease, daemon=True).start()
-
-    def _check_owner(self, owners: list[Sequence[str]]) -> None:
-        strictly = has_strangers.get() and not self._session.user  # a server's context is all about who asks
-        if owners and owners[-1][strictly] != (self._row.owner or ("", ""))[strictly]:
-            raise OthersSession(
-                f"The session {self._session.id!r} belongs to a user with another context. If that is the same "
-                "user, name them in each turn, with Session(id, user=...)."
-            )
 
     def _renew_lease(self) -> None:
         while not self._ended.wait(store.LEASE_SECONDS / 5):
@@ -151,7 +144,7 @@ class TurnTaker:
         scope, task = self._scope, self._task
         lines = {each["at"]: each for each in self._row.lines}  # a resumed run may not have come to them yet
         lines |= {each.at: each.to_data() | {"result": _kept(each.change.result)} for each in lines_in(scope)}
-        if not (answer.completed or lines or answer.stop_reason == "waiting"):
+        if not (answer.completed or lines or self._row.twin or answer.stop_reason == "waiting"):
             return self._row._replace(is_running=False, messages=(), lines=())
         spoken = [each for each in scope.messages if each.completed and scope.speaks_through_members]
         said = [_with_calls(each, self._steps.get(id(each), ())) for each in spoken]
@@ -194,13 +187,3 @@ def _with_calls(message: Message, steps: Sequence[Step]) -> Message:
 
 def _kept(result: Any) -> str:
     return clip(scrub(as_text(result)), _LONGEST_RESULT)
-
-
-def _owner(user: str | None, context: Any) -> Sequence[str]:
-    """Digests of who the user is: going by their id where they have one, and going by their whole context."""
-    whole = user or plain_values(context)
-    return (_digest(whole.get("id", whole) if isinstance(whole, dict) else whole), _digest(whole)) if whole else ()
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

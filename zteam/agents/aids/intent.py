@@ -19,6 +19,8 @@ _LATEST_HEARD = 3
 class QuestionsChangeNothing(Aid):
     """No change runs for a mere question. The user's words count too: a manager may have made an order of them."""
 
+    is_declared = True
+
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
         if proposal.changes and any(
             _intent_of(each, turn) == QUESTION for each in (turn.users_briefing, turn.briefing)
@@ -66,7 +68,10 @@ def is_left_undone(turn: AgentTurn) -> bool:
         return False
     try:
         is_wanted = all(_intent_of(each, turn) == REQUEST for each in (turn.users_briefing, turn.briefing))
-        return is_wanted and not any(each.change.may_have_acted for each in lines)
+        may_be_done = any(each.change.may_have_acted for each in lines) or any(
+            each.ran_own_code for each in scope.lineage()
+        )
+        return is_wanted and not may_be_done
     except (Exception, BudgetSpent) as error:  # the answer must not be lost for this
         if isinstance(error, CassetteError) or error is scope.run.failure:
             raise

@@ -7,7 +7,7 @@ from zteam.actions.seen import folded, holds, text_of
 from zteam.agents.aids.declared import findings_for, given_at
 from zteam.agents.aids.seam import Aid, SentBack
 from zteam.agents.attempt import MAX_SAME_CALLS
-from zteam.agents.calls import Proposal
+from zteam.agents.calls import Proposal, line_for
 from zteam.agents.turn import AgentTurn
 from zteam.commons.changes import Change
 from zteam.commons.chat import Call
@@ -15,20 +15,23 @@ from zteam.commons.steps import Step
 from zteam.commons.text import as_text, clip
 from zteam.prompts.side_questions import AGAIN, ONCE, label_in, repeat_prompt
 from zteam.runtime.effects import REPEAT, effect
-from zteam.runtime.ledger import lines_before
+from zteam.runtime.ledger import Line, is_for, lines_before
 
 
 class MadeOnce(Aid):
     """A change that may have happened is not made again. One that is done is, only if the user's words ask for that."""
 
+    is_declared = True
+
     def __init__(self) -> None:
-        self._doubted: set[tuple[int, int]] = set()
-        self._claim: tuple[Call, str] | None = None
+        self._doubted: set[tuple[str, int]] = set()
+        self._claims: list[Line] = []
+        self._passed_early: Call | None = None
 
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if not proposal.changes:
+        if not proposal.changes or (call := proposal.as_made) == self._passed_early:
             return
-        name, call = proposal.name, proposal.as_made
+        name = proposal.name
         made = [each.change for each in lines_before(turn.scope) if each.is_declared and each.change.may_have_acted]
         same = [each for each in made if _is_same(each.call, call, turn)]
         if unsure := [clip(as_text(each.result), 200) for each in same if each.status == "unknown"]:
@@ -42,36 +45,40 @@ class MadeOnce(Aid):
                 f"{name} was not run again: that is already done, and gave: {result}. Go on, or answer.",
                 f"没有再次执行 {name}：这件事已经做完，结果是：{result}。请做下一步，或者回答。",
             )
-        if not same and self._is_taken(call, turn):
+        theirs = [Change(call, "Another agent has taken it on.", "done")]
+        if not same and self._is_taken(proposal, turn) and not self._is_wanted_again(call, theirs, theirs, turn):
             raise SentBack(
                 f"{name} was not run: another agent has taken on this very change. Go on, or answer.",
                 f"没有执行 {name}：另一位成员已经在做同一项更改。请做下一步，或者回答。",
             )
+        self._passed_early = call if proposal.is_early else None
 
     def after_call(self, step: Step, turn: AgentTurn) -> None:
-        if self._claim and step.outcome not in ("done", "unknown"):
-            with turn.scope.run.lock:
-                turn.scope.run.claims.remove(self._claim)
-        self._claim = None
+        self._passed_early = None
+        if self._claims:
+            with turn.scope.run.lock:  # if it was made, the ledger has it now
+                turn.scope.run.claims[:] = [each for each in turn.scope.run.claims if each not in self._claims]
+            self._claims.clear()
 
     def _is_wanted_again(self, call: Call, same: list[Change], since: list[Change], turn: AgentTurn) -> bool:
         """The model must insist, and a side question on the user's own words must agree."""
-        if (doubt := (id(same[0]), len(same))) not in self._doubted:
+        if (doubt := (repr(same[0].call), len(same))) not in self._doubted:
             self._doubted.add(doubt)
             return False
-        task = turn.users_briefing.task
-        return label_in(turn.ask(repeat_prompt(task, since, call, turn.window)), ONCE, AGAIN) == AGAIN
+        prompt = repeat_prompt(turn.users_briefing.task, since, call, turn.window)
+        return label_in(turn.ask(prompt), ONCE, AGAIN) == AGAIN
 
-    def _is_taken(self, call: Call, turn: AgentTurn) -> bool:
+    def _is_taken(self, proposal: Proposal, turn: AgentTurn) -> bool:
         """Claim the change, unless a parallel branch has. That is a race, so who lost it is recorded."""
-        scope = turn.scope
-        stored = scope.interceptor.kind_ahead(scope) if scope.interceptor else None
-        with scope.run.lock:
-            rivals = (each for each, at in scope.run.claims if not f"{scope.address}/".startswith(f"{at}/"))
-            is_taken = stored == REPEAT if stored else any(_is_same(each, call, turn) for each in rivals)
+        scope, claim = turn.scope, line_for(proposal, turn.scope, None, "unknown")
+        stored, run, call = scope.interceptor and scope.interceptor.kind_ahead(scope), scope.run, claim.change.call
+        with run.lock:
+            made = (each for each in (*run.claims, *run.ledger) if each.is_declared and each.change.may_have_acted)
+            rivals = (each for each in made if is_for(each, scope) and not claim.at.startswith(f"{each.maker}/"))
+            is_taken = stored == REPEAT if stored else any(_is_same(each.change.call, call, turn) for each in rivals)
             if not is_taken:
-                self._claim = call, scope.address
-                scope.run.claims.append(self._claim)
+                self._claims.append(claim)
+                run.claims.append(claim)
         return is_taken and effect(REPEAT, call.arguments, lambda: True, name=call.name)
 
 
