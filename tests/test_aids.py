@@ -19,7 +19,7 @@ from zteam import (
     modes,
     until,
 )
-from zteam.actions import CallAct
+from zteam.actions import Calculator, CallAct
 from zteam.testing import ScriptedModel
 
 
@@ -87,6 +87,10 @@ def test_a_value_from_nowhere_is_questioned(server, shop):
 def test_an_answer_without_a_look_is_sent_back_once(server, shop):
     assert clerk(server, (shop[0][1:],), finish("Hello.")).run("Hi.").answer == "Hello."
     assert len(server.requests) == 2
+
+
+def test_a_greeting_is_not_sent_back_to_a_calculator(server):
+    assert clerk(server, ([Calculator()],), finish("Hello.")).run("Hi.").usage.model_calls == 1
 
 
 def test_the_large_model_goes_on_from_the_steps_so_far_and_that_replays(server, shop):

@@ -42,6 +42,7 @@ _HELP = f"Use numbers, + - * / // % ** and {', '.join(_FUNCTIONS)}."
 
 class Calculator(BaseAction):
     changes = False
+    _may_go_unused = True
 
     def __init__(self) -> None:
         super().__init__(

@@ -26,6 +26,7 @@ class Hit(NamedTuple):
 
 class SearchAction(BaseAction, ABC):
     changes = False
+    _may_go_unused = True
     _default_description: ClassVar[str] = (
         "Search the web. Returns the best pages, each with its address and an extract."
     )
