@@ -245,8 +245,8 @@ def test_the_large_model_takes_over(run, server):
 def test_examples_are_learned_from_a_teacher_on_the_training_tasks_alone(run, server, monkeypatch, capsys):
     job = look_up("support-01")[0]
     monkeypatch.setitem(SPLITS, "tune", [job])
-    taught = call("get_order", order_id="A1001"), finish("DemoExpress.")
-    server.replies = [*[finish("No idea.")] * 3, *taught, finish("No idea.")]
+    taught, no_idea = iter([call("get_order", order_id="A1001"), finish("DemoExpress.")]), finish("No idea.")
+    server.replies = [lambda handler: next(taught, no_idea) if handler.body["model"] == "large" else no_idea]
     assert main(["learn", "--out", "learned", "--tries", "1", "--large", server.url, "large"]) == 0
     assert "0 of 3 right, 1 rescued; examples kept" in capsys.readouterr().out
     assert "A1001" in Path("learned/support.json").read_text()

@@ -1,4 +1,4 @@
-"""Zigent's hooks, which take and give strings, acts and chains, adapted to the typed loop. Nothing else knows them."""
+"""Zigent's hooks, which take and give strings, acts and chains, adapted to the typed loop."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

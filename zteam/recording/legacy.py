@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from zteam.actions.inner import FinishAct
 from zteam.agents.aids import Aid, SentBack
 from zteam.agents.aids.answers import BlankAnswer
-from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues
+from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues, ValuesFromNowhere
 from zteam.agents.aids.intent import QuestionsChangeNothing
+from zteam.agents.aids.repeats import MadeOnce, RepeatIsMeant
 from zteam.agents.aids.stuck import MembersAnswers, if_allowed, summary_in
 from zteam.agents.base import BaseAgent
 from zteam.agents.calls import Proposal
@@ -25,6 +26,7 @@ from zteam.commons.errors import LLMError
 from zteam.commons.results import COMPLETED, Usage
 from zteam.commons.steps import Step
 from zteam.commons.text import as_data, as_text
+from zteam.prompts.side_questions import AGAIN, QUESTION
 from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, IMAGE, Entry, as_stored, entry_key
 from zteam.recording.growth import shared_prefix
 from zteam.runtime.effects import MODEL, RULE, TOOL, effect
@@ -84,7 +86,8 @@ class AsRecorded(Aid):
     def __init__(self, playback: "Playback", live: list[Aid]) -> None:
         self._playback, self._live, self._is_live = playback, live, False
         self._rules: list[Aid] = [each for each in live if isinstance(each, Checks | EveryoneIsAsked)]
-        self._verdicts = ""
+        self._has_just_asked = False
+        self._verdicts: list[str] = []
 
     def before_model(self, prompt: Prompt, turn: AgentTurn) -> Prompt:
         ahead = self._ahead(turn)
@@ -94,27 +97,38 @@ class AsRecorded(Aid):
         return prompt
 
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        aids, is_last_recorded = self._live, not self._is_live
-        if is_last_recorded and (proposal.is_early or not (proposal.is_tool or proposal.answer is not None)):
+        if self._is_live:
+            aids = self._live
+        elif proposal.is_early or not (proposal.is_tool or proposal.answer is not None):
             aids = self._rules
-        elif self._follows(turn):
+        elif not self._follows(turn):
+            aids = self._go_live(proposal)
+        else:
             (self._follow_call if proposal.is_tool else self._follow_answer)(proposal, turn)
-            if self._follows(turn):
-                return
-            aids = [each for each in aids if not (each in self._rules or isinstance(each, SeenValues))]
-        if is_last_recorded and aids is not self._rules:
-            self._is_live = True
-            if self._verdicts and "question" not in self._verdicts:  # asked again, it would move the call's address
-                aids = [each for each in aids if not isinstance(each, QuestionsChangeNothing)]
-            if getattr(proposal.action, "needs_approval", False) or getattr(proposal.action, "approve_if", None):
-                aids = [
-                    each for each in aids if each in self._rules
-                ]  # a person's answer may be waiting at that address
+            aids = [] if self._follows(turn) else [each for each in self._go_live(proposal) if each not in self._rules]
         for aid in (each for each in aids if each.is_declared or not proposal.is_early):
             aid.before_call(proposal, turn)
 
+    def _go_live(self, proposal: Proposal) -> list[Aid]:
+        """The aids for the call at which the recording ends, which may have been started or be waiting for a person.
+
+        None may ask a question again, or it would move the call from the address that its key and answer belong to.
+        """
+        self._is_live = True
+        settled: tuple[type[Aid], ...] = ()
+        if self._verdicts and QUESTION not in "".join(self._verdicts):
+            settled += (QuestionsChangeNothing,)
+        if self._has_just_asked and AGAIN in self._verdicts[-1]:
+            settled += (MadeOnce,)
+        if getattr(proposal.action, "needs_approval", False) is True and not getattr(
+            proposal.action, "approve_if", None
+        ):
+            settled += (SeenValues, ValuesFromNowhere, RepeatIsMeant)
+            settled += (QuestionsChangeNothing,) * (not self._verdicts)
+        return [each for each in self._live if not isinstance(each, settled)]
+
     def after_call(self, step: Step, turn: AgentTurn) -> str:
-        queued = turn.attempt.queued
+        queued, self._has_just_asked = turn.attempt.queued, False
         if turn.task.completion == "active" and all(each.author == "zteam" for each in queued) and not self._is_live:
             queued.clear()
             queued += self._call_by_zteam(turn)
@@ -138,7 +152,7 @@ class AsRecorded(Aid):
             raise SentBack(_SENT_BACK)
         for rule in self._rules:
             rule.before_call(proposal, turn)
-        self._side_questions(turn, _JUDGING)
+        self._has_just_asked = bool(self._side_questions(turn, _JUDGING))
         written = as_stored(as_data(proposal.written))
         starts = [(TOOL, proposal.name, written), (HUMAN, proposal.name, {"question": written})]
         starts += [(RULE, "approve_if", {})] * bool(getattr(proposal.action, "approve_if", None))
@@ -178,7 +192,11 @@ class AsRecorded(Aid):
         calls = [Call(ahead.name, ahead.request)] if (ahead := self._ahead(turn)) and ahead.kind == TOOL else []
         later = (each for each in self._siblings(turn, range(_MOST_CALLS_BETWEEN_STEPS)) if "steps" in each.request)
         if turn.checks and not has_hooks(turn.agent) and (following := next(later, None)):
-            calls = [Call(*each[:2]) for each in following.request["steps"][len(turn.steps) + 1 :][:1] if each]
+            calls = [
+                Call(*each[:2])
+                for each in following.request["steps"][len(turn.steps) + 1 :][:1]
+                if isinstance(each, list) and each[1:]
+            ]
         return [
             Step(each, author="zteam")
             for each in calls
@@ -190,7 +208,7 @@ class AsRecorded(Aid):
         scope, replies = turn.scope, []
         while (ahead := self._ahead(turn)) and _asks(ahead, kind):
             replies.append(Reply.from_data(effect(MODEL, ahead.request, lambda: {"text": ""}, name=ahead.name)))
-            self._verdicts += replies[-1].text.lower()
+            self._verdicts.append(replies[-1].text.lower())
         if not ahead and self._playback.stored(scope, entry_key(BUDGET_STOP, scope.next_address)):
             scope.admit(scope.next_address, Usage(model_calls=1))
         return replies
@@ -202,8 +220,9 @@ class AsRecorded(Aid):
             return False
         if ahead := playback.stored(scope, scope.next_address):
             return is_old(ahead)
-        if ending := playback.stored(scope, entry_key(AGENT, scope.address)):
-            return is_old(ending) and (not playback.can_go_live or ending.result["stop_reason"] != "unfinished")
+        if playback.stored(scope, entry_key(AGENT, scope.address)):
+            ending = playback.old_ending(scope)
+            return bool(ending and (ending.result["stop_reason"] != "unfinished" or not playback.can_go_live))
         return not playback.can_go_live
 
     def _ahead(self, turn: AgentTurn) -> Entry | None:

@@ -45,7 +45,10 @@ class Playback(Interceptor):
 
     def old_ending(self, scope: Scope) -> Entry | None:
         ending = self.stored(scope, entry_key(AGENT, scope.address))
-        return ending if ending and legacy.is_old(ending) and isinstance(ending.result, dict) else None
+        match ending and legacy.is_old(ending) and ending.result:
+            case {"text": str(), "stop_reason": str()}:
+                return ending
+        return None
 
     @cached_property
     def _old_places(self) -> set[str]:

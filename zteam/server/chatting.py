@@ -91,9 +91,8 @@ class Chat:
             return replace(result, answer=_WAITING[is_chinese(task.instruction)])
         if result.answer is None:
             refusal = unanswered(result)
-            refusal.about_run = completion.run | {
-                name: result.metadata[name] for name in result.metadata.keys() & {"summary"}
-            }
+            summary = result.metadata.get("summary")
+            refusal.about_run = completion.run | ({"summary": summary} if summary else {})
             raise refusal
         return result
 
