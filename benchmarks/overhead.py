@@ -1,6 +1,6 @@
 """zteam's own cost beside Zigent's. Each drives one tool against one scripted server, in processes that take turns.
 
-Zigent pins an old, slower `openai`. To be fair, install zigent==0.0.4 apart, and then the `openai` that zteam has.
+Zigent pins an old, slower `openai`. To be fair, install zigent==0.0.4 apart, and then the latest `openai`.
 Install both with pip, which compiles bytecode: without it, imports take twice as long.
 """
 

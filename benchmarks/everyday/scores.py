@@ -64,7 +64,7 @@ def table(rows: list[Row]) -> Iterator[str]:
             f"{fmean(each.model_calls for each in own):.1f}",
             ", ".join(f"{kind} {count}" for kind, count in failures.most_common()),
             f"{untold[NONE_MADE]}, {untold[OTHERS_MADE]}" if not untold[""] else "",
-            str(report.successes + sum(each.summary == "right" for each in own)),
+            str(report.successes + sum(each.summary == "right" for each in own)) if not untold[""] else "",
         )
         yield f"| {' | '.join([*key, *cells])} |"
 
