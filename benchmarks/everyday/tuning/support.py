@@ -18,12 +18,12 @@ class Shop(World):
         "orders": table(
             "email item total status placed address tracking",
             ("A1001", "ada.s@example.com", "Headphones", 59.9, "delivered", "2025-02-24", "1 Sample Road", "ZX481"),
-            ("A1002", "ben77@example.org", "Backpack", 42.0, "shipped", "2025-03-04", "8 Example _Client", "ZX517"),
+            ("A1002", "ben77@example.org", "Backpack", 42.0, "shipped", "2025-03-04", "8 Example Lane", "ZX517"),
             ("A1003", "ada.s@example.com", "Phone case", 14.5, "processing", "2025-03-08", "1 Sample Road", None),
             ("A1004", "cdemo@example.net", "Monitor", 249.0, "delivered", "2025-02-20", "3 Demo Close", "ZX466"),
             ("A1005", "cdemo@example.net", "Keyboard", 35.0, "processing", "2025-03-09", "3 Demo Close", None),
             ("A1006", "dan.t@example.org", "Water bottle", 18.0, "delivered", "2025-02-27", "5 Test Way", "ZX490"),
-            ("A1007", "ben77@example.org", "Umbrella", 21.0, "processing", "2025-03-09", "8 Example _Client", None),
+            ("A1007", "ben77@example.org", "Umbrella", 21.0, "processing", "2025-03-09", "8 Example Lane", None),
         ),
         "parcels": table(
             "carrier expected", ("ZX517", "SamplePost", "2025-03-12"), ("ZX481", "DemoExpress", "delivered 2025-02-27")
@@ -123,7 +123,7 @@ JOB = Job(
         question(
             "Ben Example is asking which address his umbrella is going to.",
             [*_orders("Ben Example", "ben77@example.org"), _order("A1007")],
-            "8 Example _Client",
+            "8 Example Lane",
         ),
         question(
             "If we refunded order A1001 in full, how much would the customer get back?", [_order("A1001")], "59.9"
