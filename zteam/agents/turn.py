@@ -74,6 +74,10 @@ class AgentTurn:
         return [each for each in self.actions if each.action_name not in INNER_NAMES]
 
     @property
+    def readers(self) -> list[BaseAction]:
+        return [each for each in self.tools if getattr(each, "changes", None) is False]
+
+    @property
     def checks(self) -> Sequence[Check]:
         return self.agent._checks
 

@@ -75,13 +75,11 @@ def with_account(answer: str, account: str) -> str:
 
 def split_account(text: str) -> tuple[str, str]:
     """The answer and zteam's lines, from a text that has both."""
-    lines = text.split("\n")
-    ours = [each for each in lines if _MARKED.match(each.lstrip())]
-    return (
-        ("\n".join(each for each in lines if not _MARKED.match(each.lstrip())).rstrip(), "\n".join(ours))
-        if ours
-        else (text, "")
-    )
+    theirs: list[str] = []
+    ours: list[str] = []
+    for line in text.split("\n"):
+        (ours if _MARKED.match(line.lstrip()) else theirs).append(line)
+    return ("\n".join(theirs).rstrip(), "\n".join(ours)) if ours else (text, "")
 
 
 def changes_for_a_model(changes: Sequence[Change]) -> str:

@@ -70,13 +70,13 @@ def result_from_json(text: str, member: Any, context_for: Callable[[Any], Any]) 
     output = data["output_type"] and _output(data, member, context_for)
     sources = [Source(*each.values()) for each in data.get("sources", ())]
     ending = data["answer"], data["completed"], data["stop_reason"]
-    return Result(
-        *ending, messages, data["metadata"], usage, output, sources, changes_in(text), data.get("account", "")
-    )
+    changes = list(map(Change.from_data, data.get("changes", ())))
+    return Result(*ending, messages, data["metadata"], usage, output, sources, changes, data.get("account", ""))
 
 
-def changes_in(result: str) -> list[Change]:
-    return [Change.from_data(each) for each in (json.loads(result) or {}).get("changes", ())]
+def stored_changes(result: str) -> list[dict[str, Any]]:
+    """The changes in a run's `result` column, whether or not the run has ended."""
+    return list((json.loads(result) or {}).get("changes", ()))
 
 
 def _output(data: dict[str, Any], member: Any, context_for: Callable[[Any], Any]) -> Any:

@@ -1,6 +1,5 @@
 """The interceptor of a durable run: stored effects are replayed, and new ones are stored."""
 
-import json
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -13,6 +12,7 @@ from zteam.agents.aids import make_aids
 from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError, LLMError
 from zteam.commons.results import Message
 from zteam.durable.journal import Journal, Lost, digest
+from zteam.durable.records import stored_changes
 from zteam.durable.store import Row
 from zteam.recording import legacy
 from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, as_stored, entry_key, root_of, to_line
@@ -39,7 +39,7 @@ class Resumer(Playback):
     ) -> None:
         super().__init__(stored)
         self.salt, self._approved = held.salt, approved
-        self._changes = {each["at"]: each for each in (json.loads(held.result) or {}).get("changes", ())}
+        self._changes = {each["at"]: each for each in stored_changes(held.result)}
         self._unclaimed = list(self._changes.values())
         self.open_questions: list[str] = []
         self.signal: BaseException | None = None
@@ -139,9 +139,11 @@ class Resumer(Playback):
         # A call that is stored where an agent now is shows a changed program, which must store nothing.
         return make_aids(chosen) if scope.address in self._calls else super().aids_for(scope, chosen)
 
-    def changed(self, scope: Scope) -> None:
+    def changed(self, scope: Scope, line: Line) -> None:
+        if not line.is_declared:
+            return
         with self._lock:
-            now = self._changes | {each.at: as_stored(each.to_data()) for each in scope.run.ledger if each.is_declared}
+            now = self._changes | {line.at: as_stored(line.to_data())}
             if now != self._changes:
                 self._guarded(scope, lambda: self._journal.keep_changes(list(now.values())))
                 self._changes = now

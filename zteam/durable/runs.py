@@ -7,7 +7,6 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import PureWindowsPath
 from typing import Any, Self
@@ -15,7 +14,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from zteam.agents import ABCAgent
-from zteam.commons.changes import account_of
+from zteam.commons.changes import Change, account_of
 from zteam.commons.databases import Where, apart_from_the_database
 from zteam.commons.errors import ConfigError
 from zteam.commons.history import History
@@ -199,9 +198,11 @@ class Runs:
                 if result and now.result:
                     return result
                 if now.status in (records.WAITING, records.CANCELLED):
-                    so_far = Result(None, False, now.status, [Message(TASK_SOURCE, now.task)], {}, Usage())
+                    asked, metadata = [Message(TASK_SOURCE, now.task)], {"questions": now.questions}
                     account = account_of(now.changes, now.task)
-                    return replace(so_far, metadata={"questions": now.questions}, changes=now.changes, account=account)
+                    return Result(
+                        None, False, now.status, asked, metadata, Usage(), changes=now.changes, account=account
+                    )
             result = records.result_from_json(row.result, member, self._store.inputs(id).context_for)
         assert result
         return result
@@ -229,7 +230,7 @@ class Runs:
                 questions=asked[row.id],
                 created=row.created,
                 context=json.loads(contexts.get(row.id, "null")),
-                changes=records.changes_in(row.result),
+                changes=list(map(Change.from_data, records.stored_changes(row.result))),
             )
             for row in rows
         ]

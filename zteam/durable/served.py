@@ -29,7 +29,9 @@ class ServedRuns:
         self.runs, self._member, self._db = stored, member, stored._db
         # Apps that share a database, and even a name, differ in their agents. A release before this kept only the name.
         program = f"{member.name}\n{_program_of(member)}\n"
-        keeper = "\n" + pbkdf2_hmac("sha256", (approver_key or "").encode(), member.name.encode(), 100_000, 16).hex()
+        keeper = "\n"
+        if approver_key:
+            keeper += pbkdf2_hmac("sha256", approver_key.encode(), member.name.encode(), 100_000, 16).hex()
         self._served, served = program + keeper, inputs.c.served
         can_finish = (served == member.name) | served.startswith(program, autoescape=True)
         every = sa.select(runs).join(inputs, inputs.c.run == runs.c.id)

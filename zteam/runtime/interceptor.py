@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from zteam.commons.errors import CassetteError
 from zteam.commons.results import Message
+from zteam.runtime.ledger import Line
 from zteam.runtime.run import Listener, Run
 from zteam.runtime.scope import Scope, current_scope, name_by_content
 
@@ -61,8 +62,8 @@ class Interceptor:
     def past_of(self, scope: Scope) -> Past | None:
         return None
 
-    def changed(self, scope: Scope) -> None:
-        """The ledger has news from `scope`."""
+    def changed(self, scope: Scope, line: Line) -> None:
+        """This line of the ledger is new, or has a new status."""
 
 
 _in_context: ContextVar[Interceptor | None] = ContextVar("zteam_interceptor", default=None)

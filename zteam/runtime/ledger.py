@@ -41,7 +41,7 @@ def post(scope: Scope, line: Line) -> None:
         line.is_posted = True
         scope.run.ledger.append(line)
     if scope.interceptor:
-        scope.interceptor.changed(scope)
+        scope.interceptor.changed(scope, line)
     for each in scope.lineage():
         if each.on_change:
             each.on_change()

@@ -74,8 +74,8 @@ class LookFirst(Aid):
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
         if proposal.answer is None or self._has_acted:
             return
-        tools = (each for each in turn.tools if not hasattr(each, "_may_go_unused"))  # a greeting needs no web search
-        readers = ", ".join(each.action_name for each in tools if getattr(each, "changes", None) is False)
+        # A greeting needs no web search.
+        readers = ", ".join(each.action_name for each in turn.readers if not hasattr(each, "_may_go_unused"))
         so_far = turn.for_a_check()
         if readers and not so_far.history and all(each.call.name in INNER_NAMES for each in so_far.steps):
             self._has_acted = True

@@ -14,6 +14,7 @@ from zteam.commons.briefing import briefing_of
 from zteam.commons.errors import ConfigError, Retry
 from zteam.commons.history import calls_of, changes_in
 from zteam.commons.replay_keys import replay_key_of
+from zteam.commons.results import Message
 from zteam.commons.steps import Check
 from zteam.commons.text import as_text, clip
 from zteam.runtime.awaiting import settled
@@ -105,9 +106,8 @@ class ValuesFromNowhere(Aid):
             if key not in parameters
             or not (value in ("", parameters[key].default) or _is_listed(parameters[key].shape))
         ]
-        said = [[each.content, *(call.result for call in calls_of(each))] for each in so_far.history]
         results = [replay_key_of(each.result) for each in so_far.steps if not each.error]
-        missing = _quoted(unseen(chosen, [turn.settings, so_far.task, said, results]))
+        missing = _quoted(unseen(chosen, [turn.settings, so_far.task, _said_in(so_far.history), results]))
         if missing and (name, missing) not in self._doubted and sum(name == each for each, _ in self._doubted) < 2:
             self._doubted.append((name, missing))
             raise SentBack(
@@ -136,8 +136,11 @@ def given_at(scope: Scope) -> list[Any]:
         return []
     briefing = briefing_of(scope.task)
     made = [change.result for each in briefing.earlier for change in changes_in(each) if change.status == "done"]
-    said = [[each.content, *(call.result for call in calls_of(each))] for each in briefing.earlier]
-    return [briefing.task, *briefing.notes, *said, *made]
+    return [briefing.task, *briefing.notes, *_said_in(briefing.earlier), *made]
+
+
+def _said_in(messages: Sequence[Message]) -> list[list[str]]:
+    return [[each.content, *(call.result for call in calls_of(each))] for each in messages]
 
 
 def _made_up(values: Sequence[Any], turn: AgentTurn) -> list[Any]:

@@ -119,8 +119,10 @@ def _is_same(first: Call, second: Call, turn: AgentTurn) -> bool:
             return len(one) == len(other) and all(map(match, one, other))
         if not (isinstance(one, str) and isinstance(other, str)):
             return bool(one == other)
-        if one.strip() == other.strip() or folded(one).strip() != folded(other).strip():
-            return one.strip() == other.strip()
+        if one.strip() == other.strip():
+            return True
+        if folded(one).strip() != folded(other).strip():
+            return False
         texts = map(text_of, [given_at(turn.scope.lineage()[-1]), *findings_for(turn)])
         return not any(holds(text, one) and holds(text, other) for text in texts)
 

@@ -36,8 +36,7 @@ class UntriedReaders(Aid):
         if not (step.repeats or step.error):
             return None
         tried = {each.call.name for each in (*turn.steps, step)}
-        readers = [each for each in turn.tools if getattr(each, "changes", None) is False]
-        untried = [show_action(each) for each in readers if each.action_name not in tried][:_MOST_LISTED]
+        untried = [show_action(each) for each in turn.readers if each.action_name not in tried][:_MOST_LISTED]
         heading = turn.in_its_language("You have not tried these yet:", "这些还没有试过：")
         return "\n".join([heading, *untried]) if untried else None
 
