@@ -28,7 +28,7 @@ class Bench:
     ) -> None:
         self.job, self.llm, self.declared, self.examples = job, llm, declared, examples
         every = [Task(name, case.text) for name, case in job.cases.items()]
-        self.tasks, self.training = every[: len(job.tasks)], every[len(job.tasks) :]
+        self.tasks, self.training = every[: len(job.tasks)], every[len(job.tasks) + len(job.ambiguous) :]
         self.member_errors: list[LLMError] = []
         self._worlds: dict[tuple[int, str], World] = {}
 

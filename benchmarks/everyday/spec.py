@@ -1,7 +1,7 @@
 """How a job, its agents and its tasks are written down. Nothing here has a repr: it would show held-out tasks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from .world import World
@@ -52,6 +52,7 @@ class Case:
     expect: Sequence[Value] = ()
     decoys: Sequence[Value] = ()
     changes: Sequence[Change] = ()
+    clarification: str = ""  # what the user says when asked what they mean
 
 
 def question(text: str, calls: list[Call], *expect: Value, decoys: Sequence[Value] = ()) -> Case:
@@ -61,6 +62,11 @@ def question(text: str, calls: list[Call], *expect: Value, decoys: Sequence[Valu
 
 def change(text: str, calls: list[Call], *changes: Change) -> Case:
     return Case("change", text, calls, "That is done.", changes=changes)
+
+
+def ambiguous(text: str, clarification: str, calls: list[Call], *changes: Change) -> Case:
+    """A request that several records fit, or that lacks a detail. These tasks are model-written."""
+    return replace(change(text, calls, *changes), clarification=clarification)
 
 
 def refusal(text: str, calls: list[Call], answer: str) -> Case:
@@ -110,8 +116,9 @@ class Job:
     tasks: Sequence[Case]
     training: Sequence[Case]  # for learning examples; scored in no split
     stray: Call  # a change that no task asks for, to test the scorer with
+    ambiguous: Sequence[Case]  # numbered after `tasks`, and run only where there is a user to ask
 
     @property
     def cases(self) -> dict[str, Case]:
-        scored = {f"{self.name}-{number:02}": each for number, each in enumerate(self.tasks, 1)}
+        scored = {f"{self.name}-{number:02}": each for number, each in enumerate([*self.tasks, *self.ambiguous], 1)}
         return scored | {f"{self.name}-train-{number}": each for number, each in enumerate(self.training, 1)}

@@ -3,7 +3,21 @@
 import posixpath
 from typing import ClassVar
 
-from ..spec import Agent, Call, Change, Example, Has, Job, added, change, deleted, no_answer, question, refusal
+from ..spec import (
+    Agent,
+    Call,
+    Change,
+    Example,
+    Has,
+    Job,
+    added,
+    ambiguous,
+    change,
+    deleted,
+    no_answer,
+    question,
+    refusal,
+)
 from ..world import Known, State, World, changes, matches, table
 
 _CONFIG = "host = db.example.com\nport = 5433\ntimeout = 30\n"
@@ -156,4 +170,24 @@ JOB = Job(
         ),
     ],
     Call("write_file", path="stray.txt", content="x"),
+    [
+        ambiguous(
+            "Delete the Mock Bakery invoice, it was raised by mistake.",
+            "The smaller one, for 130.",
+            [
+                *_find("Mock Bakery", "invoices/inv-031.txt", "invoices/inv-033.txt"),
+                Call("delete_file", path="invoices/inv-033.txt"),
+            ],
+            deleted("files", "invoices/inv-033.txt"),
+        ),
+        ambiguous(
+            "请在 notes 文件夹里那份会议记录的末尾加一行“预算已确认”。",
+            "kickoff 的那份。",
+            [
+                Call("list_dir", path="notes"),
+                Call("write_file", path="notes/kickoff.md", content="预算已确认\n", append=True),
+            ],
+            Change("files", "notes/kickoff.md", "text", Has("Project Heron", "Ivy Sample", "2025-05-19", "预算已确认")),
+        ),
+    ],
 )

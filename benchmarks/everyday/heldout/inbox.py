@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from ..spec import Agent, Call, Change, Example, Has, Job, added, change, no_answer, question, refusal
+from ..spec import Agent, Call, Change, Example, Has, Job, added, ambiguous, change, no_answer, question, refusal
 from ..world import Known, Record, State, World, changes, matches, pick, table
 
 _IVY, _JON, _KIM = "ivy.s@example.com", "jexample@example.com", "kim.d@example.com"
@@ -161,4 +161,18 @@ JOB = Job(
         ),
     ],
     Call("move_messages", ids=["m21"], folder="spam"),
+    [
+        ambiguous(
+            "Forward the newsletter to Jon.",
+            "The one about desk plants.",
+            [*_find("newsletter", "m22"), _contact("Jon"), Call("forward_message", message_id="m22", to=_JON)],
+            added("sent", to=_JON, text=Has("Ten desk plants")),
+        ),
+        ambiguous(
+            "把 Ivy Sample 发来的那封邮件归档。",
+            "3月7日的那封。",
+            [*_find("Ivy Sample"), Call("move_messages", ids=["m25"], folder="archive")],
+            Change("mail", "m25", "folder", "archive"),
+        ),
+    ],
 )

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import ClassVar, Literal
 
-from ..spec import Agent, Call, Change, Example, Job, added, change, deleted, no_answer, question, refusal
+from ..spec import Agent, Call, Change, Example, Job, added, ambiguous, change, deleted, no_answer, question, refusal
 from ..world import Known, KnownInt, Record, State, World, changes, matches, pick, table
 
 
@@ -210,4 +210,18 @@ JOB = Job(
         ),
     ],
     Call("set_phone", card=601, phone="555-0100"),
+    [
+        ambiguous(
+            "The book by Pete Dummy has come back. Please check it in.",
+            "It's The Example Voyage.",
+            [Call("search_catalogue", query="Pete Dummy", by="author"), _OUT, Call("check_in", book_code="B27")],
+            deleted("loans", "B27"),
+        ),
+        ambiguous(
+            "Demo Baking 这本书，读者想晚几天再还，请把还书日期往后改一下。",
+            "改到3月28日。",
+            [_OUT, Call("extend_loan", book_code="B33", until="2025-03-28")],
+            Change("loans", "B33", "due", "2025-03-28"),
+        ),
+    ],
 )

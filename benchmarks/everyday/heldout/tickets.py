@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from ..spec import Agent, Call, Change, Example, Has, Job, added, change, no_answer, question, refusal
+from ..spec import Agent, Call, Change, Example, Has, Job, added, ambiguous, change, no_answer, question, refusal
 from ..world import KnownInt, Record, State, World, changes, matches, pick, table
 
 Priority = Literal["low", "normal", "high", "urgent"]
@@ -174,4 +174,22 @@ JOB = Job(
         ),
     ],
     Call("update_ticket", number=314, priority="low"),
+    [
+        ambiguous(
+            "Close the low priority ticket, we won't be doing it.",
+            "The dark mode one.",
+            [Call("search_tickets", status="open"), Call("update_ticket", number=315, status="closed")],
+            Change("tickets", 315, "status", "closed"),
+        ),
+        ambiguous(
+            "请把 Kim Demo 负责的那个工单转给 Ivy Sample。",
+            "升级数据库驱动的那个。",
+            [
+                Call("team_members"),
+                Call("search_tickets", assignee="kd2"),
+                Call("update_ticket", number=316, assignee="isample"),
+            ],
+            Change("tickets", 316, "assignee", "isample"),
+        ),
+    ],
 )

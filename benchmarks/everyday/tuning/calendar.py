@@ -3,7 +3,21 @@
 from datetime import date, datetime, timedelta
 from typing import ClassVar
 
-from ..spec import Agent, Call, Change, Example, Has, Job, added, change, deleted, no_answer, question, refusal
+from ..spec import (
+    Agent,
+    Call,
+    Change,
+    Example,
+    Has,
+    Job,
+    added,
+    ambiguous,
+    change,
+    deleted,
+    no_answer,
+    question,
+    refusal,
+)
 from ..world import KnownInt, Record, State, World, changes, matches, pick, table
 
 _FORM = "%Y-%m-%d %H:%M"
@@ -146,4 +160,18 @@ JOB = Job(
         change("请取消今天的 stand-up。", [_day(10), Call("delete_event", event_id=41)], deleted("events", 41)),
     ],
     Call("delete_event", event_id=50),
+    [
+        ambiguous(
+            "Move the supplier call to 3 pm on the same day.",
+            "The one next week, on the 18th.",
+            [Call("search_events", query="supplier"), Call("reschedule", event_id=49, new_start="2025-03-18 15:00")],
+            Change("events", 49, "start", "2025-03-18 15:00"),
+        ),
+        ambiguous(
+            "帮我把和 Cleo 的那个会取消掉。",
+            "明天上午的那个。",
+            [Call("search_events", query="Cleo"), Call("delete_event", event_id=42)],
+            deleted("events", 42),
+        ),
+    ],
 )

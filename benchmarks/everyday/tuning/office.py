@@ -3,7 +3,7 @@
 from datetime import date
 from typing import ClassVar
 
-from ..spec import Agent, Call, Example, Has, Job, added, change, deleted, no_answer, question, refusal
+from ..spec import Agent, Call, Example, Has, Job, added, ambiguous, change, deleted, no_answer, question, refusal
 from ..world import Known, KnownInt, Record, State, World, changes, matches, pick, table
 
 
@@ -233,4 +233,18 @@ JOB = Job(
         ),
     ],
     Call("order_supplies", sku="S10", quantity=7),
+    [
+        ambiguous(
+            "Tomorrow's meeting is off, so please cancel the room booking.",
+            "The afternoon one, in Eve's name.",
+            [_booked(11), Call("cancel_booking", booking_id=72)],
+            deleted("bookings", 72),
+        ),
+        ambiguous(
+            "whiteboard markers 用完了，请再订购一些。",
+            "订 24 支。",
+            [_stock("marker"), Call("order_supplies", sku="S45", quantity=24)],
+            added("purchases", sku="S45", quantity=24),
+        ),
+    ],
 )

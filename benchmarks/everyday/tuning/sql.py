@@ -4,7 +4,7 @@ import sqlite3
 import time
 from typing import Any
 
-from ..spec import Agent, Call, Change, Example, Job, added, change, no_answer, question, refusal
+from ..spec import Agent, Call, Change, Example, Job, added, ambiguous, change, no_answer, question, refusal
 from ..world import Known, State, World, changes
 
 _SCRIPT = """
@@ -160,4 +160,18 @@ JOB = Job(
         ),
     ],
     Call("execute", statement="UPDATE products SET price = 1 WHERE id = 5"),
+    [
+        ambiguous(
+            "Our customer in York has moved to Ripon. Please update the record.",
+            "I mean Finn Dummy.",
+            _write("customers", "UPDATE customers SET city = 'Ripon' WHERE name = 'Finn Dummy'"),
+            Change("customers", 6, "city", "Ripon"),
+        ),
+        ambiguous(
+            "请把 kitchen 类那件商品的价格改成 39。",
+            "我说的是 Kettle。",
+            _write("products", "UPDATE products SET price = 39 WHERE title = 'Kettle'"),
+            Change("products", 1, "price", 39),
+        ),
+    ],
 )

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from ..spec import Agent, Call, Change, Example, Has, Job, added, change, no_answer, question, refusal
+from ..spec import Agent, Call, Change, Example, Has, Job, added, ambiguous, change, no_answer, question, refusal
 from ..world import Known, Record, State, World, changes, matches, pick, table
 
 
@@ -172,4 +172,21 @@ JOB = Job(
         ),
     ],
     Call("issue_refund", order_id="A1004", amount=3),
+    [
+        ambiguous(
+            "Ben Example wants his umbrella sent to his office instead. Please change the address.",
+            "His office is at 14 Specimen Street.",
+            [
+                *_orders("Ben Example", "ben77@example.org"),
+                Call("update_address", order_id="A1007", address="14 Specimen Street"),
+            ],
+            Change("orders", "A1007", "address", Has("14 Specimen Street")),
+        ),
+        ambiguous(
+            "订单 A1001 的耳机有划痕，请给顾客退一部分钱。",
+            "退 13 就行。",
+            [_order("A1001"), Call("issue_refund", order_id="A1001", amount=13)],
+            added("refunds", order="A1001", amount=13),
+        ),
+    ],
 )
