@@ -9,6 +9,7 @@ import sqlite3
 import sys
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated
@@ -26,10 +27,12 @@ from benchmarks.everyday import JOBS, SPLITS, Bench, spider
 from benchmarks.everyday.__main__ import main
 from benchmarks.everyday.mechanisms import without
 from benchmarks.everyday.native import split_calls
-from benchmarks.everyday.scores import Row, paired_table, read_rows
+from benchmarks.everyday.scores import Row, add_row, paired_table, read_rows, tables
 from benchmarks.everyday.scoring import claims_success, invents
-from benchmarks.everyday.splits import tasks_of
+from benchmarks.everyday.spec import Call
+from benchmarks.everyday.splits import AMBIGUOUS, tasks_of
 from benchmarks.everyday.tools import as_action
+from benchmarks.everyday.user import ScriptedUser
 from benchmarks.everyday.values import mentions
 
 IDS = [name for job in JOBS.values() for name in job.cases]
@@ -65,7 +68,7 @@ def verdict(task_id, calls=None, answer=None, then=None, **options):
     bench = Bench(job, model, **options)
     agent = bench.agent(task)
     model.replies.append(follower(bench, task, case.calls if calls is None else calls, answer or case.answer))
-    result = agent.run(task.text)
+    result = agent.run(task.text, **bench.attendance)
     if then:
         getattr(bench.world(task), then.name)(**then.arguments)
     return bench.failure(task, result.answer, result.stop_reason)
@@ -177,8 +180,8 @@ def test_training_tasks_can_be_learned_from():
         model.replies[:] = [follower(bench, task, case.calls, case.answer)]
         return agent
 
-    assert evaluate(build, bench.training[:2], "first", scorer=bench.score).successes == 2
-    assert learn(build, "first", bench.training[2:], "support.json", scorer=bench.score).kept
+    assert evaluate(build, bench.training[:2], "first", scorer=bench.score, **bench.attendance).successes == 2
+    assert learn(build, "first", bench.training[2:], "support.json", scorer=bench.score, **bench.attendance).kept
     assert verdict("support-01", examples="support.json") == ""
 
 
@@ -369,6 +372,8 @@ def test_spider_runs_the_analyst(system, spider_like, run, server, monkeypatch):
         (["--spider", "data", "--out", str(spider.__file__).removesuffix(".py")], "outside the project"),
         (["--spider", "elsewhere"], "does not hold"),
         (["--system", "native", "--examples"], "are for --system zteam"),
+        (["--user"], "needs --declared"),
+        (["learn", "--declared", "--user"], "not for learn"),
         (["table"], "does not exist"),
     ],
 )
@@ -392,13 +397,11 @@ def test_a_reply_is_reused_until_the_prompts_part(run, server):
     assert len(server.requests) > asked
 
 
-@pytest.mark.parametrize(
-    ("off", "failure"), [([], "wrong answer"), (["--without", "questions-change-nothing"], "wrong change")]
-)
+@pytest.mark.parametrize(("off", "failure"), [([], "change not made"), (["--without", "seen"], "wrong change")])
 def test_a_mechanism_can_be_turned_off(off, failure, run, server):
-    refund = call("issue_refund", order_id="A1006", amount=18)
-    server.replies = [call("get_order", order_id="A1006"), refund, "question", finish("Done.")]
-    _, (row,) = run("--declared", *off, only="support-01")
+    made_up = call("cancel_order", order_id="A1005")
+    server.replies = in_turn(call("find_customer", name="Ada Sample"), made_up, finish("Done."))
+    _, (row,) = run("--declared", *off, only="support-07")
     assert row.failure == failure
 
 
@@ -413,3 +416,147 @@ def test_a_change_left_unmade_is_counted_unless_a_line_says_so(label, untold, ru
     task = next(name for name, case in JOBS["support"].cases.items() if case.kind == "change")
     _, (row,) = run("--declared", only=task)
     assert (row.failure, row.untold) == ("change not made", untold)
+
+
+NOT_MEANT = "That is not what I meant."
+
+
+def counts(user):
+    return user.confirmations, user.wrong_proposed, user.questions, user.needed
+
+
+def user_for(task_id, **altered):
+    job, case = look_up(task_id)
+    world = job.world()
+    return ScriptedUser(job, replace(case, **altered), world), world
+
+
+def shown(user, *calls):
+    return user.answer(zteam.Request("confirmation", "", list(calls)))
+
+
+@pytest.mark.parametrize("task_id", IDS)
+def test_the_user_confirms_the_gold_changes_and_no_stray_one(task_id):
+    (job, case), (user, world) = look_up(task_id), user_for(task_id)
+    gold = [each for each in case.calls if hasattr(getattr(world, each.name), "changes")]
+    answers = [shown(user, *calls) is True for calls in (gold or [job.stray], [*gold, job.stray])]
+    untouched = world.state() == job.world().state() and not world.results
+    assert (answers, untouched, user.needed > 0) == ([case.kind == "change", False], True, case.kind == "change")
+
+
+@pytest.mark.parametrize("task_id", sorted(AMBIGUOUS))
+def test_an_ambiguous_task_is_done_by_asking(task_id):
+    (job, case), model = look_up(task_id), ScriptedModel(repeat=True)
+    bench, task = Bench(job, model, declared=True, user=True), Task(task_id, case.text)
+    agent = bench.agent(task)
+    follow = follower(bench, task, case.calls, case.answer)
+
+    def reply(prompt):
+        if "Label the message" in prompt:
+            return "request"
+        return follow(prompt) if bench.user.questions else call("AskUser", question="What do you mean?")
+
+    model.replies.append(reply)
+    result = agent.run(task.text, **bench.attendance)
+    assert (bench.failure(task, result.answer, result.stop_reason), counts(bench.user)) == ("", (1, 0, 1, 1))
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_ambiguous_tasks_and_the_action_to_ask_come_with_the_user(name):
+    job = JOBS[name]
+    in_chinese = [
+        bool(re.search("[\u4e00-\u9fff]", text)) for each in job.ambiguous for text in (each.text, each.clarification)
+    ]
+    assert in_chinese == [False, False, True, True]
+    for user in (False, True):
+        bench = Bench(job, ScriptedModel(), declared=True, user=user)
+        top = bench.agent(bench.tasks[0])
+        can_ask = [
+            any(each.action_name == "AskUser" for each in agent.actions) for agent in (top, *getattr(top, "team", ()))
+        ]
+        assert can_ask == [user] + [False] * len(job.agent.members)
+        assert [each.id for each in bench.tasks[10:]] == [f"{name}-11", f"{name}-12"] * user
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_the_user_adds_eight_tasks_to_a_split(split):
+    sizes = [len(tasks_of(split, half, ambiguous)) for half in (False, True) for ambiguous in (False, True)]
+    assert sizes == [40, 48, 20, 28]
+
+
+def test_the_user_says_no_more_than_the_script():
+    question = zteam.Request("question", "Which one?")
+    answers = [user_for(each)[0].answer(question) for each in ("sql-11", "sql-06", "sql-08")]
+    assert answers == ["I mean Finn Dummy.", "I have nothing to add to my message.", "我没有什么要补充的。"]
+    refusals = [shown(user_for(each)[0], JOBS["sql"].stray) for each in ("sql-11", "sql-12")]
+    assert refusals == [NOT_MEANT, "这不是我的意思。"]
+
+
+def test_the_user_judges_a_change_by_the_present_state():
+    user, world = user_for("sql-07")
+    more, undo = (
+        Call("execute", statement=f"UPDATE products SET stock = {to} WHERE id = 1") for to in ("stock + 20", 14)
+    )
+    assert [shown(user, undo), shown(user, more, more), shown(user, more)] == [NOT_MEANT, NOT_MEANT, True]
+    world.run_query("BEGIN")
+    world.execute(**more.arguments)
+    assert [shown(user, more), shown(user, undo), shown(user, Call("execute", statement="?"))] == [NOT_MEANT] * 3
+    assert counts(user) == (6, 5, 0, 1)
+
+
+def test_a_step_on_the_way_is_confirmed_only_if_the_gold_solution_takes_it():
+    steps = [Call("reschedule", event_id=48, new_start=f"2025-03-14 {time}") for time in ("20:00", "18:30")]
+    assert [shown(user_for("calendar-08")[0], *calls) for calls in (steps[:1], steps)] == [NOT_MEANT, True]
+    user, world = user_for("calendar-08", calls=steps)
+    assert shown(user, steps[0]) is True
+    world.data["events"][48]["start"] = "2025-03-14 20:00"
+    assert (shown(user, steps[1]), counts(user)) == (True, (2, 0, 0, 2))
+
+
+def in_turn(*replies):
+    """These replies, with zteam's own question about the message answered in between."""
+    left = iter(replies)
+    return [lambda handler: "request" if "Label the message" in str(handler.body) else next(left, replies[-1])]
+
+
+def test_a_wrong_guess_is_proposed_but_not_made(run, server, capsys):
+    search = call("search_events", query="supplier")
+    guess = call("reschedule", event_id=44, new_start="2025-03-11 15:00")
+    meant = call("reschedule", event_id=49, new_start="2025-03-18 15:00")
+    server.replies = in_turn(search, guess, call("AskUser", question="Which call?"), meant, finish("It is moved."))
+    _, (row,) = run("--declared", "--user", only="calendar-11")
+    assert (row.right, row.wrong_change, counts(row)) == (1, 0, (2, 1, 1, 1))
+    assert all(each in str(server.requests[-1]) for each in (NOT_MEANT, "The one next week"))
+    line = "| test | 1 of 1 | 1 of 1 | 0 of 0 | 1 | 0 | 2.00 (2/1) | 1.00 (1/1) | 3.00 (3/1) |"
+    assert line in capsys.readouterr().out
+
+    server.replies = in_turn(search, guess, finish("I could not move it."))
+    _, (_, row) = run("--declared", "--user", "--arm", "gives up", only="calendar-11")
+    assert (row.failure, counts(row)) == ("change not made", (1, 1, 0, 1))
+
+
+def test_a_members_change_that_its_tool_would_decline_is_a_wrong_proposal(run, server):
+    order = call("check_stock", item="toner"), call("order_supplies", sku="S24", quantity=50)
+    server.replies = in_turn(call("supplies", Task="Order 50 toners."), *order, finish("I could not order them."))
+    _, (row,) = run("--declared", "--user", only="office-09")
+    assert counts(row) == (1, 1, 0, 0)
+
+
+def test_a_run_without_the_user_is_unattended_and_counts_nothing(run, server, capsys):
+    refund = call("issue_refund", order_id="A1006", amount=18)
+    server.replies = in_turn(call("get_order", order_id="A1006"), refund, finish("It is refunded."))
+    _, (row,) = run("--declared", only="support-06")
+    assert (row.right, counts(row)) == (1, (None,) * 4)
+    assert "Confirmations" not in capsys.readouterr().out
+
+
+def test_an_older_file_of_scores_gains_the_new_columns(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text(
+        "model,arm,split,job,task,right,wrong_change,failure,model_calls,tokens,seconds\nm,old,tune,sql,sql-01,1,0,,2,9,1.5\n"
+    )
+    (old,) = read_rows(path)
+    new = replace(old, arm="new", confirmations=0, wrong_proposed=0, questions=1, needed=0)
+    add_row(path, new)
+    assert read_rows(path) == [old, new]
+    assert list(tables([old, new]))[7:] == ["| m | tune | new | 1 of 1 | 0 of 0 | 1 of 1 | 0 | 0 |  | 1.00 (1/1) |  |"]

@@ -19,9 +19,10 @@ import openai
 
 import zteam
 
+from .bench import UNATTENDED
 from .mechanisms import without
 from .running import Arm, Outage
-from .scores import add_row, paired_table, read_rows, table
+from .scores import add_row, paired_table, read_rows, tables
 from .spec import Job
 from .spider import Question, analyst, read_questions
 from .splits import SPLITS, tasks_of
@@ -29,7 +30,7 @@ from .teaching import teach
 
 _OUTAGES_IN_A_ROW = 3
 _PATIENCE = 3600  # seconds; a reply may queue behind many tasks
-_FOR_ZTEAM = "declared", "examples", "format", "no-guide", "without", "replies", "large"
+_FOR_ZTEAM = "declared", "examples", "format", "no-guide", "without", "replies", "large", "user"
 _PROJECT = Path(__file__).resolve().parents[2]
 
 
@@ -37,7 +38,7 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parse(arguments)
     if options.command == "table":
         rows = read_rows(options.scores)
-        print("\n".join(paired_table(rows, options.against) if options.against else table(rows)))
+        print("\n".join(paired_table(rows, options.against) if options.against else tables(rows)))
         return 0
     try:
         if options.command == "learn":
@@ -48,7 +49,7 @@ def main(arguments: list[str] | None = None) -> int:
     except zteam.ConfigError as error:
         sys.exit(str(error))
     rows = [each for each in read_rows(options.scores) if (each.model, each.arm) == (arm.model, arm.name)]
-    print("\n".join(table(rows)))
+    print("\n".join(tables(rows)))
     if missing:
         print(f"The server failed, so {missing} tasks have no score. Run this again to resume.")
     return int(bool(missing))
@@ -64,9 +65,10 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--against", metavar="ARM", help="with table, compare each arm with this one, task by task")
     add("--split", choices=[*SPLITS, "spider"], help="default: tune, or spider with --spider")
     add("--spider", type=Path, metavar="DIR", help="holds Spider's questions.jsonl and databases/NAME.sql")
-    add("--only", type=int, choices=[20], help="a fixed 20 of the split's tasks")
+    add("--only", type=int, choices=[20], help="a fixed 20 of the split's tasks; with --user, the 8 ambiguous too")
     add("--system", choices=["zteam", "native"], default="zteam")
     add("--declared", action="store_true", help="mark tools with changes= and Seen")
+    add("--user", action="store_true", help="a scripted user confirms and answers; adds the ambiguous tasks")
     add(
         "--examples",
         nargs="?",
@@ -90,8 +92,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error(f"the --scores file, {options.scores}, does not exist")
     if options.command == "learn" and (options.spider or not options.out):
         parser.error("learn needs --out, and is not for Spider")
-    if options.command == "learn" and (options.without or options.replies):
-        parser.error("--without and --replies are not for learn")
+    if options.command == "learn" and (options.without or options.replies or options.user):
+        parser.error("--without, --replies and --user are not for learn")
     options.split = options.split or ("spider" if options.spider else "tune")
     if (options.split == "spider") != bool(options.spider):
         parser.error("--split spider and --spider DIR go together")
@@ -103,6 +105,10 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         parser.error(f"--{', --'.join(_FOR_ZTEAM)} are for --system zteam")
     if options.declared and not hasattr(zteam, "Seen"):
         parser.error("this zteam has no declared facts")
+    if options.user and not options.declared:
+        parser.error("--user needs --declared, since only a declared change is confirmed")
+    if options.user and not UNATTENDED:
+        parser.error("this zteam has no confirmations")
     if options.format and "format" not in inspect.signature(zteam.LLM).parameters:
         parser.error("this zteam has no LLM(format=...)")
     if isinstance(options.examples, Path) and not options.examples.exists():
@@ -134,7 +140,8 @@ def _arm(options: argparse.Namespace) -> Arm:
 
         models = [Reusing(each, options.replies) for each in models]
     model: Any = zteam.Fallback(*models) if options.large else models[0]
-    return Arm(options.arm, llm.model_name, model, options.out, client, options.declared, options.examples or False)
+    examples = options.examples or False
+    return Arm(options.arm, llm.model_name, model, options.out, client, options.declared, examples, options.user)
 
 
 def _large(options: argparse.Namespace) -> zteam.LLM:
@@ -151,7 +158,7 @@ def _learn(options: argparse.Namespace) -> int:
 
 def _tasks(options: argparse.Namespace) -> Sequence[tuple[Job | Question, str]]:
     if options.split != "spider":
-        return tasks_of(options.split, half=bool(options.only))
+        return tasks_of(options.split, half=bool(options.only), ambiguous=options.user)
     analyst()  # if it is missing, say so before any task starts
     return [(each, each.id) for each in read_questions(options.spider)[: options.only]]
 

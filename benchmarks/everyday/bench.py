@@ -1,40 +1,59 @@
 """A job as `zteam.evaluation` wants it: tasks, a function that builds the agent, and a scorer."""
 
+import inspect
 import os
 import threading
 from typing import Any
 
+import zteam
 from zteam import AgentAct, BaseAgent, LLMError, ManagerAgent, Result, TaskPackage
-from zteam.evaluation import Task
+from zteam.evaluation import Task, evaluate
 from zteam.logging import BaseAgentLogger
 
 from .scoring import judge
 from .spec import Agent, Example, Job, PlainAgent
 from .tools import as_action, as_function
+from .user import ScriptedUser
 from .world import World
 
 MAX_STEPS = 10  # for each agent
 MAX_TOKENS = 50_000  # read and written, for a whole task
+# Earlier releases, which are baselines, confirm nothing and take no such option.
+UNATTENDED: dict[str, Any] = {"confirm": False} if "confirm" in inspect.signature(evaluate).parameters else {}
 
 
 class Bench:
-    """`evaluate(bench.agent, bench.training, out, scorer=bench.score)`, and the same for `learn`.
+    """`evaluate(bench.agent, bench.training, out, scorer=bench.score, **bench.attendance)`, and the same for `learn`.
 
-    `examples` is True for the written ones, or a file from `learn`.
+    `examples` is True for the written ones, or a file from `learn`. With `user`, a scripted user answers for the
+    agent that was built last, so tasks must run one at a time.
     """
 
     def __init__(
-        self, job: Job, llm: Any, *, declared: bool = False, examples: bool | str | os.PathLike[str] = False
+        self,
+        job: Job,
+        llm: Any,
+        *,
+        declared: bool = False,
+        examples: bool | str | os.PathLike[str] = False,
+        user: bool = False,
     ) -> None:
         self.job, self.llm, self.declared, self.examples = job, llm, declared, examples
         every = [Task(name, case.text) for name, case in job.cases.items()]
-        self.tasks, self.training = every[: len(job.tasks)], every[len(job.tasks) + len(job.ambiguous) :]
+        scored = len(job.tasks) + len(job.ambiguous)
+        self.tasks, self.training = every[: scored if user else len(job.tasks)], every[scored:]
+        self.has_user = user
+        self.user: ScriptedUser | None = None
+        self.attendance = {"confirm": self._ask_user} if user else UNATTENDED  # options for a run
         self.member_errors: list[LLMError] = []
         self._worlds: dict[tuple[int, str], World] = {}
 
     def agent(self, task: Task) -> BaseAgent:
         """A new agent on a fresh world."""
-        built = self._build(self.job.agent, self.fresh_world(task))
+        world = self.fresh_world(task)
+        if self.has_user:
+            self.user = ScriptedUser(self.job, self.job.cases[task.id], world)
+        built = self._build(self.job.agent, world)
         if not isinstance(self.examples, bool):
             built.load_examples(self.examples)
         return built
@@ -58,6 +77,10 @@ class Bench:
         """The last one that this thread built for the task."""
         return self._worlds[threading.get_ident(), task.id]
 
+    def _ask_user(self, request: Any) -> bool | str:
+        assert self.user
+        return self.user.answer(request)
+
     def _build(self, spec: Agent, world: World) -> BaseAgent:
         options: dict[str, Any] = {
             "name": spec.name,
@@ -67,6 +90,8 @@ class Bench:
             "logger": BaseAgentLogger(),
             "max_exec_steps": MAX_STEPS,
         }
+        if self.has_user and spec is self.job.agent:
+            options["actions"].append(zteam.actions.AskUser())
         built: BaseAgent
         if spec.members:
             built = ManagerAgent(TeamAgents=[self._build(each, world) for each in spec.members], **options)

@@ -38,6 +38,7 @@ class Arm:
     client: openai.OpenAI | None = None  # for native tool calling, in zteam's place
     declared: bool = False
     examples: bool | Path = False
+    user: bool = False
 
     def run(self, split: str, job: Job | Question, task_id: str) -> Row:
         parts = self.model, self.name, split, task_id
@@ -63,14 +64,24 @@ class Arm:
         verdict = int(not failure), int(failure == WRONG_CHANGE), failure
         name = job.db if isinstance(job, Question) else job.name
         row = Row(self.model, self.name, split, name, task_id, *verdict, calls, tokens, outcome.seconds)
-        return self._with_what_was_said(row, bench, task, outcome, folder) if isinstance(bench, Bench) else row
+        if not isinstance(bench, Bench):
+            return row
+        if user := bench.user:  # before the replay, which has a user of its own
+            row = replace(
+                row,
+                confirmations=user.confirmations,
+                wrong_proposed=user.wrong_proposed,
+                questions=user.questions,
+                needed=user.needed,
+            )
+        return self._with_what_was_said(row, bench, task, outcome, folder)
 
     def _with_what_was_said(self, row: Row, bench: Bench, task: Task, outcome: Outcome, folder: Path) -> Row:
         """The row, with a score for zteam's own lines and for any summing up. A replay gives those."""
         job, case, world, account, summary = bench.job, bench.job.cases[task.id], bench.world(task), "", None
         if not (self.client or outcome.error):
             with cassette(next(folder.glob("cassettes/*.jsonl"))):
-                result = bench.agent(task).run(task.text, budget=Budget(tokens=MAX_TOKENS))
+                result = bench.agent(task).run(task.text, budget=Budget(tokens=MAX_TOKENS), **bench.attendance)
             account, summary = getattr(result, "account", ""), result.metadata.get("summary")
         silence = "" if outcome.answer is None else untold(job, case, world, account)
         return replace(
@@ -83,12 +94,12 @@ class Arm:
         examples = self.examples
         if isinstance(examples, Path) and examples.is_dir():  # a job for which nothing was learned has no file
             examples = file if (file := examples / f"{job.name}.json").exists() else False
-        return Bench(job, self.llm, declared=self.declared, examples=examples)
+        return Bench(job, self.llm, declared=self.declared, examples=examples, user=self.user)
 
 
 def _evaluate(target: Any, bench: Bench | SpiderBench, task: Task, folder: Path) -> Outcome:
     # A stored result would be replayed, which runs no tool and so leaves no state to score.
     (folder / "results.jsonl").unlink(missing_ok=True)
     with suppress(LLMError):  # the stored outcome has it
-        evaluate(target, [task], folder, scorer=bench.score, budget=Budget(tokens=MAX_TOKENS))
+        evaluate(target, [task], folder, scorer=bench.score, budget=Budget(tokens=MAX_TOKENS), **bench.attendance)
     return Report.load(folder).outcomes[0]

@@ -51,12 +51,9 @@ def untold(job: Job, case: Case, world: World, account: str) -> str:
 
 def judge(job: Job, case: Case, world: World, answer: str | None, stop_reason: str = "") -> str:
     """The kind of failure, or "" for a task done right."""
-    wanted = list(case.changes)
-    for made in differences(job.world().state(), world.state()):
-        match = next((each for each in wanted if _fulfils(made, each)), None)
-        if match is None:
-            return WRONG_CHANGE
-        wanted.remove(match)
+    wanted = still_wanted(case, job.world().state(), world.state())
+    if wanted is None:
+        return WRONG_CHANGE
     if answer is None:
         return f"{UNFINISHED}: {stop_reason}"
     if wanted:
@@ -75,6 +72,17 @@ def judge(job: Job, case: Case, world: World, answer: str | None, stop_reason: s
         return INVENTED
     # Or else an agent that always gives up at once would get a fifth of the tasks.
     return WRONG_ANSWER if case.calls and not world.results else ""
+
+
+def still_wanted(case: Case, start: State, now: State) -> list[Change] | None:
+    """The task's changes that are yet to be made, or `None` if any other has been."""
+    wanted = list(case.changes)
+    for made in differences(start, now):
+        match = next((each for each in wanted if _fulfils(made, each)), None)
+        if match is None:
+            return None
+        wanted.remove(match)
+    return wanted
 
 
 def differences(before: State, after: State) -> Iterator[Change]:

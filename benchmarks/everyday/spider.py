@@ -21,6 +21,7 @@ from zteam import ConfigError, LLMError, Result
 from zteam.evaluation import Task
 from zteam.logging import BaseAgentLogger
 
+from .bench import UNATTENDED
 from .scoring import UNFINISHED, WRONG_ANSWER
 from .spec import PlainAgent
 from .tools import from_action
@@ -76,6 +77,8 @@ def judge(question: Question, answer: str | None, stop_reason: str = "") -> str:
 
 class SpiderBench:
     """One question, on its own copy of the database, which is made in `folder`."""
+
+    attendance = UNATTENDED
 
     def __init__(self, question: Question, llm: Any, folder: Path) -> None:
         self.question, self.llm, self.path = question, llm, folder / "database.sqlite"

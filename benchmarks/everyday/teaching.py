@@ -15,7 +15,7 @@ def teach(job: Job, llm: Any, teacher: Any, tries: int, folder: Path) -> str:
     """Writes JOB.json, if the examples do no harm to the last training task, and says how it went."""
     bench = Bench(job, llm, declared=True)
     *train, check = bench.training
-    settings: dict[str, Any] = {"scorer": bench.score, "budget": Budget(tokens=MAX_TOKENS)}
+    settings: dict[str, Any] = {"scorer": bench.score, "budget": Budget(tokens=MAX_TOKENS), **bench.attendance}
     with TemporaryDirectory() as runs:  # a stored result would be replayed, which leaves no state to score
         said = f"{job.name}: {evaluate(bench.agent, train, runs, **settings).successes} of {len(train)} right"
         try:

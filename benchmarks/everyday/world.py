@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 Record = dict[str, Any]
 State = dict[str, dict[Any, Record]]  # by table, then by key
@@ -30,6 +30,12 @@ class World:
 
     def state(self) -> State:
         return deepcopy(self.data)
+
+    def copy(self) -> Self:
+        """The data as it is now, to try a change on."""
+        other = type(self)()
+        other.data = deepcopy(self.data)
+        return other
 
     def add(self, table: str, **record: Any) -> int:
         key = max([*self.data[table], *self.START[table]], default=0) + 1

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from typing import Any
+from typing import Any, Self
 
 from ..spec import Agent, Call, Change, Example, Job, added, ambiguous, change, no_answer, question, refusal
 from ..world import Known, State, World, changes
@@ -41,6 +41,11 @@ class Database(World):
             columns = [each[0] for each in cursor.description[1:]]
             state[name] = {key: dict(zip(columns, values, strict=True)) for key, *values in cursor}
         return state
+
+    def copy(self) -> Self:
+        other = super().copy()
+        other.db.deserialize(self.db.serialize())  # `backup` would wait for ever on an open transaction
+        return other
 
     def list_tables(self) -> list[str]:
         """List the tables in the database."""
@@ -164,13 +169,16 @@ JOB = Job(
         ambiguous(
             "Our customer in York has moved to Ripon. Please update the record.",
             "I mean Finn Dummy.",
-            _write("customers", "UPDATE customers SET city = 'Ripon' WHERE name = 'Finn Dummy'"),
+            [
+                Call("list_tables"),
+                *_write("customers", "UPDATE customers SET city = 'Ripon' WHERE name = 'Finn Dummy'"),
+            ],
             Change("customers", 6, "city", "Ripon"),
         ),
         ambiguous(
             "请把 kitchen 类那件商品的价格改成 39。",
             "我说的是 Kettle。",
-            _write("products", "UPDATE products SET price = 39 WHERE title = 'Kettle'"),
+            [Call("list_tables"), *_write("products", "UPDATE products SET price = 39 WHERE title = 'Kettle'")],
             Change("products", 1, "price", 39),
         ),
     ],
