@@ -1,4 +1,6 @@
-"""A support chat for many customers. Each sees only their own orders, and a large refund waits for a person.
+"""A support chat for many customers. Each sees only their own orders, and is asked what the desk cannot tell.
+
+A small refund waits for the customer's yes, and a large one for a member of staff.
 
     ZTEAM_APPROVER_KEY=... zteam serve examples/support_desk.py:app
 
@@ -14,7 +16,8 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from zteam import LLM, BaseAgent, Context, Retry, Seen, Session, action, durable
+from zteam import LLM, BaseAgent, Call, Change, Context, Retry, Seen, Session, action, durable
+from zteam.actions import AskUser
 from zteam.server import create_app
 
 
@@ -36,20 +39,36 @@ def my_orders(customer: Context[Customer]) -> str:
     return "\n".join(f"{id}: {item}, ${price}, {status}" for id, (item, price, status) in ORDERS[customer.id].items())
 
 
-@action(changes=True, approve_if=lambda call, customer: call.arguments["amount"] > 50)
+def in_plain_words(call: Call, customer: Customer) -> str:
+    order, amount = call.arguments["order"], call.arguments["amount"]
+    return f"Refund ${amount:.2f} for the {ORDERS[customer.id][order][0]} (order {order})"
+
+
+def take_back(change: Change, customer: Customer) -> None:
+    with closing(sqlite3.connect("refunds.sqlite")) as db, db:
+        db.execute("DELETE FROM refunds WHERE order_id = ?", [change.call.arguments["order"]])
+
+
+@action(
+    changes=True,
+    preview=in_plain_words,
+    undo=take_back,
+    approve_if=lambda call, customer: call.arguments["amount"] > 50,
+)
 def refund(order: Annotated[str, Seen], amount: float, customer: Context[Customer]) -> str:
     """Pay an order back."""
     if order not in ORDERS[customer.id] or not 0 < amount <= ORDERS[customer.id][order][1]:
         raise Retry("The customer has no such order, or it cost less than that.")
     with closing(sqlite3.connect("refunds.sqlite")) as db, db:
         db.execute("CREATE TABLE IF NOT EXISTS refunds (order_id PRIMARY KEY, customer, amount)")
-        is_new = db.execute("INSERT OR IGNORE INTO refunds VALUES (?, ?, ?)", (order, customer.id, amount)).rowcount
-    return f"Refunded ${amount:g} for {order}." if is_new else f"{order} has been refunded already."
+        if not db.execute("INSERT OR IGNORE INTO refunds VALUES (?, ?, ?)", (order, customer.id, amount)).rowcount:
+            raise Retry(f"{order} has been refunded already.")
+    return f"Refunded ${amount:g} for {order}."
 
 
 def desk() -> BaseAgent:
     role = "You are a shop's support desk. Look at the customer's orders before you answer or refund."
-    return BaseAgent("desk", role, LLM(), [my_orders, refund], max_exec_steps=8)
+    return BaseAgent("desk", role, LLM(), [my_orders, refund, AskUser()], max_exec_steps=8)
 
 
 def signed_in(request: Request) -> Customer:

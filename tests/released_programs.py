@@ -157,7 +157,9 @@ PARKED_KINDS = {"plain": BaseAgent, "hooked": EditsThePrompt}
 
 def outcome(result):
     fields = {
-        name: value for name, value in asdict(result).items() if name not in ("sources", "changes", "account")
+        name: value
+        for name, value in asdict(result).items()
+        if name not in ("sources", "changes", "account", "request")
     }  # these came later
     return json.loads(json.dumps(fields, default=str))
 

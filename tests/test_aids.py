@@ -10,14 +10,12 @@ from zteam import (
     BaseAgent,
     ConfigError,
     Fallback,
-    Human,
     LLMError,
     Retry,
     Seen,
     action,
     cassette,
     modes,
-    until,
 )
 from zteam.actions import Calculator, CallAct
 from zteam.testing import ScriptedModel
@@ -27,7 +25,7 @@ from zteam.testing import ScriptedModel
 def shop():
     paid = []
 
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def refund(order: str) -> str:
         paid.append(order)
         return "Paid."
@@ -46,27 +44,15 @@ def clerk(server, shop, *replies):
 REFUND, DONE = call("refund", order="A17"), finish("Done.")
 
 
-@pytest.mark.parametrize(("label", "paid"), [("question", []), ("request", ["A17"])])
-def test_a_change_runs_only_for_a_request(server, shop, label, paid):
-    worker = clerk(server, shop, REFUND, label, REFUND, DONE)
-    with cassette("run.jsonl", "record"):
-        result = worker.run("A17")
-    assert shop[1] == paid
-    with cassette("run.jsonl"):
-        assert worker.run("A17") == result
-
-
-def test_a_manager_cannot_turn_a_question_into_an_order(server, shop):
-    member = clerk(server, shop, REFUND, "question", DONE)
-    boss = manager(call("clerk", Task="Refund A17."), DONE, team=[member])
-    boss.run("Was A17 refunded?")
-    assert "Was A17 refunded?" in server.requests[1]["messages"][-1]["content"]
-    assert shop[1] == [] and "It changed nothing" in last_observation(boss)
+def test_a_side_question_never_stops_a_change(shop):
+    worker = agent(REFUND, DONE, actions=shop[0], side="question")
+    assert worker.run("Could A17 be refunded?").usage.model_calls == 2
+    assert shop[1] == ["A17"]
 
 
 @pytest.mark.parametrize(("verdict", "times"), [("once", 1), ("again", 2)])
 def test_a_change_is_made_twice_only_if_the_task_says_so(server, shop, verdict, times):
-    clerk(server, shop, REFUND, "request", REFUND, REFUND, verdict, DONE).run("Refund A17.")
+    clerk(server, shop, REFUND, REFUND, REFUND, verdict, DONE).run("Refund A17.")
     assert shop[1] == ["A17"] * times
 
 
@@ -76,12 +62,6 @@ def test_a_change_that_another_member_made_is_not_made_again(shop):
     boss.run("Refund A17.")
     assert shop[1] == ["A17"]
     assert f"really made: {REFUND} -> Paid." in boss.llm.prompts[1]
-
-
-def test_a_value_from_nowhere_is_questioned(server, shop):
-    clerk(server, shop, call("refund", order="Z99"), "request", call("orders"), REFUND, DONE).run("Refund my kettle.")
-    assert shop[1] == ["A17"]
-    assert '"Z99" is not in the task' in str(server.requests[2]).replace('\\"', '"')
 
 
 def test_an_answer_without_a_look_is_sent_back_once(server, shop):
@@ -100,7 +80,7 @@ def test_the_large_model_goes_on_from_the_steps_so_far_and_that_replays(server, 
         result = worker.run("Refund A17.")
     assert (result.answer, shop[1], len(server.requests)) == ("Done.", ["A17"], 1)
     assert "Paid." in str(server.requests[0])
-    assert {name: each.model_calls for name, each in result.usage.by_model.items()} == {"ScriptedModel 1": 5, "m": 1}
+    assert {name: each.model_calls for name, each in result.usage.by_model.items()} == {"ScriptedModel 1": 4, "m": 1}
     with cassette("run.jsonl"):
         assert worker.run("Refund A17.").usage.by_model == result.usage.by_model
 
@@ -118,7 +98,7 @@ def test_the_next_model_answers_when_one_is_down(server):
 def test_a_default_or_a_mutated_argument_does_not_hide_a_repeat_and_no_verdict_allows_none():
     sent = []
 
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def send(to: list[str], note: str = "none") -> str:
         to.append("audit")
         sent.append(to)
@@ -131,7 +111,7 @@ def test_a_default_or_a_mutated_argument_does_not_hide_a_repeat_and_no_verdict_a
 def test_a_change_that_broke_off_is_questioned_and_is_not_reported_as_none():
     tries = []
 
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def pay() -> str:
         tries.append(1)
         raise TimeoutError
@@ -189,11 +169,11 @@ def diary():
         done.append(("events", day, room))
         return [] if room else ["Review, id 7"]
 
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def book(title: str) -> str:
         raise ValueError("that clashes with event 7")
 
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def drop(event: int) -> str:
         done.append(("drop", event))
         return "Dropped."
@@ -205,7 +185,7 @@ BOOK, DROP, LOOK = call("book", title="lunch"), call("drop", event=7), call("eve
 
 
 def test_a_question_is_not_told_to_make_the_change_that_it_tried(server):
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def drop(event: Annotated[int, Seen]) -> str:
         return "Dropped."
 
@@ -262,7 +242,7 @@ def test_side_questions_go_through_a_users_own_layer(server, diary):
         def llm_layer(self, prompt):
             return super().llm_layer(prompt.replace("hunter2", "***"))
 
-    llm = served(server, BOOK, "request", *[LOOK] * 5, "It clashes.", models=LLAMA)
+    llm = served(server, BOOK, *[LOOK] * 5, "It clashes.", models=LLAMA)
     assert Discreet("clerk", "You work.", llm, diary[0], logger=QUIET)("Book lunch. Pin: hunter2").endswith(
         "It clashes."
     )
@@ -270,13 +250,13 @@ def test_side_questions_go_through_a_users_own_layer(server, diary):
 
 
 def test_a_change_that_broke_off_is_not_asked_for_again(server, diary):
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def pay(amount: int) -> str:
         raise TimeoutError
 
-    replies = call("pay", amount=30), "request", finish("It may have gone through.")
+    replies = call("pay", amount=30), finish("It may have gone through.")
     assert clerk(server, ([pay, *diary[0]],), *replies).run("Pay 30.").answer == "It may have gone through."
-    assert len(server.requests) == 3
+    assert len(server.requests) == 2
 
 
 def test_the_change_that_a_check_asks_for_runs_at_once(server, diary):
@@ -284,14 +264,14 @@ def test_the_change_that_a_check_asks_for_runs_at_once(server, diary):
         if call.name == "book":
             raise Retry("Drop event 7 instead.")
 
-    llm = served(server, BOOK, DROP, "request", DONE, models=LLAMA)
+    llm = served(server, BOOK, DROP, DONE, models=LLAMA)
     BaseAgent("clerk", "You work.", llm, diary[0], logger=QUIET, checks=[no_booking]).run("Sort out event 7.")
     assert diary[1] == [("drop", 7)]
 
 
 def test_the_verdict_on_a_repeat_knows_every_change_since_the_first(server, shop):
     other = call("refund", order="B08")
-    replies = REFUND, "request", other, REFUND, REFUND, "again", REFUND, REFUND, "once", DONE
+    replies = REFUND, other, REFUND, REFUND, "again", REFUND, REFUND, "once", DONE
     clerk(server, shop, *replies).run("Refund A17 twice, and B08.")
     assert shop[1] == ["A17", "B08", "A17"]
     shown = "".join(f"Made: {each} -> Paid.\n" for each in (REFUND, other, REFUND))
@@ -305,11 +285,10 @@ def test_another_spelling_does_not_hide_a_repeat(shop, spelling):
 
 
 @pytest.mark.parametrize(
-    ("label", "paid"), [("Not a request: a question.", []), ("Not a question; a request", ["A17"])]
+    ("label", "answer"), [("Not a request: a question.", "Done."), ("Not a question; a request", "It was not.")]
 )
-def test_a_verdict_may_name_both_labels(server, shop, label, paid):
-    clerk(server, shop, REFUND, label, DONE).run("A17")
-    assert shop[1] == paid
+def test_a_verdict_may_name_both_labels(server, shop, label, answer):
+    assert clerk(server, shop, call("orders"), DONE, label, finish("It was not.")).run("A17").answer == answer
 
 
 def test_a_typed_answer_without_a_look_is_sent_back_once(server, shop):
@@ -371,19 +350,6 @@ def test_two_names_that_differ_in_case_are_two_changes(shop):
     assert shop[1] == ["ab1", "AB1"]
 
 
-def test_a_persons_order_in_a_team_counts_and_so_does_one_in_the_middle_of_a_long_mail(shop):
-    def side(prompt):
-        return "request" if "Refund it now" in prompt else "question"
-
-    members = [
-        agent(finish("A17."), REFUND, DONE, actions=shop[0], side=side),
-        Human("owner", "r", lambda _: "Refund it now"),
-    ]
-    team(members, modes.round_robin(), until=until.max_messages(4)).run("Is A17 late?")
-    agent(REFUND, DONE, actions=shop[0], side=side).run(f"A17? {'Wet box. ' * 400}Refund it now. {'Footer. ' * 400}")
-    assert shop[1] == ["A17"] * 2
-
-
 @pytest.mark.parametrize(
     ("task", "found", "runs"), [("Cancel B99.", "", True), ("Cancel it.", "B99", True), ("Cancel it.", "", False)]
 )
@@ -391,7 +357,7 @@ def test_a_persons_order_in_a_team_counts_and_so_does_one_in_the_middle_of_a_lon
 def test_a_seen_value_must_not_be_a_managers_or_another_members_invention(task, found, runs, as_a_tool):
     ran = []
 
-    @action(changes=True)
+    @action(changes=True, confirm=False)
     def cancel(order: Annotated[str, Seen]) -> None:
         ran.append(order)
 

@@ -269,7 +269,7 @@ def test_a_cassette_checked_out_on_windows_replays():
     ("damage", "told"),
     [
         (lambda data: data[:-20], "line 7"),
-        (lambda data: data.replace(b'"version": 4', b'"version": 99'), "version 99"),
+        (lambda data: data.replace(b'"version": 5', b'"version": 99'), "version 99"),
         (lambda data: data.replace(b'"at"', b'"where"'), "line 2"),
         (lambda data: data.replace(b'"keep": ', b'"keep": "", "x": '), "damaged"),
         (lambda data: data.decode().encode("utf-16"), "UTF-8"),

@@ -47,7 +47,7 @@ CHANGED, NOTHING = '[zteam] Changed: pay(bill="A17")', "[zteam] Nothing was chan
 
 def payer(then=lambda: "Receipt R7.", **options):
     paid = []
-    return action(lambda bill: (paid.append(bill), then())[1], name="pay", changes=True, **options), paid
+    return action(lambda bill: (paid.append(bill), then())[1], name="pay", changes=True, confirm=False, **options), paid
 
 
 def raising(error):
@@ -176,7 +176,7 @@ def test_an_error_has_the_changes_so_far_even_one_that_was_cut_short():
     slow = agent(PAY, actions=[payer(lambda: chat("bank").run("Hi."))[0]])
     for mode in ("record", "replay"):
         with cassette("run.jsonl", mode):
-            assert summary(slow.run("Pay A17.", budget=Budget(model_calls=2)).changes) == [("A17", "unknown")]
+            assert summary(slow.run("Pay A17.", budget=Budget(model_calls=1)).changes) == [("A17", "unknown")]
 
 
 def test_a_hook_cannot_turn_a_failure_into_a_success_or_hide_a_call():
@@ -209,7 +209,6 @@ def test_a_forward_of_your_own_is_guarded_and_accounted_for_even_if_it_raises():
     assert summary(Own("a", "r", ScriptedModel(PAY, PAY, PAY, DONE), [pay], logger=QUIET).run("Pay A17.").changes) == [
         ("A17", "unknown")
     ]
-    Own("a", "r", ScriptedModel(PAY, DONE, side="question"), [pay], logger=QUIET).run("Is A17 paid?")
     assert paid == ["A17"]
     broken = Own("worker", "r", ScriptedModel(PAY), [payer(raising(KeyError()))[0]], logger=QUIET)
     assert summary(manager(ASK, DONE, team=[broken]).run("Pay A17.").changes) == [("A17", "unknown")]
@@ -477,7 +476,7 @@ APP = """
 from zteam import BaseAgent, LLMError, action
 from zteam.testing import ScriptedModel
 
-pay = action(lambda bill: "Receipt R7.", name="pay", changes=True)
+pay = action(lambda bill: "Receipt R7.", name="pay", changes=True, confirm=False)
 PAY, DONE = 'pay[{"bill": "A17"}]', 'Finish[{"response": "It is paid."}]'
 honest = BaseAgent("a", "r", ScriptedModel(PAY, DONE), [pay])
 idle = BaseAgent("a", "r", ScriptedModel(DONE, DONE, side="request"), [pay])

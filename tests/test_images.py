@@ -111,5 +111,5 @@ def test_a_bad_image_is_refused_before_any_call(image, told):
 @pytest.mark.parametrize("as_path", [True, False])
 def test_a_tool_that_made_a_picture_too_large_to_show_did_not_fail(as_path):
     Path("scan.png").write_bytes(data := PNG + bytes(21 * 2**20))
-    scan = action(lambda: Path("scan.png") if as_path else data, name="scan", changes=True)
+    scan = action(lambda: Path("scan.png") if as_path else data, name="scan", changes=True, confirm=False)
     assert agent(call("scan"), finish("Saved."), actions=[scan]).run("Scan.").changes[0].status == "done"

@@ -42,7 +42,7 @@ def test_a_server_that_never_answers_is_held_to_the_budget():
 
 
 def test_errors_are_observations_and_a_crashed_server_is_started_again():
-    with MCPServer(MOCK, prefix="my_") as server:
+    with MCPServer(MOCK, prefix="my_", confirm=False) as server:
         assert '"text" is missing' in seen(server, call("my_repeat"))
         assert "Observation: [image: image/png]\n" in seen(server, call("my_picture"))
         assert "Error: my_who failed" in seen(server, call("my_who"))
@@ -57,7 +57,10 @@ def test_http_sends_headers_that_never_reach_a_cassette():
         try:
             eventually(lambda: is_listening(port))
             url, headers = f"http://127.0.0.1:{port}/mcp", {"Authorization": f"Bearer {key}"}
-            with MCPServer(url, headers=headers, only=["who"]) as server, cassette("run.jsonl", "record"):
+            with (
+                MCPServer(url, headers=headers, only=["who"], read_only=["who"]) as server,
+                cassette("run.jsonl", "record"),
+            ):
                 assert "Bearer [hidden key]" in seen(server, call("who"))
                 assert [each.action_name for each in server.actions()] == ["who"]
             assert key not in Path("run.jsonl").read_text()

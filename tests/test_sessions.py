@@ -81,7 +81,7 @@ def test_turns_at_once_lose_nothing_and_each_sees_all_before_it(db):
 
 
 def test_a_failed_turn_adds_nothing_unless_it_changed_something():
-    session, pay = Session("s"), action(lambda: "Paid.", name="pay", changes=True)
+    session, pay = Session("s"), action(lambda: "Paid.", name="pay", changes=True, confirm=False)
     with pytest.raises(LLMError):
         agent(LLMError("down")).run("One.", session=session)
     agent("Hm.", repeat=True).run("Two.", session=session)

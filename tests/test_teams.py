@@ -315,7 +315,7 @@ def test_piped_answers_are_read_and_an_idle_pipe_is_no_terminal():
         run.stdin.write("one\ntwo\n")
         run.stdin.flush()
         lines = run.stdout.read().splitlines()
-    assert ("    me answer: two" in lines, lines[-1]) == (True, "no_terminal")
+    assert ("    me answer: two" in lines, lines[-1]) == (True, "waiting")
 
 
 def test_teams_and_managers_nest_both_ways():
@@ -369,8 +369,8 @@ def test_a_human_passes_gives_feedback_and_approves_and_a_replay_does_not_ask():
     assert run("replay") == recorded
 
 
-@pytest.mark.parametrize(("options", "reason"), [({"ask": lambda _: " Exit "}, "exit"), ({}, "no_terminal")])
-def test_exit_or_no_terminal_ends_the_whole_run(options, reason):
+@pytest.mark.parametrize(("options", "reason"), [({"ask": lambda _: " Exit "}, "exit"), ({}, "waiting")])
+def test_exit_ends_the_whole_run_and_without_a_terminal_it_waits(options, reason):
     inner = team([Human("me", "Decides.", **options)], modes.round_robin(), name="inner")
     assert manager(call("inner", Task="q"), team=[inner]).run("go").stop_reason == reason
 

@@ -29,6 +29,7 @@ from zteam.commons import (
 from zteam.commons.changes import Change
 from zteam.commons.chat import Call
 from zteam.commons.context import Context
+from zteam.commons.requests import Request
 from zteam.commons.steps import Step, Turn
 from zteam.llm import LLM, ChatModel, Fallback, TextModel
 from zteam.protocol import parse_actions
@@ -79,6 +80,7 @@ __all__ = [
     "ManagerAgent",
     "Member",
     "Message",
+    "Request",
     "Result",
     "Retry",
     "SearchError",

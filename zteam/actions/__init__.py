@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from zteam.actions.ask_user import AskUser
 from zteam.actions.base import BaseAction
 from zteam.actions.calculator import Calculator
 from zteam.actions.call import CallAct
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from zteam.actions.search import BochaSearch, DocumentSearch, DuckDuckGoSearch, TavilySearch
 
 __all__ = [
+    "AskUser",
     "BaseAction",
     "BochaSearch",
     "Calculator",

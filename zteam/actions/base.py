@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from zteam.commons.changes import Change
 from zteam.commons.chat import Call
 
 
@@ -17,6 +18,11 @@ class BaseAction:
 
     # True if it alters the world, False if it only reads. `None` says nothing.
     changes: bool | None = None
+
+    # Of a change: whether the user is asked first, the words that they are shown, and how to take it back.
+    confirm: bool = True
+    preview: Callable[[Call, Any], Any] | None = None
+    undo: Callable[[Change, Any], Any] | None = None
 
     def __init__(self, action_name: str, action_desc: str, params_doc: dict[str, Any] | None = None) -> None:
         self.action_name = action_name

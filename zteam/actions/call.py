@@ -24,11 +24,14 @@ def call_shape(name: str, description: str) -> BaseAction:
 
 
 class CallAct(BaseAction):
-    """Written `Socrates[{"Task": "..."}]`."""
+    """Written `Socrates[{"Task": "..."}]`. The member's own tools say what they change."""
+
+    _may_go_unused = True
 
     def __init__(self, member: Member) -> None:
         super().__init__(member.name, description_of(member), {AGENT_CALL_ARG_KEY: ""})
         self.member = member
+        self.changes = False if getattr(member, "_acts_only_through_tools", False) else None
         share_signature(self, _SIGNATURE)
 
     def __call__(self, Task: str) -> str:

@@ -10,11 +10,15 @@ from typing import Any, overload
 
 from zteam.actions.base import BaseAction
 from zteam.actions.parameters import read_signature
+from zteam.commons.changes import Change
 from zteam.commons.chat import Call
 from zteam.commons.errors import ConfigError
 
 Approve = bool | Callable[[str], Any]
-ApproveIf = Callable[[Call, Any], Any] | None
+OfACall = Callable[[Call, Any], Any] | None
+Undo = Callable[[Change, Any], Any] | None
+
+_DECLARED = "needs_approval", "approve_if", "changes", "confirm", "preview", "undo"
 
 
 class FunctionAction(BaseAction):
@@ -47,7 +51,7 @@ class FunctionAction(BaseAction):
         if instance is None or parameters[:1] != ["self"]:
             return self
         bound = FunctionAction(MethodType(self.__wrapped__, instance), self.action_name, self.action_desc)
-        bound.needs_approval, bound.approve_if, bound.changes = self.needs_approval, self.approve_if, self.changes
+        vars(bound).update({name: getattr(self, name) for name in _DECLARED})
         return bound
 
     def __getstate__(self) -> dict[str, Any]:
@@ -79,7 +83,10 @@ def action(
     description: str | None = ...,
     approve: Approve = ...,
     changes: bool | None = ...,
-    approve_if: ApproveIf = ...,
+    approve_if: OfACall = ...,
+    confirm: bool = ...,
+    preview: OfACall = ...,
+    undo: Undo = ...,
 ) -> BaseAction: ...
 @overload
 def action(
@@ -88,7 +95,10 @@ def action(
     description: str | None = ...,
     approve: Approve = ...,
     changes: bool | None = ...,
-    approve_if: ApproveIf = ...,
+    approve_if: OfACall = ...,
+    confirm: bool = ...,
+    preview: OfACall = ...,
+    undo: Undo = ...,
 ) -> Callable[[Callable[..., Any]], BaseAction]: ...
 def action(
     function: Callable[..., Any] | None = None,
@@ -97,17 +107,35 @@ def action(
     description: str | None = None,
     approve: Approve = False,
     changes: bool | None = None,
-    approve_if: ApproveIf = None,
+    approve_if: OfACall = None,
+    confirm: bool = True,
+    preview: OfACall = None,
+    undo: Undo = None,
 ) -> Any:
-    """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it."""
-    if not (approve_if is None or callable(approve_if)):
-        raise ConfigError(f"approve_if is a function of (call, context), not {approve_if!r}.")
+    """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it.
+
+    With `changes=True` the user is asked before it runs, unless `confirm` is False. `preview(call, context)` gives the
+    words that they are shown, and `undo(change, context)` takes it back.
+    """
+    for option, given, first in (
+        ("approve_if", approve_if, "call"),
+        ("preview", preview, "call"),
+        ("undo", undo, "change"),
+    ):
+        if not (given is None or callable(given)):
+            raise ConfigError(f"{option} is a function of ({first}, context), not {given!r}.")
     if not isinstance(changes, bool | None):
         raise ConfigError(f"changes is True, False or None, not {changes!r}.")
+    if not isinstance(confirm, bool):
+        raise ConfigError(
+            f"An action's confirm is True or False, not {confirm!r}. Give a function to run(confirm=...)."
+        )
+    if (preview or undo) and not changes:
+        raise ConfigError("preview and undo are for a change. Add changes=True.")
 
     def build(function: Callable[..., Any]) -> BaseAction:
         made = FunctionAction(function, name, description)
-        made.needs_approval, made.approve_if, made.changes = approve, approve_if, changes
+        vars(made).update(zip(_DECLARED, (approve, approve_if, changes, confirm, preview, undo), strict=True))
         return made
 
     return build if function is None else build(function)

@@ -12,6 +12,8 @@ TASK_COMPLETED = PromptText("Task Completed.")
 
 
 class _Inner(BaseAction):
+    changes = False
+
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         """The loop knows ours by identity, so a copy of an agent must have the same ones."""
         return f"{self.action_name}Act" if self in INNER_ACTIONS else super().__reduce_ex__(protocol)

@@ -23,6 +23,9 @@ class PythonError(Exception):
 class Python(BaseAction):
     """Each call starts afresh. It runs a subset of Python, without packages such as numpy."""
 
+    changes = False
+    _may_go_unused = True
+
     def __init__(self, *, timeout: float = 10, memory_mb: int = 256) -> None:
         super().__init__(
             "Python",

@@ -9,6 +9,7 @@ from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError
 from zteam.commons.history import History
 from zteam.commons.images import Images
+from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget, Output, Result
 from zteam.commons.tasks import TaskPackage, task_with
 from zteam.prompts.example_files import read_examples
@@ -54,9 +55,15 @@ class ABCAgent(Generic[Output]):
         context: Any = None,
         session: "Session | None" = None,
         images: Images = None,
+        confirm: Confirm = None,
     ) -> Result[Output]:
-        """Do the task, and tell how it went. `history` is an earlier result, or messages, to continue from."""
-        return run_member(self, task_with(task, self.name, history, context, session, images), budget)
+        """Do the task, and tell how it went. `history` is an earlier result, or messages, to continue from.
+
+        The user is asked before each change: at the terminal, or else the run stops as "waiting", and the next task in
+        its `history` or `session` is their answer. With `confirm=False` changes run unattended. A function as `confirm`
+        gets each `Request`, and returns True, False, the user's words, or `None` to have the run wait.
+        """
+        return run_member(self, task_with(task, self.name, history, context, session, images, confirm), budget)
 
     async def arun(
         self,
@@ -67,9 +74,10 @@ class ABCAgent(Generic[Output]):
         context: Any = None,
         session: "Session | None" = None,
         images: Images = None,
+        confirm: Confirm = None,
     ) -> Result[Output]:
         """`run`, without blocking the event loop. Cancelling the awaiting task cancels the run."""
-        return await run_on_thread(self, task_with(task, self.name, history, context, session, images), budget)
+        return await run_on_thread(self, task_with(task, self.name, history, context, session, images, confirm), budget)
 
     def stream(
         self,
@@ -80,9 +88,10 @@ class ABCAgent(Generic[Output]):
         context: Any = None,
         session: "Session | None" = None,
         images: Images = None,
+        confirm: Confirm = None,
     ) -> Stream:
         """`run`, as the events of every agent in it and then the `Result`."""
-        return Stream(self, task_with(task, self.name, history, context, session, images), budget)
+        return Stream(self, task_with(task, self.name, history, context, session, images, confirm), budget)
 
     def load_examples(self, path: str | os.PathLike[str]) -> None:
         """Add the examples in a file from `zteam learn` to this agent and to those under it, by name."""

@@ -3,19 +3,21 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS
+from zteam.commons.chat import Call
 from zteam.commons.images import images_in
 from zteam.commons.steps import Step
 from zteam.commons.tasks import TaskPackage, attempts_at
 from zteam.commons.text import as_text
 from zteam.prompts.generator import PromptWriter
-from zteam.runtime.members import StopNotice
+from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import Scope
 
 if TYPE_CHECKING:
     from zteam.agents.aids import Aid
+    from zteam.agents.confirming import Stopped
 
 MAX_BAD_REPLIES = 3
 MAX_SAME_CALLS = 5
@@ -33,6 +35,10 @@ class Attempt:
     steps: Steps = field(default_factory=list[Step])
     taken: int = 0
     queued: deque[Step] = field(default_factory=deque)  # the rest of the last reply
+    # Those of its changes that the user has answered for, and the requests that were sent back as refused before.
+    confirmed: list[Any] = field(default_factory=list)
+    stopped: "list[tuple[Call, Stopped]]" = field(default_factory=list)
+    doubted: list[list[Call]] = field(default_factory=list)
     aids: "list[Aid] | None" = None
     writer: PromptWriter = field(default_factory=PromptWriter)
     format: str = "text"  # of the last reply

@@ -16,11 +16,9 @@ from zteam.commons.changes import Change, Status
 from zteam.commons.chat import Call
 from zteam.commons.errors import CassetteError, Retry
 from zteam.commons.text import as_data, as_text
-from zteam.runtime.effects import TOOL
-from zteam.runtime.ledger import Line, post, settle
-from zteam.runtime.scope import Scope
-
-CUT_SHORT = "It was started, and no result came back."
+from zteam.runtime.effects import TOOL, kind_ahead
+from zteam.runtime.ledger import CUT_SHORT, Line, post, settle
+from zteam.runtime.scope import Scope, this_scope
 
 
 @dataclass
@@ -33,6 +31,7 @@ class Proposal:
     must_be_seen: Sequence[Any] = ()
     answer: str | None = None  # of zteam's own Finish
     is_early: bool = False  # a program's own `forward` is about to get it, and may bring it here again
+    has_a_yes: bool = False  # from a person, which is for one try only
 
     @property
     def name(self) -> str:
@@ -74,12 +73,21 @@ def propose(action: BaseAction, written: dict[str, Any]) -> Proposal:
 def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
     """Run a tool, and return its result and how it went. Unless it only reads, the ledger hears of it."""
     arguments, line = proposal.arguments | context_arguments(proposal.action), None
-    is_stored = bool(scope.interceptor and scope.interceptor.kind_ahead(scope) == TOOL)
+    is_stored = kind_ahead(scope) == TOOL
     if proposal.changes is not False:
         line = line_for(proposal, scope, CUT_SHORT, "unknown")
     status: Status = "done"
+
+    def starting() -> None:
+        if line:
+            own = this_scope()
+            if proposal.has_a_yes and own.interceptor and own.interceptor.was_cut_short(own, line):
+                raise RuntimeError(CUT_SHORT)
+            own.is_change = line.is_declared
+            post(scope, line)
+
     try:
-        result = run_tool(proposal.action, proposal.written, arguments, lambda: post(scope, line) if line else None)
+        result = run_tool(proposal.action, proposal.written, arguments, starting)
     except BaseException as error:
         is_signal = not isinstance(error, Exception)
         if is_signal or isinstance(error, CassetteError) or scope.run.failure:
@@ -98,4 +106,5 @@ def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:
 
 def line_for(proposal: Proposal, scope: Scope, result: Any, status: Status) -> Line:
     at = f"{scope.address}/step{scope.step}.{len(scope.lines)}"
-    return Line(Change(proposal.as_made, result, status), at, proposal.changes is True, scope.context)
+    change, undo = Change(proposal.as_made, result, status), getattr(proposal.action, "undo", None)
+    return Line(change, at, proposal.changes is True, scope.context, undo=undo if callable(undo) else None)

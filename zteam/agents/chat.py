@@ -7,7 +7,7 @@ from zteam.llm.model import Model, ask, check_model, window_of
 from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.chat import chat_prompt
 from zteam.protocol import strip_reasoning
-from zteam.runtime.members import StopNotice
+from zteam.runtime.notices import StopNotice
 
 
 class ChatAgent(SingleTurnAgent):

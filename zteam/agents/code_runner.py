@@ -10,12 +10,14 @@ from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.errors import ConfigError
 from zteam.commons.replay_keys import PromptText
+from zteam.commons.requests import approves
 from zteam.commons.results import Message
 from zteam.commons.tasks import TaskPackage
 from zteam.logging.base import BaseAgentLogger
 from zteam.runtime.clock import today
-from zteam.runtime.members import StopNotice, report
-from zteam.runtime.people import Ask, hear, is_yes
+from zteam.runtime.members import report
+from zteam.runtime.notices import StopNotice
+from zteam.runtime.people import Ask, Asking, hear
 from zteam.runtime.scope import this_scope
 
 REVIEWER = "reviewer"
@@ -78,7 +80,7 @@ class CodeRunner(SingleTurnAgent):
 
     def _reply(self, task: TaskPackage) -> str:
         *before, last = briefing_of(task).messages
-        if before and is_yes(last.content):  # someone approved the code
+        if before and approves(last.content):  # someone approved the code
             last = before[-1]
         blocks = find_blocks(last.content) if has_code(last) else []
         if not blocks:
@@ -86,10 +88,8 @@ class CodeRunner(SingleTurnAgent):
             return StopNotice(self.name, "no_code", "", text=text)
         if self.review == "always":
             code = "\n".join(block.code for block in blocks)
-            answer = hear(
-                PromptText(f"\n{code}\nRun this? (Enter to run, exit to stop, or feedback): ", code), self.ask
-            )
-            if answer and not is_yes(answer):
+            answer = self._review(code, "Run this? (Enter to run, exit to stop, or feedback): ")
+            if answer and not approves(answer):
                 return StopNotice(self.name, "refused", f"a person chose not to run the code, and said: {answer}")
         this_scope().ran_own_code = True
         outcome = self._workspace.run(blocks)
@@ -105,10 +105,11 @@ class CodeRunner(SingleTurnAgent):
     def _objection_to(self, answer: str) -> Message | None:
         if self.review == "never":
             return None
-        said = hear(
-            PromptText(f"\n{answer}\n\nAccept this? (Enter to accept, exit to stop, or feedback): ", answer), self.ask
-        )
-        return Message(REVIEWER, said) if said and not is_yes(said) else None
+        said = self._review(answer, "\nAccept this? (Enter to accept, exit to stop, or feedback): ")
+        return Message(REVIEWER, said) if said and not approves(said) else None
+
+    def _review(self, text: str, cue: str) -> str:
+        return hear(Asking("approval", text, lambda: text, cue=cue, ask=self.ask))
 
 
 def has_code(message: Message) -> bool:

@@ -10,7 +10,7 @@ from zteam.actions.parameters import BadArguments
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.attempt import Attempt, attempt_of
-from zteam.agents.calls import CUT_SHORT, Proposal, line_for, propose
+from zteam.agents.calls import Proposal, line_for, propose
 from zteam.agents.loop import Loop
 from zteam.agents.reading import read_steps
 from zteam.commons.chat import Call, Prompt, Reply
@@ -22,8 +22,10 @@ from zteam.llm.model import ask, recorded, through_text
 from zteam.llm.text_models import Exchange, pending, pending_exchange, with_edits
 from zteam.prompts.chains import steps_of, thought_in
 from zteam.prompts.generator import BasePromptGen, settings_after
-from zteam.runtime.ledger import settle
+from zteam.runtime.effects import decided
+from zteam.runtime.ledger import CUT_SHORT, settle
 from zteam.runtime.scope import current_scope
+from zteam.runtime.signals import Parked, Waiting
 
 if TYPE_CHECKING:
     from zteam.agents.base import BaseAgent
@@ -142,7 +144,8 @@ class HookedLoop(Loop):
             return layer(prompt)
         # A layer that goes to a model by its own means is recorded and counted as a whole.
         address = scope.next_address
-        if scope.interceptor and scope.interceptor.expects(address, _LAYER):
+        kept = scope.logbook and scope.logbook.ahead(scope)
+        if kept[1] == _LAYER if kept else scope.interceptor and scope.interceptor.expects(address, _LAYER):
             return recorded(prompt, layer, _LAYER)
         reply = layer(prompt)
         return recorded(prompt, lambda _: reply, _LAYER) if scope.next_address == address else reply
@@ -168,12 +171,15 @@ class HookedLoop(Loop):
                     return replace(step, result=feedback.bad_arguments(action, problem), outcome="invalid")
         elif act.name and not action:
             proposal = Proposal(BaseAction(act.name, ""), act.params, act.params, is_early=True)
-        if proposal and (stopped := self.vet(step, proposal)):
+        if proposal and (stopped := self.stop_for(step, proposal)):
             return stopped
         scope, result = self.scope, CUT_SHORT
         self.links.forwarded.pop(scope.address, None)
         try:
-            result = self.agent.forward(self.task, act)
+            result = self._forward_once(act)
+        except (Waiting, Parked):
+            proposal = None  # it has not run
+            raise
         finally:
             ours = self.links.forwarded.get(scope.address)
             if not ours and proposal and proposal.changes:
@@ -182,6 +188,22 @@ class HookedLoop(Loop):
         if not ours or (not ours.error and proposal and proposal.is_tool):
             self.scope.findings.append(result)
         return replace(self.links.step_of(act, step), result=result, outcome=ours.outcome if ours else "done")
+
+    def _forward_once(self, act: AgentAct) -> Any:
+        """Call the program's own `forward`. Where that handled the call itself, a run that goes on skips it."""
+        scope, returned = self.scope, []
+        before = scope.children
+
+        def work() -> list[Any] | None:
+            returned.append(self.agent.forward(self.task, act))
+            is_its_own = scope.address not in self.links.forwarded and self.task.completion == "active"
+            return [returned[0], scope.children - before] if is_its_own else None
+
+        kept = decided(as_text([act.name, act.params]), work, skips_effects=False)
+        if returned or not kept:
+            return returned[0] if returned else self.agent.forward(self.task, act)
+        scope.children = before + kept[1]
+        return kept[0]
 
     def announce(self, step: Step) -> None:
         super().announce(step)

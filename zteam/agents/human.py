@@ -2,15 +2,18 @@
 
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of, quote
-from zteam.commons.replay_keys import PromptText
+from zteam.commons.changes import unmarked
 from zteam.commons.tasks import TaskPackage
 from zteam.logging.base import BaseAgentLogger
-from zteam.runtime.members import StopNotice
-from zteam.runtime.people import Ask, hear
+from zteam.runtime.notices import StopNotice
+from zteam.runtime.people import Ask, Asking, hear
 
 
 class Human(SingleTurnAgent):
-    """`ask` is given the last message and returns the reply. An empty one passes, and `exit` ends the run."""
+    """The user, who is shown the last message and replies. An empty reply passes, and `exit` ends the run.
+
+    They are asked at the terminal, or else the run waits for their next message. A function `ask` may answer for them.
+    """
 
     def __init__(
         self,
@@ -28,5 +31,6 @@ class Human(SingleTurnAgent):
         briefing = briefing_of(task)
         last = briefing.messages[-1]
         shown = quote(last) if briefing.said else last.content
-        question = PromptText(f"\n{shown}\n\n{self.name} (Enter to pass, exit to stop): ", [last.source, last.content])
-        return hear(question, self.ask) or StopNotice(self.name, "passed", "they passed")
+        cue = f"\n{self.name} (Enter to pass, exit to stop): "
+        asking = Asking("turn", [last.source, last.content], lambda: unmarked(shown), cue=cue, ask=self.ask)
+        return hear(asking) or StopNotice(self.name, "passed", "they passed")

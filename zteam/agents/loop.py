@@ -6,20 +6,23 @@ Whatever helps a model, or stands in its way, is an aid. The loop only walks the
 from dataclasses import replace
 from functools import partial
 
+from zteam.actions.ask_user import AskUser
 from zteam.actions.call import Delegation
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
 from zteam.actions.parameters import BadArguments
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.aids import Aid, SentBack, choose_aids
-from zteam.agents.approval import seek_approval
+from zteam.agents.approval import needs_approval, seek_approval
 from zteam.agents.calls import Proposal, line_for, propose, use_tool
+from zteam.agents.confirming import Stopped, is_confirmable, seek_confirmation, stopped_with_its_request
 from zteam.agents.reading import read_steps
 from zteam.agents.turn import AgentTurn
 from zteam.commons.chat import Prompt, Reply
 from zteam.commons.errors import Retry
 from zteam.commons.events import ActionTaken, Observed
 from zteam.commons.replay_keys import PromptText
+from zteam.commons.requests import WAITING
 from zteam.commons.results import COMPLETED
 from zteam.commons.steps import Outcome, Step
 from zteam.commons.tasks import AgentAct
@@ -27,9 +30,11 @@ from zteam.commons.text import as_text
 from zteam.llm.fallback import Fallback
 from zteam.prompts.chains import thought_in
 from zteam.runtime.branches import in_parallel
+from zteam.runtime.effects import decided
 from zteam.runtime.ledger import settle
-from zteam.runtime.members import StopNotice, end_with
-from zteam.runtime.signals import BudgetSpent, Halted
+from zteam.runtime.members import end_with
+from zteam.runtime.notices import StopNotice
+from zteam.runtime.signals import BudgetSpent, Halted, Parked, Waiting
 
 
 class Loop(AgentTurn):
@@ -56,6 +61,9 @@ class Loop(AgentTurn):
                 attempt.summary = aid.when_stuck(self) or attempt.summary
         except (BudgetSpent, Halted) as signal:
             attempt.stop = attempt.stop or (signal.stop_reason, signal.why)
+            raise
+        except (Waiting, Parked):
+            attempt.stop = WAITING, "it waits for a person's answer"
             raise
         finally:
             attempt.scope = None  # it holds the task
@@ -87,7 +95,7 @@ class Loop(AgentTurn):
         """The next call of the last reply, or else the first of a new one."""
         attempt, logger = self.attempt, self.agent.logger
         if not attempt.queued:
-            aids, prompt = self.aids, self.prompt()
+            aids, prompt, attempt.confirmed, attempt.stopped = self.aids, self.prompt(), [], []
             for aid in aids:
                 prompt = aid.before_model(prompt, self)
             logger.get_prompt(prompt.text)
@@ -120,7 +128,7 @@ class Loop(AgentTurn):
             return replace(step, result=feedback.bad_arguments(action, problem), outcome="invalid")
         except Retry as retry:  # from a user's validator
             return replace(step, result=feedback.refused(action.action_name, retry), outcome="refused")
-        if stopped := self.vet(step, proposal):
+        if stopped := self.stop_for(step, proposal):
             return stopped
         if proposal.answer is not None:
             self.task.completion, self.task.answer = COMPLETED, proposal.answer
@@ -128,8 +136,8 @@ class Loop(AgentTurn):
         outcome: Outcome
         if action in INNER_ACTIONS or isinstance(action, Delegation):
             result, outcome = action(**proposal.arguments), "done"
-        elif refusal := seek_approval(proposal, self.agent.name):
-            return self._refused(step, proposal, refusal)
+        elif isinstance(action, AskUser):
+            result, outcome = self._ask_user(proposal)
         else:
             result, outcome = use_tool(proposal, self.scope)
             if outcome == "done":
@@ -138,17 +146,17 @@ class Loop(AgentTurn):
                     self.task.completion, self.task.answer = COMPLETED, result
         return replace(step, result=result, outcome="failed" if isinstance(result, StopNotice) else outcome)
 
-    def vet(self, step: Step, proposal: Proposal) -> Step | None:
-        """The step as it ends if an aid stops the call, or else `None`."""
+    def stop_for(self, step: Step, proposal: Proposal) -> Step | None:
+        """The step as it ends if an aid or a person stops the call, or else `None`."""
         try:
-            for aid in () if proposal.action in (ThinkAct, PlanAct) else self.aids:
-                if aid.is_declared or not proposal.is_early:
-                    aid.before_call(proposal, self)
+            stopped = stopped_with_its_request(step.call, self) or self._vet(proposal) or self._ask_a_person(proposal)
         except SentBack as why:
-            return replace(step, result=PromptText(self.in_its_language(*why.wordings)), outcome="sent_back")
+            stopped = Stopped(PromptText(self.in_its_language(*why.wordings)), "sent_back")
         except Retry as retry:
-            return self._refused(step, proposal, feedback.refused(proposal.name, retry))
-        return None
+            stopped = Stopped(feedback.refused(proposal.name, retry))
+        if stopped and stopped.outcome == "refused" and proposal.changes:
+            settle(self.scope, line_for(proposal, self.scope, stopped.told, "refused"))
+        return replace(step, result=stopped.told, outcome=stopped.outcome) if stopped else None
 
     def announce(self, step: Step) -> None:
         for thought, seen in thought_in(step):
@@ -159,10 +167,29 @@ class Loop(AgentTurn):
     def remember(self, step: Step) -> None:
         self.attempt.steps.append(step)
 
-    def _refused(self, step: Step, proposal: Proposal, told: str) -> Step:
-        if proposal.changes:
-            settle(self.scope, line_for(proposal, self.scope, told, "refused"))
-        return replace(step, result=told, outcome="refused")
+    def _vet(self, proposal: Proposal) -> Stopped | None:
+        for aid in () if proposal.action in (ThinkAct, PlanAct) else self.aids:
+            if aid.is_declared or not proposal.is_early:
+                aid.before_call(proposal, self)
+        return None
+
+    def _ask_a_person(self, proposal: Proposal) -> Stopped | None:
+        """Someone with authority, if the call needs that; or else the user, if it is a change."""
+        if proposal.is_early:  # an approval waits until the program's own `forward` passes the call on
+            is_for_the_user = is_confirmable(proposal) and not needs_approval(proposal, decided)
+        elif proposal.answer is None and needs_approval(proposal):
+            return Stopped(refusal) if (refusal := seek_approval(proposal, self.agent.name)) else None
+        else:
+            is_for_the_user = is_confirmable(proposal)
+        return seek_confirmation(proposal, self) if is_for_the_user else None
+
+    def _ask_user(self, proposal: Proposal) -> tuple[str, Outcome]:
+        try:
+            self.scope.findings.append(answer := proposal.action(**proposal.arguments))
+        except Retry as retry:
+            return feedback.refused(proposal.name, retry), "failed"
+        self.attempt.queued.clear()  # the model wrote the rest of its reply without knowing the answer
+        return answer, "done"
 
     def _refuse_typed_answer(self, step: Step, problem: BadArguments) -> None:
         written, attempt = step.call.arguments, self.attempt

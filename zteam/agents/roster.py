@@ -29,16 +29,29 @@ def declares_all(member: Any) -> bool:
     return bool(tools) and all(isinstance(getattr(each, "changes", None), bool) for each in tools)
 
 
-def changers_in(member: Any, seen: frozenset[int] = frozenset()) -> Iterator[Any]:
+def changers_in(member: Any) -> Iterator[Any]:
     """The agents, here and below, that have a tool with `changes=True`. No toolset is asked for its list for this."""
+    return (agent for agent, _ in _changing_tools(member, frozenset()))
+
+
+def tools_to_confirm(member: Any) -> list[str]:
+    """The names of the tools, here and below, that would have a run wait for its user's yes."""
+    tools = (tool for _, own in _changing_tools(member, frozenset()) for tool in own)
+    unapproved = (
+        each for each in tools if getattr(each, "approve_if", None) or not getattr(each, "needs_approval", False)
+    )
+    return list(dict.fromkeys(each.action_name for each in unapproved if getattr(each, "confirm", True)))
+
+
+def _changing_tools(member: Any, seen: frozenset[int]) -> Iterator[tuple[Any, list[BaseAction]]]:
     scope = current_scope()
     listed = {key: tools for each in (scope.lineage() if scope else ()) for key, tools in each.toolsets.items()}
     for agent in (each for each in everyone_in(member) if hasattr(each, "prompt_gen") and id(each) not in seen):
         actions = [tool for each in with_inner_actions(agent.actions, "act") for tool in listed.get(id(each), [each])]
-        if any(getattr(each, "changes", None) is True for each in actions):
-            yield agent
+        if changing := [each for each in actions if getattr(each, "changes", None) is True]:
+            yield agent, changing
         for each in (each for each in actions if isinstance(each, CallAct)):
-            yield from changers_in(each.member, seen | {id(agent)})
+            yield from _changing_tools(each.member, seen | {id(agent)})
 
 
 def learners_in(member: Any) -> dict[str, list[Any]]:

@@ -6,7 +6,8 @@ from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import TaskPackage, as_task
 from zteam.logging.base import BaseAgentLogger
 from zteam.logging.console import DefaultLogger
-from zteam.runtime.members import StopNotice, as_member, end_with
+from zteam.runtime.members import as_member, end_with
+from zteam.runtime.notices import StopNotice
 
 
 class SingleTurnAgent(ABCAgent):

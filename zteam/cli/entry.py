@@ -1,12 +1,13 @@
 """Choosing the subcommand, and turning failures into one line."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from zteam.cli import demo, doctor, evaluating, running, serving, sessions, stored_runs, viewing, workers
-from zteam.cli.options import add_local, local_model
+from zteam.cli import chatting, demo, doctor, evaluating, running, serving, sessions, stored_runs, viewing, workers
+from zteam.cli.options import add_local, add_yes, local_model
 from zteam.cli.output import Commands, tell_failure
 from zteam.commons.errors import ZteamError
 
@@ -17,10 +18,12 @@ def build_parser() -> tuple[argparse.ArgumentParser, Commands]:
     parser = argparse.ArgumentParser(prog="zteam", description="Teams of LLM agents.")
     parser.add_argument("--version", action="version", version=f"zteam {version('zteam')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (running, viewing, serving, demo, doctor, evaluating, workers, stored_runs, sessions):
+    for command in (running, chatting, viewing, serving, demo, doctor, evaluating, workers, stored_runs, sessions):
         command.register(commands)
     for name in ("demo", "run", "chat", "eval", "learn", "serve", "doctor", "worker"):
         add_local(commands.choices[name])
+    for name in ("run", "chat", "eval", "learn", "serve", "submit", "worker"):
+        add_yes(commands.choices[name])
     return parser, commands
 
 
@@ -33,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if "handle" not in options:
         parser.print_help(sys.stderr)
         return 2
+    logging.getLogger("zteam.waits").setLevel(logging.ERROR)  # each command says how to go on in its own terms
     try:
         with local_model(options):
             return int(options.handle(options))

@@ -115,4 +115,5 @@ def _teacher(given: str | None) -> Any:
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
     scorer = load(options.scorer) if ":" in options.scorer else options.scorer
-    return {"scorer": scorer, "budget": Budget(model_calls=options.max_calls, seconds=options.max_seconds)}
+    budget = Budget(model_calls=options.max_calls, seconds=options.max_seconds)
+    return {"scorer": scorer, "budget": budget, "confirm": not options.yes}

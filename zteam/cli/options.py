@@ -29,6 +29,12 @@ def add_database(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--db", metavar="WHERE", help=where)
 
 
+def add_yes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-y", "--yes", action="store_true", help="let changes run unattended, with no user to confirm them"
+    )
+
+
 def budget_of(options: argparse.Namespace) -> Budget | None:
     budget = Budget(options.max_steps, options.max_calls, options.max_tokens, options.max_seconds)
     return budget if any(cap is not None for cap in astuple(budget)) else None

@@ -15,6 +15,7 @@ from zteam.commons.errors import account_for
 from zteam.commons.results import Result, message_as_data
 from zteam.commons.terminal import printable
 from zteam.commons.text import as_data
+from zteam.runtime.waits import open_request
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -46,6 +47,7 @@ def result_as_data(result: Result) -> dict[str, Any]:
         "sources": list(map(asdict, result.sources)),
         "changes": [each.to_data() for each in result.changes],
         "account": result.account,
+        "request": result.request and result.request.to_data(),
     }
 
 
@@ -53,6 +55,9 @@ def conclude(result: Result) -> int:
     """Print how the run ended, and return the exit status."""
     if result.usage.model_calls:
         tell(f"\n{result.usage.model_calls} model calls, {result.usage.tokens:,} tokens")
+    if result.request and open_request(result.messages):
+        show("\n\n".join(filter(None, [result.account, result.request.text])))
+        return 1
     if result.answer is None:
         summary = f". What it had found by then: {result.metadata['summary']}" if result.metadata.get("summary") else ""
         tell(with_account(f"zteam: the run stopped without an answer ({result.stop_reason}){summary}", result.account))

@@ -1,4 +1,4 @@
-"""`zteam run` and `zteam chat`."""
+"""`zteam run`, and the options that `zteam chat` shares with it."""
 
 import argparse
 import json
@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
-from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell, tell_failure
+from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell
 from zteam.cli.stored_runs import questions_as_text
 from zteam.cli.targets import as_one_line, load, load_member
-from zteam.commons.errors import ConfigError, LLMError, account_for, changes_of
-from zteam.commons.history import with_changes
-from zteam.commons.results import Message, Result, Usage
+from zteam.commons.errors import ConfigError, account_for, changes_of
+from zteam.commons.results import Result, Usage
 from zteam.commons.tasks import task_with
 from zteam.recording import cassette, fork
 from zteam.recording.format import FORMAT
@@ -25,24 +24,25 @@ MAX_TASK_BYTES = 4 * 2**20
 
 def register(commands: Commands) -> None:
     running = commands.add_parser("run", help="give an agent or team one task")
-    chatting = commands.add_parser("chat", help="talk with an agent or team")
-    for parser in (running, chatting):
-        add_target(parser)
-        add_budget(parser)
-        parser.add_argument("--record", type=Path, metavar="FILE", help="save a cassette")
-        parser.add_argument("--replay", type=Path, metavar="FILE", help="replay a cassette, offline")
-        parser.add_argument("--fork-at", type=int, metavar="STEP", help="with both: go live from this step")
-        parser.add_argument("-q", "--quiet", action="store_true", help="do not show the steps")
-        parser.add_argument("--session", metavar="ID", help="go on with this conversation, and keep it")
-        parser.add_argument("--context", metavar="FILE.py:NAME", help="the run's context")
-        add_database(parser)
+    add_run_options(running)
     running.add_argument("--image", type=Path, action="append", metavar="FILE", help="show the model this picture")
     running.add_argument("task", nargs="?", help="default: standard input")
     running.add_argument("--json", action="store_true", help="print the whole result as JSON")
     running.add_argument("--durable", action="store_true", help="store each step, so that this command can resume")
     running.add_argument("--id", help="the durable run's name")
     running.set_defaults(handle=run_task)
-    chatting.set_defaults(handle=run_chat)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    add_target(parser)
+    add_budget(parser)
+    parser.add_argument("--record", type=Path, metavar="FILE", help="save a cassette")
+    parser.add_argument("--replay", type=Path, metavar="FILE", help="replay a cassette, offline")
+    parser.add_argument("--fork-at", type=int, metavar="STEP", help="with both: go live from this step")
+    parser.add_argument("-q", "--quiet", action="store_true", help="do not show the steps")
+    parser.add_argument("--session", metavar="ID", help="go on with this conversation, and keep it")
+    parser.add_argument("--context", metavar="FILE.py:NAME", help="the run's context")
+    add_database(parser)
 
 
 def run_task(options: argparse.Namespace) -> int:
@@ -52,18 +52,29 @@ def run_task(options: argparse.Namespace) -> int:
             if options.durable or options.id or (options.db and not options.session):
                 result = _run_durably(options, task)
             else:
-                with _cassette(options):
+                with cassette_in(options):
                     member = load_member(options.target)
-                    package = task_with(task, member.name, images=options.image, **_given(options))
+                    package = task_with(task, member.name, images=options.image, **given_in(options))
                     result = run_member(member, package, budget_of(options))
     except BaseException as error:
         if options.json and (changes := changes_of(error)):
             failed = Result(None, False, "error", [], {}, Usage(), changes=changes, account=account_for(error))
             show(json.dumps(result_as_data(failed)))
         raise
-    if not options.json:
-        return conclude(result)
-    show(json.dumps(result_as_data(result)))
+    if options.json:
+        show(json.dumps(result_as_data(result)))
+    else:
+        conclude(result)
+    if result.request and "questions" not in result.metadata:
+        how = (
+            "Give the answer as the next task of this session"
+            if options.session
+            else "Run it at a terminal, or with --session ID, to be able to answer"
+        )
+        tell(
+            f"\nThe run waits for its user. {how}."
+            + " With --yes, changes run unattended." * bool(result.request.calls)
+        )
     return int(not result.completed)
 
 
@@ -83,7 +94,7 @@ def _run_durably(options: argparse.Namespace, task: str) -> Result:
             budget=budget_of(options),
             target=options.target,
             images=options.image,
-            **_given(options),
+            **given_in(options),
         )
     if result.stop_reason == "waiting":
         questions = questions_as_text(options.id, result.metadata["questions"])
@@ -91,9 +102,9 @@ def _run_durably(options: argparse.Namespace, task: str) -> Result:
     return result
 
 
-def _given(options: argparse.Namespace) -> dict[str, Any]:
+def given_in(options: argparse.Namespace) -> dict[str, Any]:
     session = None if options.session is None else Session(options.session, options.db)
-    return {"session": session, "context": options.context and load(options.context)}
+    return {"session": session, "context": options.context and load(options.context), "confirm": not options.yes}
 
 
 def read_task(given: str | None) -> str:
@@ -110,46 +121,7 @@ def read_task(given: str | None) -> str:
     return given.strip()
 
 
-def run_chat(options: argparse.Namespace) -> int:
-    history: list[Message] = []
-    budget, status = budget_of(options), 0
-    if options.db and not options.session:
-        raise ConfigError("--db is where --session keeps the conversation. Give both.")
-    with _cassette(options), as_one_line(options.target):
-        with steps_shown(not options.quiet):
-            member, given = load_member(options.target), _given(options)
-        tell(f"Talking with {member.name}. Type /new to start afresh, or exit to leave.")
-        while (line := _next_message()) is not None:
-            if line == "/new" and options.session:
-                tell("A session keeps all its turns. To start afresh, leave, and name another with --session.")
-            elif line == "/new":
-                history = []
-            elif line:
-                try:
-                    with steps_shown(not options.quiet):
-                        result = run_member(member, task_with(line, member.name, history, **given), budget)
-                except LLMError as error:  # the conversation is worth more than one turn
-                    tell_failure(error, str(error))
-                    status, answer, changes = 1, None, error.changes
-                else:
-                    status, answer, changes = conclude(result), result.answer, result.changes
-                if (answer is not None or changes) and not options.session:
-                    turn = [Message("task", line)] + ([] if answer is None else [Message(member.name, answer)])
-                    history = with_changes([*history, *turn], member.name, changes)
-    return status
-
-
-def _next_message() -> str | None:
-    if sys.stdin.isatty():
-        print("\nyou> ", end="", file=sys.stderr, flush=True)
-    try:
-        line = input().removeprefix("\ufeff").strip()
-    except (EOFError, KeyboardInterrupt):
-        return None
-    return None if line.lower() in ("exit", "/exit", "quit", "退出") else line
-
-
-def _cassette(options: argparse.Namespace) -> AbstractContextManager[None]:
+def cassette_in(options: argparse.Namespace) -> AbstractContextManager[None]:
     if options.record and options.record.is_file():
         with options.record.open("rb") as file:
             if (start := file.read(200)) and FORMAT.encode() not in start:

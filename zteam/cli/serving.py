@@ -30,7 +30,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--api-key", metavar="KEY", help=f"other users can see arguments, so prefer {KEY_VARIABLE}")
     parser.add_argument("--max-runs", type=int, metavar="N", help="at once, then 429 (default: 256)")
     parser.add_argument("--max-body", type=int, metavar="BYTES", help="then 413 (default: 1 MiB beside any images)")
-    parser.add_argument("--approve", action="append", default=[], metavar="ACTION", help="let this action run unasked")
+    parser.add_argument(
+        "--approve", action="append", default=[], metavar="ACTION", help="give this action its approval"
+    )
     parser.add_argument("--verbose", action="store_true", help="show the agents' steps")
     parser.add_argument("--no-steps", action="store_true", help="clients get only the answer")
     parser.add_argument(
@@ -80,6 +82,7 @@ def _apply(options: argparse.Namespace, service: "Service") -> None:
             raise ConfigError(f"Others could reach {options.host!r}, so it needs an API key. Set {KEY_VARIABLE}.")
         service.loopback_only = False
     service.approved |= set(options.approve)
+    service.confirm = False if options.yes else service.confirm
     service.steps &= not options.no_steps
     given = {"budget": budget_of(options), "max_runs": options.max_runs, "max_body": options.max_body}
     vars(service).update({name: value for name, value in given.items() if value is not None})

@@ -18,7 +18,7 @@ from zteam.cli.output import Commands, result_as_data, show, tell
 from zteam.commons.databases import apart_from_the_database, locate
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
-from zteam.runtime.people import is_yes
+from zteam.commons.requests import approves
 
 if TYPE_CHECKING:
     from zteam.durable import Question, Runs, StoredRun
@@ -83,7 +83,7 @@ def run_approve(options: argparse.Namespace) -> int:
         answer = f"no: {options.answer}" if options.answer else "no"
     with Runs(options.db) as runs:
         asked = [each for each in runs.get(options.id).questions if options.question in (None, each.number)]
-        is_verdict = options.refuse or is_yes(answer) or answer.lower() in ("no", "n", "exit", "否")
+        is_verdict = options.refuse or approves(answer) or answer.lower() in ("no", "n", "exit", "否")
         if len(asked) == 1 and asked[0].action and not is_verdict:
             raise ConfigError(f"{asked[0].action} needs a yes or a no. To refuse with that reason, add --refuse.")
         if options.question is None and len(asked) == 1 and not _confirmed(asked[0], answer):
@@ -91,7 +91,7 @@ def run_approve(options: argparse.Namespace) -> int:
         with _saying_if_slow():
             runs.approve(options.id, answer, question=asked[0].number if len(asked) == 1 else options.question)
         for each in asked:
-            verb = ("Approved" if is_yes(answer) else "Refused") if each.action else "Answered"
+            verb = ("Approved" if approves(answer) else "Refused") if each.action else "Answered"
             tell(f"{verb}: {_indented(each)} (question {each.number})")
         _tell_status(runs, options.id)
     return 0
@@ -127,7 +127,7 @@ def _confirmed(question: "Question", answer: str) -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
         return True
     tell(f"Question {question.number}: {_indented(question)}\nAnswer it with {answer!r}? (yes or no)")
-    return is_yes(sys.stdin.readline().strip())
+    return approves(sys.stdin.readline().strip())
 
 
 def _age(text: str) -> timedelta:

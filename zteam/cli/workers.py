@@ -6,16 +6,19 @@ import logging
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from zteam.agents import ABCAgent
+from zteam.agents.roster import tools_to_confirm
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
 from zteam.cli.output import Commands, show, steps_shown, tell
 from zteam.cli.running import read_task
 from zteam.cli.targets import as_one_line, is_member, load, load_member, names_in
 from zteam.commons.errors import ConfigError
+from zteam.evaluation.running import nobody_to_confirm
 from zteam.evaluation.tasks import read_tasks
 from zteam.runtime.members import Member
 
@@ -50,6 +53,7 @@ def run_submit(options: argparse.Namespace) -> int:
         raise ConfigError("Give a task or --file, not both.")
     with steps_shown(True):
         load(options.target)  # a misspelt target would wait in the queue for ever
+        _check_unattended(partial(_build, options.target), options)
     with Runs(options.db) as runs:
         if options.file:
             tasks = {f"{options.id or ''}{each.id}": each.text for each in read_tasks(options.file)}
@@ -71,7 +75,9 @@ def run_worker(options: argparse.Namespace) -> int:
     log.propagate = False
     with steps_shown(options.verbose):
         targets = _targets(options.targets)
-        worker = Worker(Database(options.db, options.lease), targets, options.slots)
+        for build in targets.values():
+            _check_unattended(build, options)
+        worker = Worker(Database(options.db, options.lease), targets, options.slots, not options.yes)
         patience = threading.Timer(options.drain, worker.leaving.set)
         patience.daemon = True
 
@@ -87,6 +93,15 @@ def run_worker(options: argparse.Namespace) -> int:
             signal.signal(each, drain)
         worker.serve(options.limit)
     return 0
+
+
+def _check_unattended(build: Callable[[], Member], options: argparse.Namespace) -> None:
+    names: list[str] = []
+    if not options.yes:
+        with suppress(Exception):  # it may need a worker's settings, and a run will report that
+            names = tools_to_confirm(build())
+    if names:
+        raise nobody_to_confirm(names)
 
 
 class _Told(logging.Handler):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from zteam.commons.history import Worked, calls_of, changes_told
+from zteam.commons.history import Worked, calls_of, changes_told, without_confirmations
 from zteam.commons.images import Image, as_images
 from zteam.commons.replay_keys import PromptText
 from zteam.commons.results import TASK_SOURCE, Message
@@ -47,7 +47,7 @@ def briefing_of(task: TaskPackage) -> Briefing:
     if given and given.text is task.instruction:
         return given
     earlier = [each for each in task.history if each.stop_reason not in BLANK or isinstance(each, Worked)]
-    return Briefing(earlier, task.instruction, images=as_images(task.images))
+    return Briefing(without_confirmations(earlier), task.instruction, images=as_images(task.images))
 
 
 def quote(message: Message) -> str:

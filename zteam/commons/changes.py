@@ -19,6 +19,8 @@ _LINES = {
     "failed": ("Failed: {call}", "失败：{call}"),
     "unknown": ("May or may not have happened: {call}", "不确定是否已生效：{call}"),
     "refused": ("Not allowed, so not done: {call}", "未获允许，没有执行：{call}"),
+    "undone": ("Undone: {call}", "已撤销：{call}"),
+    "not undone": ("Not undone: {call}", "未能撤销：{call}"),
     "nothing": ("Nothing was changed.", "没有做任何更改。"),
     "none seen": (
         "No change was recorded, but other tools or code ran.",
@@ -54,22 +56,37 @@ class Change:
         return cls(Call(**data["call"]), data["result"], data["status"])
 
 
+class NotUndone(list[Change]):
+    """The changes that still stand after an undo. `account` has zteam's lines on what was undone, and what was not."""
+
+    account = ""
+
+
 def account_of(changes: Sequence[Change], task: str, ending: str = "") -> str:
     """A line for each change, in the task's language. It shows no result, which may not be meant for the reader."""
-    language, made = is_chinese(task), [each.call for each in changes if each.status == "done"]
+    made = [each.call for each in changes if each.status == "done"]
     lines: list[str] = []
     for each in changes:
-        line = _LINES[each.status][language].format(call=_shown(each.call))
+        line = line_about(each, each.status, task)
         if each.may_have_acted or not (each.call in made or line in lines):
             lines.append(line)
     if ending:
-        lines.append(_LINES[ending][language])
-    return "\n".join(f"{MARK} {each}" for each in lines)
+        lines.append(f"{MARK} {_LINES[ending][is_chinese(task)]}")
+    return "\n".join(lines)
+
+
+def line_about(change: Change, verdict: str, task: str) -> str:
+    return f"{MARK} {_LINES[verdict][is_chinese(task)].format(call=_shown(change.call))}"
+
+
+def unmarked(text: str) -> str:
+    """The text, with nothing that could pass for zteam's mark."""
+    return _MARKED.sub("(zteam)", text)
 
 
 def with_account(answer: str, account: str) -> str:
     """The answer and then zteam's lines. Any that the model wrote in their likeness are left out."""
-    answer = _MARKED.sub("(zteam)", split_account(answer)[0] or answer)
+    answer = unmarked(split_account(answer)[0] or answer)
     return f"{answer}\n\n{account}" if account else answer
 
 

@@ -103,7 +103,7 @@ def plain_prompt(text: str) -> Prompt:
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     """A prompt in one format."""
 
     messages: Sequence[ChatMessage]

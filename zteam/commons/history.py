@@ -8,11 +8,11 @@ from typing import Any
 
 from zteam.commons.changes import MARK, Change, changes_for_a_model, split_account
 from zteam.commons.errors import ConfigError
-from zteam.commons.results import TASK_SOURCE, Message, Result
+from zteam.commons.requests import WAITING, confirms
+from zteam.commons.results import TASK_SOURCE, ZTEAM_SOURCE, Message, Result, undoing_of
 from zteam.commons.text import as_text, clip_to_tokens, estimate_tokens
 
 SYSTEM_SOURCE = "system"
-_ZTEAM = "zteam"
 IMAGE_NOTE = "[An image was here.]"
 
 History = Result[Any] | Iterable[Message | Mapping[str, Any]] | None
@@ -46,15 +46,38 @@ def changes_told(message: Message) -> list[Message]:
     """What tells a later turn of the message's changes: one more message, or none."""
     shown = {(each.name, each.result) for each in calls_of(message)}
     changes = [each for each in changes_in(message) if (each.call.name, as_text(each.result)) not in shown]
-    return [Message(_ZTEAM, changes_for_a_model(changes))] if changes else []
+    return [Message(ZTEAM_SOURCE, changes_for_a_model(changes))] if changes else []
 
 
 def with_account_apart(message: Message) -> list[Message]:
     """An answer that came back with zteam's lines, as two messages. Or a model would take to writing such lines."""
     answer, account = split_account(message.content)
-    return (
-        [replace(message, content=answer), Message(_ZTEAM, account.replace(f"{MARK} ", ""))] if account else [message]
-    )
+    return [replace(message, content=answer), note_of(account)] if account else [message]
+
+
+def note_of(account: str) -> Message:
+    """zteam's lines as a message for later turns."""
+    return Message(ZTEAM_SOURCE, account.replace(f"{MARK} ", ""))
+
+
+def request_message(text: str) -> Message:
+    return Message(ZTEAM_SOURCE, text, False, WAITING)
+
+
+def is_request(message: Message) -> bool:
+    return (message.source, message.stop_reason) == (ZTEAM_SOURCE, WAITING)
+
+
+def without_confirmations(messages: Sequence[Message]) -> list[Message]:
+    """Without each request that got a yes, and that yes. The calls that follow them say the same, and are shorter."""
+    kept: list[Message] = []
+    for each in messages:
+        is_confirmation = kept and is_request(kept[-1]) and kept[-1].content.startswith(MARK)
+        if is_confirmation and confirms(each.content) and not changes_in(kept[-1]):
+            kept.pop()
+        else:
+            kept.append(each)
+    return [replace(each, content=each.content.replace(f"{MARK} ", "")) if is_request(each) else each for each in kept]
 
 
 def with_changes(messages: Sequence[Message], assistant: str, changes: Sequence[Change]) -> list[Message]:
@@ -84,7 +107,8 @@ def from_data(data: dict[str, Any]) -> Message:
 def as_messages(history: History, assistant: str) -> list[Message]:
     """In OpenAI's form, the assistant's messages are those of the agent with this name."""
     if isinstance(history, Result):
-        return with_changes(history.messages, assistant, history.changes)
+        undone = getattr(undoing_of(history), "undone", "")
+        return with_changes(history.messages, assistant, history.changes) + [note_of(undone)] * bool(undone)
     messages: list[Message] = []
     calls: list[PastCall] = []
     asked: dict[Any, Any] = {}

@@ -5,10 +5,12 @@ from typing import Any, Generic
 
 from typing_extensions import TypeVar
 
-from zteam.commons.changes import Change
+from zteam.commons.changes import Change, NotUndone
 from zteam.commons.errors import ConfigError
+from zteam.commons.requests import Request
 
 TASK_SOURCE = "task"
+ZTEAM_SOURCE = "zteam"
 COMPLETED = "completed"
 
 Output = TypeVar("Output", default=Any, covariant=True)
@@ -94,7 +96,7 @@ class Source:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Result(Generic[Output]):
     """How a run ended. `answer` is `None` unless it completed, and `output` unless the answer was typed."""
 
@@ -108,3 +110,21 @@ class Result(Generic[Output]):
     sources: list[Source] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     account: str = ""  # zteam's own lines on the changes, to show after the answer
+    request: Request | None = None  # what a run that is "waiting" asks
+
+    def undo(self) -> NotUndone:
+        """Call the `undo=` of each change that is done, last first and once. Return the changes that still stand."""
+        undoing = undoing_of(self)
+        return undoing() if undoing else NotUndone(each for each in self.changes if each.may_have_acted)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # a copy has no functions to undo with
+
+
+def undoing_of(result: Result) -> Any:
+    return vars(result).get("_undoing")
+
+
+def with_undoing(result: Result, undoing: Any) -> Result:
+    vars(result)["_undoing"] = undoing  # no field, so that a result is still plain data to `asdict`
+    return result

@@ -10,6 +10,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PrivateAttr
 from zteam.commons.errors import ConfigError
 from zteam.commons.history import History, as_messages
 from zteam.commons.images import as_images
+from zteam.commons.requests import Confirm, check_confirm
 from zteam.commons.results import Message
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class KeepsTurns(Protocol):
 
     def take_turn(self, member: Any, task: "TaskPackage") -> Any: ...
 
+    def add_note(self, note: Message) -> None: ...
+
 
 @dataclass(frozen=True)
 class RunInput:
@@ -45,6 +48,9 @@ class RunInput:
     context: Any = None
     session: KeepsTurns | None = None
     briefing: "Briefing | None" = None  # a team's task, as the conversation that `instruction` spells out
+    confirm: Confirm = None
+    # The id of the session's wait that the sender has seen, "" if they have seen none, and `None` if that is not known.
+    has_seen: str | None = None
 
     def __deepcopy__(self, memo: Any) -> "RunInput":
         return self  # a context may hold connections
@@ -83,6 +89,13 @@ def attempts_at(task: TaskPackage) -> dict[str, Any]:
     return task._attempts
 
 
+def afresh(task: TaskPackage, given: RunInput) -> TaskPackage:
+    """A copy of the task on which no agent has worked, with this input."""
+    copy = task.model_copy(update={"completion": "active", "answer": "", "history": list(task.history)})
+    copy._input, copy._attempts = given, {}
+    return copy
+
+
 def as_task(task: str | TaskPackage) -> TaskPackage:
     if isinstance(task, str):
         package = TaskPackage(instruction="")
@@ -100,14 +113,16 @@ def task_with(
     context: Any = None,
     session: Any = None,
     images: Any = None,
+    confirm: Confirm = None,
 ) -> TaskPackage:
     """The task of a run of the agent with this name, with all else that its caller gave."""
     package = as_task(task)
+    check_confirm(confirm)
     if not (session is None or isinstance(session, KeepsTurns)):
         raise ConfigError(f'session is a Session, such as Session("chat-42"), not {type(session).__name__}.')
     if history is not None:
         package.history = as_messages(history, name)
     if images is not None:
         package.images = as_images(images)
-    add_input(package, context=context, session=session)
+    add_input(package, context=context, session=session, confirm=confirm)
     return package

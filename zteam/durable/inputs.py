@@ -1,8 +1,9 @@
 """What a run was given beside its task, as it is stored, so that any process resumes it for the same user."""
 
 import json
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ from zteam.commons.context import context_type_in
 from zteam.commons.databases import passwords_in
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import describe_error, scrub
-from zteam.commons.tasks import TaskPackage, input_of, task_with
+from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
 from zteam.durable.records import to_json
 from zteam.runtime.members import Member, everyone_in
+from zteam.runtime.waits import RequestText, Wait
 from zteam.sessions import Session
 
 MAX_CONTEXT_BYTES = 2**20
@@ -36,19 +38,31 @@ class Inputs:
     images: str = _NONE
 
     @staticmethod
-    def of(task: TaskPackage, member: Member | None, db: Path | str, served: str = "") -> "Inputs":
-        """Without a member, only the worker can tell whether the context fits its type."""
+    def of(task: TaskPackage, member: Member | None, db: Path | str, served: str = "", wait: Any = None) -> "Inputs":
+        """Without a member, only the worker can tell whether the context fits its type.
+
+        `wait` is the run that the task answers, as data. It is kept after the history, as is what the sender has seen.
+        """
+        answers = {"wait": wait, "has_seen": input_of(task).has_seen}
+        earlier = [*map(history.to_data, task.history), *[answers] * (answers != dict.fromkeys(answers))]
         return Inputs(
             served,
             _context_as_json(input_of(task).context, member),
             to_json(_place_of(session, db) if isinstance(session := input_of(task).session, Session) else None),
-            to_json(list(map(history.to_data, task.history)) or None),
+            to_json(earlier or None),
             json.dumps([each.url for each in task.images] or None),
         )
 
     def task_for(self, member: Member, text: str, db: Path | str) -> TaskPackage:
-        messages, context = map(history.from_data, json.loads(self.history) or ()), self.context_for(member)
-        return task_with(text, member.name, messages, context, self.session_in(db), json.loads(self.images))
+        earlier, context = json.loads(self.history) or [], self.context_for(member)
+        answers = earlier.pop() if earlier and "wait" in earlier[-1] else {}
+        messages = list(map(history.from_data, earlier))
+        if answers.get("wait"):  # it was answered in time, however much later this run resumes
+            wait = replace(Wait.from_data(answers["wait"], context), created=math.inf)
+            messages.append(history.request_message(RequestText(wait.signal.request.text, wait=wait)))
+        task = task_with(text, member.name, messages, context, self.session_in(db), json.loads(self.images))
+        add_input(task, has_seen=answers.get("has_seen"))
+        return task
 
     def session_in(self, db: Path | str) -> Session | None:
         place = json.loads(self.session)

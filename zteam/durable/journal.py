@@ -5,6 +5,7 @@ import json
 import math
 import threading
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from zteam.durable.database import Database
-from zteam.durable.records import RUNNING, to_json
+from zteam.durable.records import RUNNING, Question, question_in, to_json
 from zteam.durable.tables import questions, runs, steps
 from zteam.recording.format import Entry
 from zteam.recording.reader import Recording
@@ -22,6 +23,7 @@ from zteam.runtime.signals import Displaced
 _FRESH_SECONDS = 0.02
 _HELD = (runs.c.id == sa.bindparam("id")) & (runs.c.attempt == sa.bindparam("attempt"))
 _STILL_RUNNING = sa.select(runs.c.id).where(_HELD, runs.c.status == RUNNING)
+_QUESTIONS = sa.select(questions).where(questions.c.run == sa.bindparam("id"))
 
 
 class Lost(Displaced):
@@ -54,12 +56,17 @@ class Journal:
         statement = statement.values(result=to_json({"changes": changes}))
         self._db.patiently(lambda: self._db.execute(statement.returning(runs.c.id)))
 
-    def answer_to(self, key: str, asked: dict[str, str]) -> str | None:
-        """Put the question where people can see it, and return their answer if they have given it."""
-        if not (
-            rows := self._patiently(_fenced_insert(self._db.insert, questions, "asked"), key=key, text=to_json(asked))
-        ):
-            raise Lost
+    def has_asked(self, key: str) -> bool:
+        return any(each.key == key for each in self._patiently(_QUESTIONS))
+
+    def answer_to(self, key: str, question: Question) -> str | None:
+        """Put the question where people can see it, under the next number, and return their answer if there is one."""
+        with self._lock:
+            asked = {each.key: question_in(each) for each in self._patiently(_QUESTIONS)}
+            number = 1 + max((each.number for each in asked.values()), default=0)
+            text = to_json(vars(asked.get(key) or replace(question, number=number, asked_at=time.time())))
+            if not (rows := self._patiently(_fenced_insert(self._db.insert, questions, "asked"), key=key, text=text)):
+                raise Lost
         return None if rows[0].answer is None else str(json.loads(rows[0].answer))
 
     def _patiently(self, statement: sa.Executable, **values: str) -> list[sa.Row[Any]]:

@@ -1,17 +1,20 @@
 """A stored run, as people see it."""
 
 import json
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from zteam.agents.roster import TYPED_AGENTS
 from zteam.commons.changes import Change
+from zteam.commons.requests import LAPSE_SECONDS, Request
 from zteam.commons.results import Message, Result, Source, Usage, message_as_data, split_by_model
 from zteam.commons.text import Typed, as_data
 from zteam.recording.format import to_line
 from zteam.runtime.members import everyone_in
+from zteam.runtime.waits import RequestText, open_request
 
 QUEUED, RUNNING, WAITING = "queued", "running", "waiting"
 COMPLETED, STOPPED, FAILED, CANCELLED = "completed", "stopped", "failed", "cancelled"
@@ -21,12 +24,32 @@ STATUSES = (QUEUED, RUNNING, WAITING, *FINISHED)
 
 @dataclass(frozen=True)
 class Question:
-    """`action` is the one that needs approval, and is empty for a `Human`."""
+    """A run's request to a person. They are numbered from 1, and `kind` is that of a `Request`.
+
+    `action` names what needs a yes or a no, and is empty where the answer is the person's own words.
+    """
 
     number: int
     agent: str
     action: str
     text: str
+    kind: str = ""
+    calls: list[dict[str, Any]] = field(default_factory=list)
+    asked_at: float = 0
+
+    @property
+    def request(self) -> Request:
+        return Request.from_data(vars(self))
+
+    @property
+    def has_lapsed(self) -> bool:
+        """What the user is asked lapses. An approver, or a `Human`, may take their time."""
+        return self.kind in ("confirmation", "question") and time.time() - self.asked_at > LAPSE_SECONDS
+
+
+def question_in(row: Any) -> Question:
+    asked = json.loads(row.asked)
+    return Question(**{"number": row.number, "kind": "approval" if asked["action"] else "turn"} | asked)
 
 
 @dataclass(frozen=True)
@@ -56,6 +79,8 @@ def result_to_json(result: Result) -> str:
     data |= {"messages": list(map(message_as_data, result.messages)), "usage": asdict(result.usage)}
     data |= {"by_model": {name: asdict(each) for name, each in result.usage.by_model.items()}}
     data |= {"sources": list(map(asdict, result.sources)), "metadata": as_data(result.metadata)}
+    if result.request and (shown := open_request(result.messages)):
+        data |= {"request": result.request.to_data(), "wait_id": shown.id, "wait": shown.wait and shown.wait.to_data()}
     typed = result.answer if isinstance(result.answer, Typed) else None
     return to_json(data | {"output_type": typed and typed.kind} | ({"written": typed.written} if typed else {}))
 
@@ -71,7 +96,11 @@ def result_from_json(text: str, member: Any, context_for: Callable[[Any], Any]) 
     sources = [Source(*each.values()) for each in data.get("sources", ())]
     ending = data["answer"], data["completed"], data["stop_reason"]
     changes = list(map(Change.from_data, data.get("changes", ())))
-    return Result(*ending, messages, data["metadata"], usage, output, sources, changes, data.get("account", ""))
+    if request := data.get("request") and Request.from_data(data["request"]):
+        messages[-1] = replace(messages[-1], content=RequestText(request.text, id=data["wait_id"]))
+    return Result(
+        *ending, messages, data["metadata"], usage, output, sources, changes, data.get("account", ""), request
+    )
 
 
 def stored_changes(result: str) -> list[dict[str, Any]]:

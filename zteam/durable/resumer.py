@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import asdict
 from functools import partial
@@ -10,22 +10,37 @@ from typing import Any
 
 from zteam.agents.aids import make_aids
 from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError, LLMError
+from zteam.commons.requests import Confirm, Request
 from zteam.commons.results import Message
+from zteam.commons.text import as_data
 from zteam.durable.journal import Journal, Lost, digest
-from zteam.durable.records import stored_changes
+from zteam.durable.records import Question, stored_changes
 from zteam.durable.store import Row
 from zteam.recording import legacy
-from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, as_stored, entry_key, root_of, to_line
+from zteam.recording.format import (
+    BUDGET,
+    BUDGET_STOP,
+    DECISION,
+    IMAGE,
+    NOT_CALLS,
+    Entry,
+    as_stored,
+    entry_key,
+    root_of,
+    to_line,
+)
 from zteam.recording.mismatch import difference, place_of
 from zteam.recording.outcomes import asks_the_same, capture, ending_of, entry_for, replay
 from zteam.recording.playback import Playback, addresses_above
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
 from zteam.runtime.ledger import Line
+from zteam.runtime.people import Asking
 from zteam.runtime.scope import AGENT, BRANCH, Scope, this_scope
 from zteam.runtime.signals import Displaced, Parked
 
 _LASTING = (400, 413, 422)  # the request itself was refused, and would be again
+_UNATTENDED = "unattended"
 _asked: ContextVar[Entry] = ContextVar("zteam_asked")
 
 
@@ -34,14 +49,13 @@ class HandedBack(Displaced):
 
 
 class Resumer(Playback):
-    def __init__(
-        self, journal: Journal, stored: Recording, held: Row, leaving: threading.Event, approved: Collection[str]
-    ) -> None:
+    def __init__(self, journal: Journal, stored: Recording, held: Row, leaving: threading.Event) -> None:
         super().__init__(stored)
-        self.salt, self._approved = held.salt, approved
+        self.salt = held.salt
         self._changes = {each["at"]: each for each in stored_changes(held.result)}
         self._unclaimed = list(self._changes.values())
-        self.open_questions: list[str] = []
+        self._cut_short = {at for at, each in self._changes.items() if each["status"] == "unknown"}
+        self.open_questions: dict[str, Request] = {}
         self.signal: BaseException | None = None
         self._interrupted: set[str] = set()  # the addresses above a signal
         self._journal, self._leaving = journal, leaving
@@ -94,18 +108,36 @@ class Resumer(Playback):
         finally:
             _asked.reset(token)
 
-    def ask(self, question: str, action: str) -> str:
-        """Stands in for the terminal. An answer holds only for the very question that it was given to."""
-        if action and action in self._approved:
-            return "yes"
-        asked = _asked.get()
-        key = digest(to_line([asked.at, asked.agent, asked.name, asked.request]))
-        shown = {"agent": asked.agent, "action": action, "text": question.strip().rpartition("\n")[0].strip()}
-        answer: str | None = self._guarded(this_scope(), lambda: self._journal.answer_to(key, shown))
+    def answer_to(self, request: Request, asking: Asking, is_left_to_the_user: bool) -> str | None:
+        """The stored answer, for which the run parks. It holds only for the very question that it was given to."""
+        asked, scope = _asked.get(), this_scope()
+        key = digest(to_line([asked.at, asked.agent, asked.name, asked.request, *[asking.terms] * bool(asking.values)]))
+        if is_left_to_the_user and not self._guarded(scope, lambda: self._journal.has_asked(key)):
+            return None
+        names = ", ".join(each.name for each in request.calls)
+        question = Question(0, request.agent, names, request.text.strip(), request.kind, request.to_data()["calls"])
+        answer: str | None = self._guarded(scope, lambda: self._journal.answer_to(key, question))
         if answer is None:
-            self.open_questions.append(key)
+            self.open_questions[key] = request
             raise Parked
         return answer
+
+    def confirm_for(self, given: Confirm) -> Confirm:
+        """A run goes on as it began, whoever resumes it. Before version 5 of its steps, none asked its user."""
+        if entry_key(DECISION, _UNATTENDED) in self._written or any(each.v < 5 for each in self._calls.values()):
+            return False
+        if given is False and not self._calls:
+            self._journal.write(Entry(at=_UNATTENDED, kind=DECISION))
+            return False
+        return given or True
+
+    def decided(self, scope: Scope, key: str, work: Callable[[], Any]) -> Any:
+        if stored := self.recording.entries.get(entry_key(DECISION, key)):
+            return stored.result
+        decision = work()
+        if not (scope.diverged and self._tentative):
+            self.note(scope, Entry(at=key, kind=DECISION, result=as_stored(as_data(decision))))
+        return decision
 
     def check_budget(self, address: str, holder: Scope, spent: str | None) -> str | None:
         self.note(holder, Entry(at=holder.address, kind=BUDGET, request=asdict(holder.budget)))
@@ -133,11 +165,15 @@ class Resumer(Playback):
 
     def aids_for(self, scope: Scope, chosen: list[str]) -> list[Any]:
         with scope.run.lock:  # one branch may go live before another has replayed its change
-            made = [Line.from_data(each, scope) for each in self._unclaimed]
+            made = [Line.from_data(each, scope.context) for each in self._unclaimed]
             scope.run.claims += [each for each in made if each.change.may_have_acted]
             self._unclaimed = []
         # A call that is stored where an agent now is shows a changed program, which must store nothing.
         return make_aids(chosen) if scope.address in self._calls else super().aids_for(scope, chosen)
+
+    def was_cut_short(self, scope: Scope, line: Line) -> bool:
+        # A tool whose own agents have stored steps is resumed: one of them may have parked.
+        return line.at in self._cut_short and scope.address not in self._last_below
 
     def changed(self, scope: Scope, line: Line) -> None:
         if not line.is_declared:

@@ -6,8 +6,10 @@ import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any, Self
 
@@ -16,11 +18,12 @@ import sqlalchemy as sa
 from zteam.agents import ABCAgent
 from zteam.commons.changes import Change, account_of
 from zteam.commons.databases import Where, apart_from_the_database
-from zteam.commons.errors import ConfigError
-from zteam.commons.history import History
+from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.history import History, request_message
 from zteam.commons.images import Images
+from zteam.commons.requests import Confirm
 from zteam.commons.results import TASK_SOURCE, Budget, Message, Output, Result, Usage
-from zteam.commons.tasks import task_with
+from zteam.commons.tasks import TaskPackage, input_of, task_with
 from zteam.durable import records, tables
 from zteam.durable.attempts import attempt
 from zteam.durable.database import Database
@@ -29,14 +32,17 @@ from zteam.durable.journal import read_steps
 from zteam.durable.presence import present
 from zteam.durable.records import Question, StoredRun
 from zteam.durable.store import Row, Store
-from zteam.recording.format import Entry, root_of
+from zteam.recording.format import DECISION, Entry, root_of
 from zteam.recording.writer import Writer
 from zteam.runtime.effects import SESSION
 from zteam.runtime.idempotency import key_at
 from zteam.runtime.members import Member, check_member
+from zteam.runtime.people import Desk
 from zteam.runtime.scope import AGENT
+from zteam.runtime.waits import RequestText, answer_in_its_session, check_owner, open_request
 from zteam.sessions import Session
 from zteam.sessions.turns import mark_cancelled
+from zteam.sessions.waiting import mark_shown
 
 _PAGE = 500
 
@@ -52,11 +58,20 @@ def run(
     session: Session | None = None,
     history: History = None,
     images: Images = None,
+    confirm: Confirm = None,
 ) -> Result[Output]:
     """Run the task here, or resume it, or return its stored result. One that needs a person stops as "waiting"."""
     with Runs(db) as runs:
         return runs.run(
-            member, task, id=id, budget=budget, context=context, session=session, history=history, images=images
+            member,
+            task,
+            id=id,
+            budget=budget,
+            context=context,
+            session=session,
+            history=history,
+            images=images,
+            confirm=confirm,
         )
 
 
@@ -79,13 +94,26 @@ class Runs:
         session: Session | None = None,
         history: History = None,
         images: Images = None,
+        confirm: Confirm = None,
     ) -> Result[Output]:
         """As `durable.run`. With a `target`, that target's workers may go on with the run if this process does not."""
         check_member(member)
-        given = Inputs.of(task_with("", member.name, history, context, session, images), member, self._db.place)
+        package = task_with(
+            task if isinstance(task, str) else "", member.name, history, context, session, images, confirm
+        )
+        if (shown := open_request(package.history)) and shown.stored:
+            return shown.stored(member, package)
+        answer_in_its_session(package)
+        given = Inputs.of(package, member, self._db.place, wait=_taken_over(package, member, id))
         with self._db.explaining():
             self._store.add(target and target_name(target), [(id, task)], budget, given, member)
-        return self._go_on(member, id)
+        result = self._go_on(member, id, confirm)
+        if (shown := open_request(result.messages)) and not shown.stored:
+            with self._db.explaining():
+                shown.session = kept_in = self._store.inputs(id).session_in(self._db.place)
+            if kept_in:
+                mark_shown(kept_in, shown.id)
+        return result
 
     def submit(
         self,
@@ -170,10 +198,11 @@ class Runs:
             run = self.get(id)
             recording = read_steps(self._db, id)
         writer = Writer(file)
-        for entry in recording.entries.values():
+        entries = [each for each in recording.entries.values() if each.kind != DECISION]
+        for entry in entries:
             writer.write(recording.whole(entry))
-        if recording.entries and not run.result:  # so that its page says why it has no answer
-            root = root_of(next(reversed(recording.entries.values())).at)
+        if entries and not run.result:  # so that its page says why it has no answer
+            root = root_of(entries[-1].at)
             why = " ".join([f"It is {run.status}.", run.error, *(each.text for each in run.questions)])
             ending = {"text": why, "completed": False, "stop_reason": run.status}
             writer.write(
@@ -190,29 +219,50 @@ class Runs:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _go_on(self, member: Member, id: str, approved: Collection[str] = ()) -> Result:
+    def _go_on(self, member: Member, id: str, confirm: Confirm = None, server: Desk | None = None) -> Result:
         with self._db.explaining(), present(self._db) as owner:
             while (row := self._store.take(id, owner)).status == records.RUNNING:
-                result = attempt(self._store, row, lambda: member, threading.Event(), approved)
+                result = attempt(self._store, row, lambda: member, threading.Event(), confirm, server)
                 now = self.get(id)
                 if result and now.result:
                     return result
                 if now.status in (records.WAITING, records.CANCELLED):
-                    asked, metadata = [Message(TASK_SOURCE, now.task)], {"questions": now.questions}
-                    account = account_of(now.changes, now.task)
-                    return Result(
-                        None, False, now.status, asked, metadata, Usage(), changes=now.changes, account=account
-                    )
+                    return self._unfinished(now)
             result = records.result_from_json(row.result, member, self._store.inputs(id).context_for)
         assert result
         return result
+
+    def _unfinished(self, run: StoredRun) -> Result:
+        messages, first = [Message(TASK_SOURCE, run.task)], next(iter(run.questions), None)
+        if first and first.request.is_for_the_user:
+            messages.append(
+                request_message(RequestText(first.text, stored=partial(self._answer, run.id, first.number)))
+            )
+        ending = None, False, run.status, messages, {"questions": run.questions}, Usage()
+        return Result(
+            *ending,
+            changes=run.changes,
+            account=account_of(run.changes, run.task),
+            request=first.request if first else None,
+        )
+
+    def _answer(self, id: str, number: int, member: Member, task: TaskPackage) -> Result:
+        """Take the task as the user's answer to that question, and go on."""
+        with self._db.explaining():
+            if self._store.inputs(id).context_for(member) != input_of(task).context:
+                raise ConfigError(
+                    "This history ends with a request to another user. Pass the context that its run had."
+                )
+            with suppress(DurableError):  # it has been answered, or the run is over, as going on will show
+                self._store.answer(id, task.instruction.strip(), number)
+        return self._go_on(member, id, input_of(task).confirm)
 
     def _described(self, rows: list[Row]) -> list[StoredRun]:
         columns, asked = tables.questions.c, defaultdict[str, list[Question]](list)
         active = [row.id for row in rows if row.status in (records.QUEUED, records.RUNNING, records.WAITING)]
         unanswered = sa.select(tables.questions).where(columns.run.in_(active), columns.answer.is_(None))
         for each in self._db.execute(unanswered.order_by(columns.number)):
-            asked[each.run].append(Question(each.number, **json.loads(each.asked)))
+            asked[each.run].append(records.question_in(each))
         of_these = sa.select(tables.inputs.c.run, tables.inputs.c.context).where(
             tables.inputs.c.run.in_([row.id for row in rows])
         )
@@ -234,6 +284,19 @@ class Runs:
             )
             for row in rows
         ]
+
+
+def _taken_over(task: TaskPackage, member: Member, id: str) -> Any:
+    """The plain run that the task answers, as data, if there is one. Only the run `id` can then go on with it."""
+    shown = open_request(task.history)
+    if not (shown and (wait := shown.wait) and wait.member == member.name):
+        return None
+    check_owner(wait, input_of(task).context)
+    with wait.so_far.lock:
+        if wait.so_far.moved_to == id or (wait.takes(task.instruction) and not wait.so_far.moved_to):
+            wait.so_far.moved_to = id
+            return wait.to_data()
+    return None
 
 
 def target_name(spec: str) -> str:

@@ -1,17 +1,20 @@
 """The runs that a server started for one model, and must itself finish."""
 
+import json
 import time
-from collections.abc import Collection
+from contextlib import suppress
 from hashlib import pbkdf2_hmac
 from typing import Any
 
 import sqlalchemy as sa
 
 from zteam.agents.toolbox import with_inner_actions
-from zteam.commons.errors import ConfigError
+from zteam.commons.errors import ConfigError, DurableError
+from zteam.commons.history import with_changes
 from zteam.commons.replay_keys import replay_key_of
+from zteam.commons.requests import Confirm, confirms
 from zteam.commons.results import Budget, Result
-from zteam.commons.tasks import TaskPackage, task_with
+from zteam.commons.tasks import TaskPackage, input_of, task_with
 from zteam.durable.inputs import Inputs
 from zteam.durable.journal import digest
 from zteam.durable.presence import dead_among, is_dead
@@ -19,6 +22,8 @@ from zteam.durable.records import QUEUED, RUNNING, StoredRun
 from zteam.durable.runs import Runs
 from zteam.durable.tables import inputs, runs
 from zteam.runtime.members import Member, everyone_in
+from zteam.runtime.people import Desk
+from zteam.runtime.waits import Wait
 from zteam.sessions import Session
 
 _STARTING_SECONDS = 10  # a new run is its own request's for that long
@@ -39,10 +44,28 @@ class ServedRuns:
         # An approver still sees the runs that began before the agents were edited.
         self._own = every.where(can_finish | served.endswith(keeper)) if approver_key else self._to_finish
 
-    def add(self, id: str, task: TaskPackage, budget: Budget | None) -> None:
-        given = Inputs.of(task, self._member, self._db.place, self._served)
+    def add(self, id: str, task: TaskPackage, budget: Budget | None, wait: Any = None) -> None:
+        given = Inputs.of(task, self._member, self._db.place, self._served, wait)
         with self._db.explaining():
             self.runs._store.add("", [(id, task.instruction)], budget, given, self._member)
+
+    def add_answer(self, asker: str, task: TaskPackage, budget: Budget | None) -> str | None:
+        """The id of the one run that goes on from the request of the run `asker`, or `None` if there is none."""
+        with self._db.explaining():
+            rows = self._db.execute(self._to_finish.where(runs.c.id == asker)) if self._db.has_inputs else []
+        data, context = rows and (json.loads(rows[0].result) or {}).get("wait"), input_of(task).context
+        if not (data and (wait := Wait.from_data(data, context)).is_for(context)):
+            return None
+        id = digest(f"after {asker}")
+        if not (self.get(id) or wait.has_lapsed):
+            with suppress(DurableError):  # another answer came first
+                self.add(id, task_with(task.instruction, "", context=context), budget, data)
+        if not (answered := self.get(id)):
+            return None
+        if answered.task == task.instruction or (confirms(answered.task) and confirms(task.instruction)):
+            return id
+        task.history = with_changes(task.history, self._member.name, answered.changes)
+        return None
 
     def latest_like(self, prefix: str, seconds: float) -> str | None:
         """The id of the latest run whose id starts so, if it began within that time."""
@@ -51,8 +74,8 @@ class ServedRuns:
             (each.id for each in self._found(self._to_finish.where(is_like).order_by(runs.c.number.desc()))), None
         )
 
-    def go_on(self, id: str, approved: Collection[str]) -> Result:
-        return self.runs._go_on(self._member, id, approved)
+    def go_on(self, id: str, confirm: Confirm, desk: Desk) -> Result:
+        return self.runs._go_on(self._member, id, confirm, desk)
 
     def get(self, id: str) -> StoredRun | None:
         return next(iter(self._found(self._own.where(runs.c.id == id))), None) if id.isalnum() else None

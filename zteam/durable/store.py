@@ -16,7 +16,18 @@ from zteam.durable.database import Database
 from zteam.durable.inputs import Inputs
 from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.queues import Queues
-from zteam.durable.records import CANCELLED, COMPLETED, FAILED, FINISHED, QUEUED, RUNNING, STOPPED, WAITING, to_json
+from zteam.durable.records import (
+    CANCELLED,
+    COMPLETED,
+    FAILED,
+    FINISHED,
+    QUEUED,
+    RUNNING,
+    STOPPED,
+    WAITING,
+    question_in,
+    to_json,
+)
 from zteam.durable.tables import inputs, questions, runs, steps
 from zteam.runtime.members import Member
 
@@ -24,6 +35,9 @@ Row = sa.Row[Any]
 
 MAX_DEATHS = 10
 _LONGEST_ID = 200
+_LAPSED = "Its user did not answer within a day."
+# Such a question keeps its number, which someone may still quote, and is never matched again.
+_CLOSED = {"answer": "null", "key": sa.cast(questions.c.number, sa.Text)}
 
 
 class Store:
@@ -118,10 +132,20 @@ class Store:
                 return
             if not connection.execute(asked.where(questions.c.answer.is_not(None))).first():
                 outdated = questions.c.answer.is_(None) & questions.c.key.not_in(keys)
-                connection.execute(questions.delete().where(questions.c.run == held.id, outdated))
+                connection.execute(questions.update().where(questions.c.run == held.id, outdated).values(_CLOSED))
                 connection.execute(runs.update().where(runs.c.id == held.id).values(status=WAITING))
                 return
         self.hand_back(held)
+
+    def end_lapsed(self, id: str | None = None) -> None:
+        """Cancel this run, or every run, that has waited too long for its user. A retry of it asks them again."""
+        is_open = questions.c.answer.is_(None), runs.c.status == WAITING, runs.c.id == id if id else sa.true()
+        found = self.db.execute(sa.select(questions).join(runs, runs.c.id == questions.c.run).where(*is_open))
+        for each in (each for each in found if question_in(each).has_lapsed):
+            with self.db.transaction() as connection:
+                waits = runs.update().where(runs.c.id == each.run, runs.c.status == WAITING)
+                if connection.execute(waits.values(status=CANCELLED, owner="", error=to_json(_LAPSED))).rowcount:
+                    connection.execute(questions.update().where(questions.c.number == each.number).values(_CLOSED))
 
     def hand_back(self, held: Row) -> None:
         self._prepare(held.target)
@@ -170,17 +194,19 @@ class Store:
 
     def answer(self, id: str, answer: str, number: int | None) -> None:
         self._prepare(self.get(id).target)
+        self.end_lapsed(id)
         with self.db.transaction() as connection:
             row = self._locked(connection, id)
-            unanswered = sa.select(questions.c.number).where(questions.c.run == id, questions.c.answer.is_(None))
-            waiting = sorted(connection.scalars(unanswered)) if row.status in (QUEUED, RUNNING, WAITING) else []
+            unanswered = sa.select(questions).where(questions.c.run == id, questions.c.answer.is_(None))
+            rows = connection.execute(unanswered) if row.status in (QUEUED, RUNNING, WAITING) else ()
+            waiting = {question.number: each.key for each in rows if not (question := question_in(each)).has_lapsed}
             if not waiting:
                 raise DurableError(f"The run {id!r} is {row.status}, and has no open question.")
             if number is not None and number not in waiting:
                 raise DurableError(f"Question {number} of {id!r} is not open. Read what is: zteam runs show {id}")
             if number is None and len(waiting) > 1:
                 raise DurableError(f"Say which question of {id!r} you are answering: {', '.join(map(str, waiting))}.")
-            chosen = questions.update().where(questions.c.number == (number or waiting[0]))
+            chosen = questions.update().where(questions.c.run == id, questions.c.key == waiting[number or min(waiting)])
             connection.execute(chosen.values(answer=to_json(answer)))
             if row.status == WAITING:
                 self._queue(connection, row)

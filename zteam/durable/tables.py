@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = 3  # 2 is the same, with no changes in `result`, and 1 has no `inputs` either
+VERSION = 4  # 3 is the same, with no confirmations or waits; 2 has no changes in `result` either, and 1 no `inputs`
 
 metadata = sa.MetaData()
 _Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -56,8 +56,8 @@ questions = sa.Table(
     sa.Column("number", _Serial, primary_key=True),
     sa.Column("run", sa.Text, nullable=False),
     sa.Column("key", sa.Text, nullable=False),  # a digest of the address and of what is asked
-    sa.Column("asked", sa.Text, nullable=False),
+    sa.Column("asked", sa.Text, nullable=False),  # with its number in the run. Before version 4, `number` was that
     sa.Column("answer", sa.Text),
     sa.UniqueConstraint("run", "key"),
-    sqlite_autoincrement=True,  # people quote the number, so it must never be used again
+    sqlite_autoincrement=True,
 )

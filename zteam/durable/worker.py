@@ -30,9 +30,12 @@ _RUNNING = sa.select(runs.c.id, runs.c.attempt, runs.c.owner).where(runs.c.statu
 class Worker:
     """`stop` makes it take no more runs. `leaving` also makes it hand back those that it has, at their next call."""
 
-    def __init__(self, db: Database, targets: Mapping[str, Callable[[], Member]], slots: int) -> None:
+    def __init__(
+        self, db: Database, targets: Mapping[str, Callable[[], Member]], slots: int, confirm: bool = True
+    ) -> None:
         self.stop, self.leaving = threading.Event(), threading.Event()
         self._db, self._store, self._targets, self._slots = db, Store(db), targets, slots
+        self._confirm = confirm
         # DBOS counts each queue by itself, so this holds the total when there are several targets.
         self._free_slots = threading.Semaphore(slots)
         self._in_hand: set[tuple[str, int]] = set()
@@ -93,7 +96,7 @@ class Worker:
         try:
             if held := self._claim(id, number):
                 if has_slot and not self.stop.is_set():
-                    attempt(self._store, held, self._targets[held.target], self.leaving)
+                    attempt(self._store, held, self._targets[held.target], self.leaving, self._confirm)
                 else:
                     self._db.patiently(lambda: self._store.hand_back(held))
                 log.info("%s is %s", id, self._db.patiently(lambda: self._store.get(id)).status)

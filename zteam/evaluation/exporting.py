@@ -12,7 +12,7 @@ from zteam.agents import BaseAgent, ChatAgent
 from zteam.agents.hooks import loop_for
 from zteam.agents.turn import AgentTurn
 from zteam.commons.briefing import briefing_of
-from zteam.commons.chat import ChatMessage, Request
+from zteam.commons.chat import ChatMessage, ModelRequest
 from zteam.commons.errors import CassetteError, ConfigError
 from zteam.commons.events import AgentFinished, Event
 from zteam.commons.files import write_text
@@ -88,7 +88,7 @@ def _conversation(member: Any, task: TaskPackage, answer: str, wanted: str | Non
     profile.read_template(None, getattr(getattr(member, "llm", None), "model_name", None))
     if isinstance(member, ChatAgent):
         prompt = chat_prompt(member.name, member.role, briefing_of(task), window_of(member.llm))
-        return _as_data(Request([*prompt.messages, ChatMessage("assistant", answer)], prompt.settings), profile)
+        return _as_data(ModelRequest([*prompt.messages, ChatMessage("assistant", answer)], prompt.settings), profile)
     if not isinstance(member, BaseAgent):
         return {}
     if not (steps := without_mistakes(briefing_of(task).task, this_scope().steps)):
@@ -113,7 +113,7 @@ def _as_json(messages: Any, turn: AgentTurn) -> Iterator[ChatMessage]:
         yield message
 
 
-def _as_data(request: Request, profile: Profile) -> Conversation:
+def _as_data(request: ModelRequest, profile: Profile) -> Conversation:
     """As chat templates take it, which is with each call's arguments as an object."""
     body = request_body(request, profile, 0)
     for message, sent in zip(request.messages, body["messages"], strict=True):

@@ -3,15 +3,17 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from zteam.actions.inner import INNER_NAMES
 from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.commons.text import estimate_tokens
 from zteam.evaluation.reports import Outcome, Report
@@ -48,10 +50,12 @@ def learn(
     budget: Budget | None = None,
     tries: int = 0,
     teacher: Model | None = None,
+    confirm: Confirm = None,
 ) -> Lesson:
     """Choose up to `tokens` of examples for each agent from the folder `results`, and try them on `check`.
 
     Each task that failed is first given `tries` more, sampled, or by the `teacher` model.
+    `confirm` is as for `evaluate`.
     """
     check_model(teacher)
     if hasattr(teacher, "role"):
@@ -64,15 +68,16 @@ def learn(
             f"The tasks to check on must be separate, but {len(seen)} were evaluated too: {min(seen)[:80]!r}."
         )
     learners = learners_in(build_target(target, held_out[0]))
-    rescued = _try_again(target, report, folder, max(tries, bool(teacher)), teacher, scorer, budget)
+    score = partial(evaluate, scorer=scorer, budget=budget, confirm=confirm)
+    rescued = _try_again(partial(score, target), report, folder, max(tries, bool(teacher)), teacher)
     solved = [*rescued, *(each for each in report.outcomes if each.passed)]
     chosen = {name: own for name, agents in learners.items() if (own := _choose(solved, rescued, agents, tokens))}
     if not chosen:
         raise ConfigError(f"{results} has no successful run that fits the current actions and {tokens} tokens.")
 
-    before = evaluate(target, held_out, folder / "check-before", scorer=scorer, budget=budget)
+    before = score(target, held_out, folder / "check-before")
     with _teaching(target, chosen) as taught:
-        after = evaluate(taught, held_out, folder / "check-after", scorer=scorer, budget=budget)
+        after = score(taught, held_out, folder / "check-after")
     if error := next(
         (each.error for each in (*before.outcomes, *after.outcomes) if each.stop_reason == "server_error"), ""
     ):
@@ -84,20 +89,14 @@ def learn(
 
 
 def _try_again(
-    target: Target,
-    report: Report,
-    folder: Path,
-    tries: int,
-    teacher: Model | None,
-    scorer: Scorer,
-    budget: Budget | None,
+    score: Callable[[Tasks, Path], Report], report: Report, folder: Path, tries: int, teacher: Model | None
 ) -> list[Outcome]:
     failed, rescued = [each.as_task() for each in report.outcomes if not each.passed], list[Outcome]()
     who = _folder_of(teacher) if teacher else "sampled"
     for number in range(1, tries + 1):
         if failed:
             with trying(teacher, 0 if teacher and number == 1 else _TEMPERATURE):
-                again = evaluate(target, failed, folder / TRIES / f"{who}-{number}", scorer=scorer, budget=budget)
+                again = score(failed, folder / TRIES / f"{who}-{number}")
             rescued += [each for each in again.outcomes if each.passed]
             failed = [each.as_task() for each in again.outcomes if not each.passed]
     return rescued

@@ -14,12 +14,14 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, cast
 
+from zteam.agents.roster import tools_to_confirm
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.events import AgentFinished, CallFinished, Event
 from zteam.commons.files import write_text
 from zteam.commons.keys import describe_error, scrub
+from zteam.commons.requests import Confirm, Request, check_confirm
 from zteam.commons.results import Budget, Result
-from zteam.commons.tasks import as_task
+from zteam.commons.tasks import as_task, task_with
 from zteam.commons.text import as_data
 from zteam.evaluation.chains import ChainCollector
 from zteam.evaluation.reports import HEADER, PASS_MARK, RESULTS, Outcome, Report
@@ -44,11 +46,16 @@ def evaluate(
     *,
     scorer: Scorer = "contains",
     budget: Budget | None = None,
+    confirm: Confirm = None,
 ) -> Report:
-    """Score an agent, or a function that builds one. Tasks already in `out` are kept if their cassettes still match."""
+    """Score an agent, or a function that builds one. Tasks already in `out` are kept if their cassettes still match.
+
+    Nobody is there to confirm a change, so an agent that could make one needs `confirm=False`, or a function.
+    """
     from rich.console import Console
     from rich.progress import track
 
+    check_confirm(confirm)
     todo, folder = read_tasks(tasks), Path(out)
     if isinstance(scorer, str):
         if scorer not in SCORERS:
@@ -60,7 +67,7 @@ def evaluate(
 
     outcomes: list[Outcome] = []
     for task in track(todo, "Evaluating", console=Console(file=sys.stderr), disable=not sys.stderr.isatty()):
-        trial = _Trial(target, task, folder, scorer, budget)
+        trial = _Trial(target, task, folder, scorer, budget, confirm)
         outcome = trial.recall(stored.get(task.id)) or trial.run()
         outcomes.append(outcome)
         if outcome != stored.get(task.id):
@@ -84,6 +91,19 @@ def build_target(target: Target, task: Task) -> Any:
         built = built(task) if needed else built()
     check_member(built)
     return built
+
+
+def nobody_to_confirm(names: list[str]) -> ConfigError:
+    return ConfigError(
+        f"Nobody is there to confirm what {', '.join(names)} would change. To let changes run unattended, pass --yes "
+        "on the command line, or confirm=False in Python."
+    )
+
+
+def _without_a_user(request: Request) -> None:
+    """Have the run wait, for a question. Only now is it known whether an MCP server's tool is a change."""
+    if request.calls:
+        raise nobody_to_confirm([each.name for each in request.calls])
 
 
 def cassette_path(folder: Path, task_id: str) -> Path:
@@ -119,8 +139,10 @@ def _rewrite(folder: Path, outcomes: list[Outcome]) -> None:
 
 
 class _Trial:
-    def __init__(self, target: Target, task: Task, folder: Path, scorer: Scorer, budget: Budget | None) -> None:
-        self.target, self.task, self.scorer, self.budget = target, task, scorer, budget
+    def __init__(
+        self, target: Target, task: Task, folder: Path, scorer: Scorer, budget: Budget | None, confirm: Confirm
+    ) -> None:
+        self.target, self.task, self.scorer, self.budget, self.confirm = target, task, scorer, budget, confirm
         self.scorer_name = scorer if isinstance(scorer, str) else _version_of(scorer)
         self.path = cassette_path(folder, task.id)
 
@@ -150,7 +172,12 @@ class _Trial:
         return None
 
     def run(self) -> Outcome:
-        agent, task, collector = build_target(self.target, self.task), as_task(self.task.text), ChainCollector()
+        agent, collector, confirm = build_target(self.target, self.task), ChainCollector(), self.confirm
+        if confirm in (None, True):
+            if names := tools_to_confirm(agent):
+                raise nobody_to_confirm(names)
+            confirm = _without_a_user
+        task = task_with(self.task.text, agent.name, confirm=confirm)
         started, result, stop_reason, error = time.monotonic(), None, "", ""
         self.path.unlink(missing_ok=True)  # its outcome is being replaced, whether or not this run is better
         with cassette(self.path, "record"):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
-from zteam.commons.chat import Prompt, Reply, Request
+from zteam.commons.chat import ModelRequest, Prompt, Reply
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.network import is_private
 from zteam.commons.results import usage_of_reply
@@ -201,7 +201,7 @@ class LLM(TypedModel):
     def _formats(self) -> list[tuple[str, str]]:
         return preferences(self.format, self.guide, self._profile)
 
-    def _write(self, prompt: Prompt, scope: Scope) -> tuple[str, Request, dict[str, Any]]:
+    def _write(self, prompt: Prompt, scope: Scope) -> tuple[str, ModelRequest, dict[str, Any]]:
         profile, window = self._profile, self.context_window
         if prompt.window and prompt.window > window:  # learnt since the prompt was written
             prompt = replace(prompt, messages=fit(prompt.messages, window), window=window)
@@ -217,7 +217,7 @@ class LLM(TypedModel):
         body |= {name: value for name, value in given.items() if value is not None}
         return format, request, wire.without_refused(body, profile.refused)
 
-    def _accept(self, completion: Any, request: Request, scope: Scope) -> Reply:
+    def _accept(self, completion: Any, request: ModelRequest, scope: Scope) -> Reply:
         profile, reply = self._profile, read_completion(completion)
         read, written, reasoned = token_counts(completion)
         # Without the server's counts, estimates keep a token budget from being endless.
@@ -238,7 +238,7 @@ class LLM(TypedModel):
             raise EmptyReply(f"its reply was empty ({cause}).", Remedy.RETRY, wait=0)
         return replace(reply, model=self.model_name, server=profile.server.name, window=self.context_window)
 
-    def _learn(self, failure: Failure, format: str, request: Request, body: dict[str, Any]) -> bool:
+    def _learn(self, failure: Failure, format: str, request: ModelRequest, body: dict[str, Any]) -> bool:
         """Whether a refusal taught anything."""
         profile, remedy = self._profile, failure.remedy
         cap = body.get("max_tokens") or body.get("max_completion_tokens") or 0

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal, Protocol
 
-from zteam.commons.chat import Prompt, Reply, Request
+from zteam.commons.chat import ModelRequest, Prompt, Reply
 from zteam.llm.native import Native
 from zteam.llm.profile import Profile
 from zteam.llm.replies import as_tagged
@@ -14,7 +14,7 @@ FormatName = Literal["text", "grammar", "json", "native"]
 class Format(Protocol):
     def suits(self, prompt: Prompt) -> bool: ...
 
-    def write(self, prompt: Prompt, profile: Profile) -> Request: ...
+    def write(self, prompt: Prompt, profile: Profile) -> ModelRequest: ...
 
     def read(self, reply: Reply, prompt: Prompt) -> Reply: ...
 
@@ -23,8 +23,8 @@ class Text:
     def suits(self, prompt: Prompt) -> bool:
         return True
 
-    def write(self, prompt: Prompt, profile: Profile) -> Request:
-        return Request(prompt.messages, prompt.settings)
+    def write(self, prompt: Prompt, profile: Profile) -> ModelRequest:
+        return ModelRequest(prompt.messages, prompt.settings)
 
     def read(self, reply: Reply, prompt: Prompt) -> Reply:
         # Some servers lift a model's own <tool_call> text out of the content, though no tools were sent.
@@ -36,16 +36,16 @@ class Grammar(Text):
     def suits(self, prompt: Prompt) -> bool:
         return prompt.shape is not None
 
-    def write(self, prompt: Prompt, profile: Profile) -> Request:
-        return Request(prompt.messages, prompt.settings, constraint=prompt.shape.grammar if prompt.shape else None)
+    def write(self, prompt: Prompt, profile: Profile) -> ModelRequest:
+        return ModelRequest(prompt.messages, prompt.settings, constraint=prompt.shape.grammar if prompt.shape else None)
 
 
 class Json(Grammar):
-    def write(self, prompt: Prompt, profile: Profile) -> Request:
+    def write(self, prompt: Prompt, profile: Profile) -> ModelRequest:
         assert prompt.shape
         first, *rest = prompt.messages
         told = replace(first, text=f"{first.text}\n\n{prompt.shape.json_form}")
-        return Request([told, *rest], prompt.settings, constraint=prompt.shape.schema)
+        return ModelRequest([told, *rest], prompt.settings, constraint=prompt.shape.schema)
 
     def read(self, reply: Reply, prompt: Prompt) -> Reply:
         assert prompt.shape

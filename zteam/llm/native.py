@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct
-from zteam.commons.chat import Call, ChatMessage, Prompt, Reply, Request
+from zteam.commons.chat import Call, ChatMessage, ModelRequest, Prompt, Reply
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_data
 from zteam.llm.facts import CallSyntax
@@ -28,7 +28,7 @@ class Native:
     def suits(self, prompt: Prompt) -> bool:
         return prompt.with_native_calls is not None
 
-    def write(self, prompt: Prompt, profile: Profile) -> Request:
+    def write(self, prompt: Prompt, profile: Profile) -> ModelRequest:
         assert prompt.with_native_calls and prompt.window and isinstance(prompt.shape, ActionShape)
         tools = [
             each
@@ -39,7 +39,7 @@ class Native:
         messages = fit(prompt.with_native_calls(), prompt.window, prompt.shape.tools_size)
         if profile.written_calls and tools:
             messages = list(_with_calls_written(messages, profile.written_calls))
-        return Request(messages, replace(prompt.settings, stop=None), tools)
+        return ModelRequest(messages, replace(prompt.settings, stop=None), tools)
 
     def read(self, reply: Reply, prompt: Prompt) -> Reply:
         assert isinstance(prompt.shape, ActionShape)

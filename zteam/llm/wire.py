@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from zteam.commons.chat import ChatMessage, Request, Settings
+from zteam.commons.chat import ChatMessage, ModelRequest, Settings
 from zteam.commons.images import Image
 from zteam.commons.text import as_text
 from zteam.llm import facts
@@ -16,7 +16,7 @@ from zteam.llm.window import reply_room
 FORMAT_FIELDS = ("tools", "grammar", "structured_outputs", "response_format")
 
 
-def request_body(request: Request, profile: Profile, window: int) -> dict[str, Any]:
+def request_body(request: ModelRequest, profile: Profile, window: int) -> dict[str, Any]:
     settings = for_thinking(request.settings) if profile.thinks else request.settings
     cap = None if Remedy.MORE_ROOM in profile.needs else settings.max_tokens
     if cap and profile.server.cap_counts_against_window:

@@ -8,6 +8,7 @@ from typing import Any
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
 from zteam.commons.briefing import briefing_of
 from zteam.commons.keys import scrub
+from zteam.commons.requests import WAITING
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import AgentAct, TaskPackage
 from zteam.commons.terminal import printable
@@ -72,6 +73,8 @@ class AgentLogger(BaseAgentLogger):
             self._show(
                 "gave no answer, so it falls back on" if fell_back else "answer", as_text(task.answer), agent_name
             )
+        elif scope and scope.stop_reason == WAITING:
+            self._show("waits", "for a person's answer", agent_name)
         else:
             self._show("stopped", (scope and scope.notice) or "no answer", agent_name)
 
@@ -83,6 +86,8 @@ class AgentLogger(BaseAgentLogger):
 
     def _show(self, label: str, text: str, name: str = "") -> None:
         scope = current_scope()
+        if scope and scope.is_catching_up:
+            return
         depth = max(scope.depth, 0) if scope else 0
         name = printable(name or (scope.agent if scope else ""), sys.stdout)
         margin = "    " * depth

@@ -88,9 +88,9 @@ def intent_prompt(message: str, history: Sequence[Message], window: int) -> Prom
 def repeat_prompt(task: str, changes: Sequence[Change], call: Call, window: int) -> Prompt:
     """Whether to make a call again. `changes` start with the first time that it was made."""
     made = "".join(f"Made: {with_result(each)}\n" for each in [*changes[:1], *changes[1:][-_MOST_CHANGES_SHOWN:]])
-    text = f"Task: {clip_to_tokens(task, window // 2)}\n{made}Call: {_written(call)}\nLabel:"
+    text = f"Task: {clip_to_tokens(task, window // 2)}\n{made}Call: {as_written(call)}\nLabel:"
     messages = [ChatMessage("system", _REPEAT), ChatMessage("user", text)]
-    return _choice(messages, {"aside": "repeat", "task": task, "call": _written(call)}, (ONCE, AGAIN), window)
+    return _choice(messages, {"aside": "repeat", "task": task, "call": as_written(call)}, (ONCE, AGAIN), window)
 
 
 def summing_up_prompt(settings: str, briefing: Briefing, steps: Sequence[Step], window: int) -> Prompt:
@@ -114,10 +114,10 @@ def label_in(reply: Reply, *labels: str) -> str:
 
 
 def with_result(change: Change) -> str:
-    return f"{_written(change.call)} -> {clip(as_text(change.result), 200)}"
+    return f"{as_written(change.call)} -> {clip(as_text(change.result), 200)}"
 
 
-def _written(call: Call) -> str:
+def as_written(call: Call) -> str:
     return clip(format_action(AgentAct(name=call.name, params=call.arguments)), 200)
 
 

@@ -49,6 +49,8 @@ class Wording:
     next_call: str = "The next step is {name}."
     changes_made: str = "(The changes that it really made: {changes})"
     no_changes: str = "(It changed nothing.)"
+    user_refused: str = "(The user did not confirm {0}, and said: {1})"
+    user_answered: str = "(The user was asked: {0} They said: {1})"
 
 
 ENGLISH = Wording()
@@ -92,6 +94,8 @@ CHINESE = Wording(
     next_call="下一步用 {name}。",
     changes_made="（它实际做的更改：{changes}）",
     no_changes="（它没有做任何更改。）",
+    user_refused="（用户没有确认 {0}，并且说：{1}）",
+    user_answered="（问了用户：{0} 用户说：{1}）",
 )
 
 

@@ -10,14 +10,15 @@ from zteam.commons.results import Usage, split_by_model
 from zteam.runtime.scope import AGENT
 
 FORMAT = "zteam-cassette"
-VERSION = 4  # see `legacy` for 2 and 3. 1 is the same as 2, without `agent` lines
+VERSION = 5  # 4 has no confirmations or waits. See `legacy` for 2 and 3. 1 is the same as 2, without `agent` lines
 MAX_LINE = 64 * 2**20
 
 AIDS = "aids"
 BUDGET = "budget"
 BUDGET_STOP = "budget_stop"
+DECISION = "decision"  # in stored runs only
 IMAGE = "image"
-NOT_CALLS = (AGENT, AIDS, BUDGET, BUDGET_STOP, IMAGE)
+NOT_CALLS = (AGENT, AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE)
 
 
 class Entry(BaseModel):
@@ -39,6 +40,8 @@ class Entry(BaseModel):
     status: int | None = None  # of an LLMError
     spent: tuple[str, str] | None = None  # the cap that was reached, and the address of its budget
     halted: tuple[str, str] | None = None  # a stop reason and its explanation
+    asked: dict[str, Any] | None = None  # the request to a person, as they were shown it
+    waits: tuple[str, str] | None = None  # the run stopped here for that request: its place, and its terms
     usage: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 0, 0)
     by_model: dict[str, tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]] = {}  # replies, and tokens in and out
     sources: list[tuple[str, str, str]] = []

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 from zteam.actions.inner import FinishAct
 from zteam.agents.aids import Aid, SentBack
 from zteam.agents.aids.answers import BlankAnswer
-from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues, ValuesFromNowhere
-from zteam.agents.aids.intent import QuestionsChangeNothing
+from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues
 from zteam.agents.aids.repeats import MadeOnce, RepeatIsMeant
 from zteam.agents.aids.stuck import MembersAnswers, if_allowed, summary_in
 from zteam.agents.base import BaseAgent
@@ -26,12 +25,12 @@ from zteam.commons.errors import LLMError
 from zteam.commons.results import COMPLETED, Usage
 from zteam.commons.steps import Step
 from zteam.commons.text import as_data, as_text
-from zteam.prompts.side_questions import AGAIN, QUESTION
-from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, IMAGE, Entry, as_stored, entry_key
+from zteam.prompts.side_questions import AGAIN
+from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, Entry, as_stored, entry_key
 from zteam.recording.growth import shared_prefix
 from zteam.runtime.effects import MODEL, RULE, TOOL, effect
+from zteam.runtime.logbook import HUMAN
 from zteam.runtime.members import end_with, report
-from zteam.runtime.people import HUMAN
 from zteam.runtime.scope import AGENT, Scope
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ _MOST_CALLS_BETWEEN_STEPS = 8
 
 
 def is_old(entry: Entry) -> bool:
-    return entry.v < 4 and entry.kind not in (AIDS, BUDGET, BUDGET_STOP, IMAGE)
+    return entry.v < 4 and entry.kind not in (AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE)
 
 
 def stands_for(recorded: Entry, asked: Entry, scope: Scope) -> bool:
@@ -116,15 +115,12 @@ class AsRecorded(Aid):
         """
         self._is_live = True
         settled: tuple[type[Aid], ...] = ()
-        if self._verdicts and QUESTION not in "".join(self._verdicts):
-            settled += (QuestionsChangeNothing,)
         if self._has_just_asked and AGAIN in self._verdicts[-1]:
             settled += (MadeOnce,)
         if getattr(proposal.action, "needs_approval", False) is True and not getattr(
             proposal.action, "approve_if", None
         ):
-            settled += (SeenValues, ValuesFromNowhere, RepeatIsMeant)
-            settled += (QuestionsChangeNothing,) * (not self._verdicts)
+            settled += (SeenValues, RepeatIsMeant)
         return [each for each in self._live if not isinstance(each, settled)]
 
     def after_call(self, step: Step, turn: AgentTurn) -> str:

@@ -1,6 +1,5 @@
 """Turning an effect into an entry, and an entry back into the effect's outcome."""
 
-import builtins
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
@@ -10,16 +9,18 @@ from zteam.actions.toolset import TOOLSET
 from zteam.commons import errors
 from zteam.commons.chat import Prompt
 from zteam.commons.images import Image, Shown, images_in
-from zteam.commons.keys import innermost, remember_environment_keys, scrub, without_secrets
+from zteam.commons.keys import scrub
 from zteam.commons.replay_keys import replay_key_of
+from zteam.commons.requests import Request
 from zteam.commons.results import Message, Source
+from zteam.commons.stored_errors import error_as_data, error_from_data
 from zteam.commons.text import as_data, as_text, clip
 from zteam.recording.format import IMAGE, VERSION, Entry, as_stored, to_line
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
 from zteam.runtime.ledger import Line, lines_in, settle
 from zteam.runtime.scope import AGENT, Scope
-from zteam.runtime.signals import BudgetSpent, Halted
+from zteam.runtime.signals import BudgetSpent, Halted, Waiting
 
 _LONGEST_TASK = 2000
 
@@ -71,7 +72,7 @@ def capture(
             keep(Entry(at=image.digest, kind=IMAGE, result=image.url))
         outcome |= {"images": [each.digest for each in images], "sources": list(map(astuple, scope.sources))}
         outcome["lines"] = as_stored([each.to_data() for each in lines_in(scope)]) if scope.lines else []
-        outcome["could_change"] = scope.could_change
+        outcome |= {"could_change": scope.could_change, "asked": scope.asked and as_stored(scope.asked.to_data())}
         worded = isinstance(request, Prompt) and not isinstance(request.replay_key, str)
         sent = as_stored({"text": _transcript(request)}) if worded else {}
         timing = {"started": round(started - epoch, 3), "seconds": round(time.monotonic() - started, 3)}
@@ -88,16 +89,15 @@ def capture(
     except Halted as halted:
         finish(halted=(halted.stop_reason, halted.why))
         raise
+    except Waiting as signal:
+        scope.asked = signal.request
+        finish(waits=(signal.at, signal.terms))
+        raise
     except errors.CassetteError:
         raise
     except Exception as error:
-        remember_environment_keys()
-        error = innermost(error)
-        base = next(each for each in type(error).__mro__ if each.__module__ in ("builtins", errors.__name__))
-        finish(
-            error=(type(error).__name__, without_secrets(str(error)), base.__name__),
-            status=error.status if isinstance(error, errors.LLMError) else None,
-        )
+        described, status = error_as_data(error)
+        finish(error=described, status=status)
         raise
     finish(images_in(given), result=result)
     return Shown(result, given.images) if isinstance(given, Shown) else result
@@ -113,27 +113,15 @@ def replay(scope: Scope, entry: Entry, recording: Recording) -> Any:
     scope.sources += [Source(*each) for each in entry.sources]
     scope.could_change = entry.could_change
     for each in entry.lines:
-        settle(scope, Line.from_data(each, scope))
+        settle(scope, Line.from_data(each, scope.context))
     if entry.spent:
         raise BudgetSpent(*entry.spent)
     if entry.halted:
         raise Halted(*entry.halted)
+    if entry.waits and entry.asked:
+        raise Waiting(Request.from_data(entry.asked), *entry.waits)
     if entry.error:
-        error = _stand_in(entry.error[0], str(entry.error[1]), entry.error[2])
-        if isinstance(error, errors.LLMError):
-            error.status = entry.status
-        raise error
+        raise error_from_data(entry.error, entry.status)
     if entry.images and entry.kind != MODEL:
         return Shown(entry.result, [Image.from_url(each.result) for each in recording.images_of(entry)])
     return entry.result
-
-
-def _stand_in(name: str, message: str, base_name: str) -> Exception:
-    """An exception that reads the same. A cassette is data, so it never chooses what to import."""
-    known = getattr(errors, base_name, None) or getattr(builtins, base_name, None)
-    base = known if isinstance(known, type) and issubclass(known, Exception) else Exception
-    if issubclass(base, errors.ZteamError) and name == base_name:
-        return base(message)
-    members = {"__init__": Exception.__init__, "__str__": lambda _: message}
-    stand_in: type[Exception] = type(name.replace("\0", ""), (Exception if base is ExceptionGroup else base,), members)
-    return stand_in(message)

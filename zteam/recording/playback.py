@@ -3,18 +3,23 @@
 from functools import cached_property
 from typing import Any
 
+from zteam.agents.aids import AIDS as TODAYS_AIDS
 from zteam.agents.aids import make_aids
+from zteam.commons.chat import Call
 from zteam.commons.results import Message
+from zteam.commons.text import as_data
 from zteam.recording import legacy
-from zteam.recording.format import AIDS, Entry, entry_key
+from zteam.recording.format import AIDS, Entry, as_stored, entry_key
 from zteam.recording.reader import Recording
+from zteam.recording.retired import RETIRED
+from zteam.runtime.effects import TOOL
 from zteam.runtime.interceptor import Interceptor, Past
+from zteam.runtime.logbook import HUMAN
+from zteam.runtime.people import CONFIRM
 from zteam.runtime.scope import AGENT, Scope
 
 
 class Playback(Interceptor):
-    can_go_live = True
-
     def __init__(self, recording: Recording) -> None:
         super().__init__()
         self.recording = recording
@@ -30,10 +35,23 @@ class Playback(Interceptor):
     def kind_ahead(self, scope: Scope) -> str | None:
         return entry.kind if (entry := self.stored(scope, scope.next_address)) else None
 
+    def confirms_ahead(self, scope: Scope, call: Call | None) -> bool | None:
+        if not (entry := self.stored(scope, scope.next_address)):
+            return None
+        if (entry.kind, entry.name) == (HUMAN, CONFIRM):
+            return True
+        if not (call and self.can_go_live):
+            return False
+        # Only a call that will be replayed may go unconfirmed because its recording did.
+        is_replayed = (entry.kind, entry.name, entry.request) == (TOOL, call.name, as_stored(as_data(call.arguments)))
+        return False if is_replayed else None
+
     def aids_for(self, scope: Scope, chosen: list[str]) -> list[Any]:
         entry = self.stored(scope, entry_key(AIDS, scope.address)) or Entry(at=scope.address, kind=AIDS, result=chosen)
         self.note(scope, entry)
-        aids = make_aids(list(map(str, entry.result)) if isinstance(entry.result, list) else chosen)
+        aids = make_aids(
+            list(map(str, entry.result)) if isinstance(entry.result, list) else chosen, TODAYS_AIDS | RETIRED
+        )
         return [legacy.AsRecorded(self, aids)] if scope.address in self._old_places else aids
 
     def past_of(self, scope: Scope) -> Past | None:

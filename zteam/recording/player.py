@@ -9,6 +9,7 @@ from typing import Any
 from zteam.actions.toolset import TOOLSET
 from zteam.commons.errors import CassetteError
 from zteam.commons.keys import describe_error
+from zteam.commons.requests import WAITING
 from zteam.commons.results import Message
 from zteam.recording import legacy
 from zteam.recording.format import BUDGET, BUDGET_STOP, IMAGE, NOT_CALLS, Entry, entry_key, root_of
@@ -19,7 +20,7 @@ from zteam.recording.reader import Recording
 from zteam.recording.writer import Writer
 from zteam.runtime.effects import MODEL, RULE, SESSION, TOOL
 from zteam.runtime.scope import Scope
-from zteam.runtime.signals import BudgetSpent, Halted
+from zteam.runtime.signals import BudgetSpent, Halted, Waiting
 
 # Endings that a stalled server or a broken tool brings about, unlike the caps that a test sets on purpose.
 _BREAKDOWNS = ("budget_seconds", "repeated_call", "no_action", "empty_answer", "no_terminal", "member_failed")
@@ -91,6 +92,8 @@ class Player(Playback):
     def broke_off(self, scope: Scope, task: str, error: BaseException) -> None:
         if isinstance(error, BudgetSpent | Halted):
             reason, why = error.stop_reason, error.why
+        elif isinstance(error, Waiting):
+            reason, why = WAITING, "it waits for the user's answer"
         else:
             reason, why = "unfinished", describe_error(error) if isinstance(error, Exception) else "it was interrupted"
         if self.writer:

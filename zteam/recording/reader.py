@@ -49,7 +49,9 @@ class Recording:
                 raise self._damaged(number, f"it follows {entry.after}, which is missing")
             if entry.kind == IMAGE and not str(entry.result).startswith("data:image/"):
                 raise self._damaged(number, "it is not an image")
-            if entry.kind == "model" and not (entry.error or entry.spent or entry.halted or _has_text(entry.result)):
+            if entry.kind == "model" and not (
+                entry.error or entry.spent or entry.halted or entry.waits or _has_text(entry.result)
+            ):
                 raise self._damaged(number, "the model's reply is missing")
             self.entries[entry.key] = entry
 

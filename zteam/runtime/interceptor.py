@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from zteam.commons.chat import Call
 from zteam.commons.errors import CassetteError
 from zteam.commons.results import Message
 from zteam.runtime.ledger import Line
@@ -25,6 +26,7 @@ class Interceptor:
     """Sees each effect, and may stand in for it. This one lets everything through."""
 
     salt = ""  # of idempotency keys, when they must outlive the process
+    can_go_live = True
 
     def __init__(self) -> None:
         self.roots: Counter[str] = Counter()
@@ -51,6 +53,17 @@ class Interceptor:
         """Whether what a user's rule decides at `address` is stored, and not worked out again."""
         return False
 
+    def decided(self, scope: Scope, key: str, work: Callable[[], Any]) -> Any:
+        """What the user's code decides, as JSON data. It is no effect, and only a run that may resume stores it."""
+        return work()
+
+    def confirms_ahead(self, scope: Scope, call: Call | None) -> bool | None:
+        """Whether the user was asked to confirm the call that comes next in `scope`, or `None` if that is not stored.
+
+        Without a `call`, it is one that a program's own `forward` is about to get.
+        """
+        return None
+
     def kind_ahead(self, scope: Scope) -> str | None:
         """The kind of the stored effect that comes next in `scope`, if there is one."""
         return None
@@ -61,6 +74,10 @@ class Interceptor:
 
     def past_of(self, scope: Scope) -> Past | None:
         return None
+
+    def was_cut_short(self, scope: Scope, line: Line) -> bool:
+        """Whether an earlier attempt at the run started this change, at `scope`, and never heard how it went."""
+        return False
 
     def changed(self, scope: Scope, line: Line) -> None:
         """This line of the ledger is new, or has a new status."""

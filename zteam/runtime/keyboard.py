@@ -13,17 +13,21 @@ _POLL_SECONDS = 0.1
 _PIPE_SECONDS = 2  # answers may be piped in, but a service's idle input must not hang the run
 
 
+def has_terminal() -> bool:
+    """Whether someone may be at the keyboard. A notebook has its own `input`."""
+    try:
+        return _is_input_replaced() or sys.stdin.isatty()
+    except (ValueError, AttributeError):  # it is closed, or there is none
+        return False
+
+
 def read_line(question: str) -> str | None:
     """`None` when there is nobody to answer."""
     screen = sys.stderr if getattr(sys.stdout, "name", None) == os.devnull else sys.stdout  # steps may be silenced
     question = printable(question, screen)
     try:
         # Notebooks replace `input`, and Windows cannot wait on a console.
-        if (
-            getattr(builtins.input, "__module__", "") != "builtins"
-            or os.name != "posix"
-            or sys.stdin is not sys.__stdin__
-        ):
+        if _is_input_replaced() or os.name != "posix" or sys.stdin is not sys.__stdin__:
             return builtins.input(question).strip()
         print(question, end="", file=screen, flush=True)
         line = _next_line()
@@ -32,6 +36,10 @@ def read_line(question: str) -> str | None:
         return line.strip() if line else None
     except (EOFError, OSError, RuntimeError, ValueError, AttributeError):  # it has ended, is captured, or is closed
         return None
+
+
+def _is_input_replaced() -> bool:
+    return getattr(builtins.input, "__module__", "") != "builtins"
 
 
 def _next_line() -> str:

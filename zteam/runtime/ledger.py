@@ -4,6 +4,7 @@ A line is in the ledger from the moment that its tool starts. Once the tool has 
 hands it up, so that what an agent decides from `scope.lines` never depends on how threads were scheduled.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from zteam.commons.changes import Change, account_of
 from zteam.runtime.scope import Scope
 
 REQUEST = "request"  # the intent of a user who wants something changed
+CUT_SHORT = "It was started, and no result came back."
 
 
 @dataclass(eq=False)
@@ -21,6 +23,7 @@ class Line:
     context: Any = None  # the same call for another user is another change
     is_earlier: bool = False  # made by another try of the same request, so this run must not repeat or report it
     is_posted: bool = False
+    undo: Callable[[Change, Any], Any] | None = None
 
     @property
     def maker(self) -> str:
@@ -31,8 +34,8 @@ class Line:
         return self.change.to_data() | {"at": self.at, "declared": self.is_declared}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any], scope: Scope) -> Self:
-        return cls(Change.from_data(data), data["at"], data["declared"], scope.context)
+    def from_data(cls, data: dict[str, Any], context: Any) -> Self:
+        return cls(Change.from_data(data), data["at"], data["declared"], context)
 
 
 def post(scope: Scope, line: Line) -> None:
@@ -77,10 +80,10 @@ def changes_in(scope: Scope) -> list[Change]:
     return [each.change for each in lines_in(scope) if each.is_declared]
 
 
-def account_in(scope: Scope, task: str) -> str:
+def account_in(scope: Scope, is_over: bool = True) -> str:
     """zteam's lines for the person, who also hears if they may have asked for a change and got none."""
-    changes = changes_in(scope)
+    changes, task = changes_in(scope), scope.task.instruction if scope.task else ""
     acted = [each.is_declared for each in (*scope.lines, *lines_in(scope)) if each.change.may_have_acted]
-    was_wanted = bool(changes) or not {REQUEST, ""}.isdisjoint(scope.intents.values())
+    was_wanted = is_over and (bool(changes) or not {REQUEST, ""}.isdisjoint(scope.intents.values()))
     ending = "" if any(acted) or not was_wanted else "none seen" if acted or scope.ran_own_code else "nothing"
     return account_of(changes, task, ending) if changes or ending else ""

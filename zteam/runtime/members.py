@@ -1,27 +1,32 @@
 """Giving a task to a member, and reading how it went."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 from zteam.commons.briefing import briefing_of, pairs
 from zteam.commons.context import plain_values
 from zteam.commons.errors import CassetteError, ConfigError, ZteamError, attach_changes
 from zteam.commons.events import AgentFinished, AgentStarted
+from zteam.commons.history import request_message
 from zteam.commons.images import as_images
 from zteam.commons.keys import error_for_a_model
-from zteam.commons.replay_keys import PromptText
-from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result
+from zteam.commons.results import COMPLETED, TASK_SOURCE, Budget, Message, Result, with_undoing
 from zteam.commons.tasks import TaskPackage, add_input, input_of
-from zteam.commons.text import Typed, as_text, clip
+from zteam.commons.text import Typed, as_text
 from zteam.runtime.awaiting import settled
+from zteam.runtime.effects import decided
 from zteam.runtime.interceptor import new_scope
-from zteam.runtime.ledger import account_in, changes_in, release_claims
+from zteam.runtime.ledger import account_in, changes_in, lines_in, release_claims
+from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import AGENT, Scope, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 from zteam.runtime.tracing import traced
+from zteam.runtime.undoing import Undoing
+from zteam.runtime.waits import WaitNotice, Work, answer_in_its_session, help_for, next_turn, open_request
 
 MAX_DEPTH = 16
 
@@ -36,23 +41,6 @@ class Member(Protocol):
     def role(self) -> str: ...
 
     def __call__(self, task: TaskPackage, /) -> Any: ...
-
-
-class StopNotice(PromptText):
-    """What an agent returns in place of an answer. `said` is whatever it had to say by then."""
-
-    stop_reason: str
-    said: str
-    error: Exception | None = None
-    summary = ""  # what a stuck agent made of its results. Its checks have passed that
-
-    def __new__(cls, name: str, stop_reason: str, why: str, said: str = "", text: str = "") -> Self:
-        text = text or f"{name} did not finish the task: {why}."
-        if said and " Its last words were: " not in why:  # a team passes on its member's
-            text += f" Its last words were: {clip(said, 1000)}"
-        notice = super().__new__(cls, text, {"stopped": stop_reason})
-        notice.stop_reason, notice.said = stop_reason, said
-        return notice
 
 
 def description_of(member: Member) -> str:
@@ -106,10 +94,22 @@ def member_scope(member: Member, task: TaskPackage, by_content: bool = False) ->
     scope.member, scope.task = member, task
     if given.context is not None:
         scope.context = given.context
+    if given.confirm is not None:
+        scope.confirm = given.confirm
+    scope.is_at_terminal = not scope.parent and _is_at_terminal(
+        has_a_user=given.context is not None or bool(given.session)
+    )
     for outer in scope.lineage()[1:]:  # a member may hand its own task's text on
         if outer.task and outer.task.instruction is task.instruction and not input_of(task).briefing:
             add_input(task, briefing=input_of(outer.task).briefing)
     return scope
+
+
+def _is_at_terminal(has_a_user: bool) -> bool:
+    """Whether a script starts this run. A web application does so on a thread or an event loop, for someone else."""
+    asyncio = sys.modules.get("asyncio")
+    is_on_a_loop = asyncio and asyncio._get_running_loop()  # noqa: SLF001
+    return threading.current_thread() is threading.main_thread() and not (is_on_a_loop and has_a_user)
 
 
 def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: Scope | None = None) -> Result:
@@ -119,23 +119,36 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
     if budget:
         scope.limit(budget)
     task.completion, task.answer = "active", ""
-    given, session = task.history, input_of(task).session
+    given, shown = task.history, None if scope.parent else open_request(task.history)
+    if shown and shown.stored:
+        return shown.stored(member, task)
+    if shown:
+        answer_in_its_session(task)
+    session = input_of(task).session
     try:
-        returned = _attend(scope, task, partial(session.take_turn, member) if session else member)
+        returned = _attend(
+            scope, task, partial(session.take_turn, member) if session else member, keeps_turn=bool(session)
+        )
         last = scope.messages.pop()
-        messages = [*task.history, Message(TASK_SOURCE, task.instruction), *scope.messages]
+        messages = [*(scope.opening or [*task.history, Message(TASK_SOURCE, task.instruction)]), *scope.messages]
     finally:
-        if session:
-            task.history = given
+        task.history = given
+    return _result_of(scope, returned, last, messages)
+
+
+def _result_of(scope: Scope, returned: Any, last: Message, messages: list[Message]) -> Result:
+    metadata, waits = scope.metadata, returned if isinstance(returned, WaitNotice) else None
     said = last.content if last.completed else _notice(returned, scope).said
-    if not last.completed and (summary := _notice(returned, scope).summary):
-        scope.metadata["summary"] = summary
-    if said and not scope.speaks_through_members:
+    if waits:
+        messages.append(request_message(waits.shown))
+        metadata["help"] = help_for(waits.request)
+    elif said and not scope.speaks_through_members:
         messages.append(replace(last, content=said))
-    metadata = scope.metadata
+    if not last.completed and (summary := _notice(returned, scope).summary):
+        metadata["summary"] = summary
     if failed := [each.source for each in scope.messages if not each.completed and each.stop_reason != "passed"]:
         metadata.setdefault("failed", failed)
-    return Result(
+    result = Result(
         answer=last.content if last.completed else None,
         completed=last.completed,
         stop_reason=last.stop_reason,
@@ -145,8 +158,11 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
         output=last.content.output if isinstance(last.content, Typed) else None,
         sources=list(dict.fromkeys(scope.sources)),
         changes=changes_in(scope),
-        account=account_in(scope, task.instruction),
+        account=account_in(scope, is_over=not waits),
+        request=waits.request if waits else None,
     )
+    made = [each for each in lines_in(scope) if each.is_declared and each.change.may_have_acted]
+    return with_undoing(result, Undoing(scope, made)) if made else result
 
 
 def consult(member: Member, task: TaskPackage, written: Any = None) -> Message:
@@ -162,15 +178,35 @@ def consult(member: Member, task: TaskPackage, written: Any = None) -> Message:
         task.images = next((each.task.images for each in caller.lineage() if each.task), ())
     scope = member_scope(member, task)
     scope.request = written
-    _attend(scope, task, member, forgiving=True)
+    is_ours = getattr(member, "_acts_only_through_tools", False)
+    _attend(scope, task, member if is_ours else partial(_once, member), forgiving=True)
     return scope.messages[-1]
 
 
-def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], forgiving: bool = False) -> Any:
+def _once(member: Member, task: TaskPackage) -> Any:
+    """Call a member that is the user's own code. If it asked no agent or model, a run that goes on skips it."""
+    scope, answered = this_scope(), []
+
+    def work() -> str | None:
+        answered.append(returned := settled(member(task)))
+        message = message_of(returned, task, scope)
+        return message.content if message.completed and not scope.has_children else None
+
+    said = decided(f"{member.name} {task.instruction}", work, skips_effects=False)
+    return answered[0] if answered else member(task) if said is None else said
+
+
+def _attend(scope: Scope, task: TaskPackage, work: Work, forgiving: bool = False, keeps_turn: bool = False) -> Any:
     """Run `work` in the member's scope, whose messages then end with the member's own."""
 
+    def to_its_end(task: TaskPackage) -> Any:
+        return settled(work(task))
+
     def answer() -> Any:
-        returned = _work(scope, task, work, forgiving)
+        is_outermost = not (scope.logbook or keeps_turn)  # a session finds the wait by itself
+        returned = _work(
+            scope, task, partial(next_turn, scope, work=to_its_end) if is_outermost else to_its_end, forgiving
+        )
         scope.ran_own_code |= not getattr(scope.member, "_acts_only_through_tools", False)
         if scope.run.claims:
             release_claims(scope)
@@ -187,7 +223,7 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
             if scope.interceptor:
                 scope.interceptor.ended(scope, briefing_of(task).task, scope.messages[-1])
         except BaseException as error:
-            attach_changes(error, changes_in(scope), account_in(scope, task.instruction))
+            attach_changes(error, changes_in(scope), account_in(scope))
             if scope.interceptor:
                 scope.interceptor.broke_off(scope, briefing_of(task).task, error)
             raise
@@ -196,13 +232,15 @@ def _attend(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any],
     return returned
 
 
-def _work(scope: Scope, task: TaskPackage, work: Callable[[TaskPackage], Any], forgiving: bool) -> Any:
+def _work(scope: Scope, task: TaskPackage, work: Work, forgiving: bool) -> Any:
     try:
         scope.run.check()
         if scope.depth >= MAX_DEPTH:
             raise ZteamError(f"agents are nested more than {MAX_DEPTH} deep")
-        returned = settled(work(task))
+        returned = work(task)
         scope.run.check()
+        if scope.logbook and scope.logbook.is_open:
+            scope.logbook.go_on_unwinding(scope)
     except BudgetSpent as spent:
         if spent.holder != scope.address:
             raise

@@ -11,8 +11,9 @@ from contextvars import ContextVar, Token
 from typing import TYPE_CHECKING, Any, Self
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.events import Event
+from zteam.commons.events import AgentFinished, AgentStarted, Event
 from zteam.commons.replay_keys import replay_key_of
+from zteam.commons.requests import Confirm, Request
 from zteam.commons.results import COMPLETED, Budget, Message, Source, Usage
 from zteam.commons.steps import Step
 from zteam.commons.tasks import TaskPackage
@@ -22,6 +23,8 @@ from zteam.runtime.signals import BudgetSpent
 if TYPE_CHECKING:
     from zteam.runtime.interceptor import Interceptor
     from zteam.runtime.ledger import Line
+    from zteam.runtime.logbook import Logbook
+    from zteam.runtime.people import Heard
 
 AGENT = "agent"
 BRANCH = "branch"
@@ -39,6 +42,7 @@ class Scope:
     # Of an agent's scope. `notice` is the `StopNotice` that stands in for its answer.
     member: Any = None
     task: TaskPackage | None = None
+    opening: list[Message] | None = None  # of a run that has waited: its history, task, requests and answers
     stop_reason = COMPLETED
     notice: Any = None
     speaks_through_members = False
@@ -51,9 +55,12 @@ class Scope:
     error: BaseException | None = None
     streamed = False
     served_by: tuple[str | None, str] | None = None  # a model's name, and its kind of server
+    asked: Request | None = None  # of a person
+    is_change = False
     # While a user's hook or model has the prompt.
     exchange: Any = None
     salt = ""  # of idempotency keys, on the root
+    is_at_terminal = False  # on the root: whoever sits at the terminal is the run's user
 
     def __init__(self, run: Run, parent: "Scope | None", address: str, kind: str, name: str) -> None:
         self.run = run
@@ -65,11 +72,14 @@ class Scope:
         self.agent: str = name if kind == AGENT else parent.agent if parent else ""
         self.depth: int = (parent.depth if parent else -1) + (kind == AGENT)
         self.context: Any = parent.context if parent else None
+        self.confirm: Confirm = parent.confirm if parent else True
+        self.logbook: Logbook | None = parent.logbook if parent else None
         self.usage = _NOTHING
         self.messages: list[Message] = []
         self.steps: list[Step] = []
         self.lines: list[Line] = []  # of the run's ledger
         self.findings: list[Any] = []  # what tools returned, and what people and programs said
+        self.heard: list[Heard] = []  # what the user was asked, and answered
         self.intents: dict[str, str] = {}  # by message, what a model took the user to want
         self.sources: list[Source] = []
         self.metadata: dict[str, Any] = {}
@@ -80,7 +90,8 @@ class Scope:
         # Something before this point was performed anew, so what was recorded after it no longer applies.
         self.diverged: bool = parent.diverged if parent else False
         self.thread: int | None = None
-        self._children = 0
+        self.children = 0
+        self.decisions = 0
         self.step = 0
         self._foreign_children: Counter[str] | None = None
 
@@ -95,12 +106,16 @@ class Scope:
 
     @property
     def next_address(self) -> str:
-        return f"{self.address}/{self._children + 1}"
+        return f"{self.address}/{self.children + 1}"
+
+    @property
+    def has_children(self) -> bool:
+        return bool(self.children or self._foreign_children)
 
     def child(self, kind: str, name: str = "", identity: Any = None, by_content: bool = False) -> "Scope":
         if self.thread == threading.get_ident() and not by_content:
             address = self.next_address
-            self._children += 1
+            self.children += 1
         else:  # a user's threads or tasks share this scope, and arrive in any order
             with _naming:
                 if self._foreign_children is None:
@@ -121,13 +136,19 @@ class Scope:
             self.parent.messages += self.messages
             self.parent.lines += self.lines
             self.parent.findings += self.findings
+            self.parent.heard += self.heard
             self.parent.could_change |= self.could_change
             self.parent.ran_own_code |= self.ran_own_code
             self.parent.intents |= self.intents
             self.parent.sources += self.sources
 
+    @property
+    def is_catching_up(self) -> bool:
+        """Whether a run that had waited is going through what it did before, which nobody need be shown again."""
+        return bool(self.logbook and self.logbook.is_catching_up)
+
     def emit(self, event: type[Event], *fields: Any) -> None:
-        if self.run.listeners:
+        if self.run.listeners and (event in (AgentStarted, AgentFinished) or not self.is_catching_up):
             happened = event(self.agent, max(self.depth, 0), self.address, *fields)
             for listen in self.run.listeners:
                 listen(happened)

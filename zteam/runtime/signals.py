@@ -1,5 +1,7 @@
 """Endings that pass through tools and members. They are not `Exception`s, so `except Exception` lets them by."""
 
+from zteam.commons.requests import Request
+
 
 class Cancelled(BaseException):
     """The run was cancelled."""
@@ -25,8 +27,19 @@ class Halted(BaseException):
         self.why = why
 
 
+class Waiting(BaseException):
+    """The user's next message must answer. The run unwinds, and is replayed to this point when that comes.
+
+    `at` is the place of the request in the run, and `terms` are what must be the same there for the answer to hold.
+    """
+
+    def __init__(self, request: Request, at: str, terms: str) -> None:
+        super().__init__(request.kind)
+        self.request, self.at, self.terms = request, at, terms
+
+
 class Parked(BaseException):
-    """A person must answer. A durable run unwinds, and is replayed to this point once they have."""
+    """As `Waiting`, for a durable run whose database has the request, and will have the answer."""
 
 
 class Displaced(BaseException):

@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.runtime.members import Member
 from zteam.server.chatting import Chat
@@ -43,10 +44,12 @@ def create_app(
     approver_key: str | None = None,
     steps: bool | None = None,
     origins: Collection[str] = (),
+    confirm: Confirm = True,
 ) -> Starlette:
     """An ASGI app. `approved` names the actions that may run although they need approval.
 
     Clients are sent the `steps`, tool results included, unless there is a `context` and so more than one user.
+    A change waits for the user's next message, unless `confirm` is False.
     """
     names = {approved} if isinstance(approved, str) else set(approved)
     pages = [origins] if isinstance(origins, str) else list(origins)
@@ -64,6 +67,7 @@ def create_app(
         approver_key,
         context is None if steps is None else steps,
         pages,
+        confirm,
     )
     service.check()
     parking = Parking(service)

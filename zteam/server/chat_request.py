@@ -7,12 +7,13 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.history import IMAGE_NOTE, with_account_apart
+from zteam.commons.history import IMAGE_NOTE, request_message, with_account_apart
 from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage
 from zteam.server import gate
 from zteam.server.refusals import Refusal, parsed
+from zteam.server.waits import split_reference
 
 MAX_TEXT_BYTES, MAX_BODY_BYTES = 2**20, 64 * 2**20
 _IMAGE_DATA = re.compile(rb";base64,[\w+/=\\]*")
@@ -64,6 +65,12 @@ class ChatRequest(BaseModel):
     stream_options: _StreamOptions | None = None
     n: Literal[1] | None = None
 
+    @property
+    def has_seen(self) -> str | None:
+        """The reference in the last reply that the client sent back: "" if that has none, `None` if it sent none."""
+        replies = (each for each in reversed(self.messages) if each.role == "assistant" and each.text.strip())
+        return next((split_reference(each.text)[1] for each in replies), None)
+
     def task_for(self, name: str) -> TaskPackage:
         *earlier, last = self.messages
         if last.role != "user" or not (last.text.strip() or last.image_urls):
@@ -75,7 +82,7 @@ class ChatRequest(BaseModel):
             for each, text in zip(earlier, texts, strict=True)
             if text.strip()
         ]
-        history = [part for each in history for part in (with_account_apart(each) if each.source == name else [each])]
+        history = [part for each in history for part in (_as_replied(each) if each.source == name else [each])]
         try:
             images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine
         except ConfigError as error:
@@ -83,6 +90,11 @@ class ChatRequest(BaseModel):
         return TaskPackage(
             instruction=last.text if last.text.strip() else "(An image, with no text.)", history=history, images=images
         )
+
+
+def _as_replied(message: Message) -> list[Message]:
+    text, reference = split_reference(message.content)
+    return [request_message(text)] if reference else with_account_apart(message)
 
 
 async def read_request(request: Request, limit: int | None) -> ChatRequest:

@@ -7,16 +7,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
 from zteam.commons.errors import account_for, changes_of
 from zteam.commons.results import Result
-from zteam.commons.tasks import TaskPackage, task_with
+from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
 from zteam.commons.text import is_chinese
 from zteam.runtime.bridges import run_on_thread
 from zteam.runtime.members import Member
-from zteam.runtime.people import instead_of_the_terminal
+from zteam.runtime.people import at_desk
+from zteam.runtime.waits import open_request
 from zteam.server.chat_request import ChatRequest, read_request
 from zteam.server.client_tasks import clerk_for, is_client_task
 from zteam.server.completion import Completion, json_response, server_event
@@ -24,7 +26,10 @@ from zteam.server.parking import Parking
 from zteam.server.refusals import Refusal, failed, unanswered
 from zteam.server.service import Service
 from zteam.server.tries import Fingerprint, Tries
+from zteam.server.waits import Waits, request_content
 from zteam.server.watching import Tell, watched
+from zteam.sessions import Session
+from zteam.sessions.waiting import mark_shown
 
 _KEEP_ALIVE_SECONDS = 15  # a small model can be silent for longer than a proxy waits
 _WAITING = {
@@ -36,6 +41,7 @@ _WAITING = {
 class Chat:
     def __init__(self, service: Service, parking: Parking) -> None:
         self._service, self._parking, self._tries = service, parking, Tries()
+        self._waits = Waits()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         service, request = self._service, Request(scope, receive)
@@ -62,7 +68,12 @@ class Chat:
 
         completion = Completion(service.member.name, service.steps)
         mark = self._tries.admit(await Fingerprint.of(request, task), service.take_slot)
-        run = partial(self._run, member, task, mark, completion, tell if chat.stream and service.steps else None)
+        # A retry that names no request may be that of a yes which has been taken, and whose reply was lost.
+        add_input(
+            task, confirm=service.confirm, has_seen="" if chat.has_seen is None and mark.is_retry else chat.has_seen
+        )
+        watcher = tell if chat.stream and service.steps else None
+        run = partial(self._run, member, task, mark, completion, watcher, len(await request.body()))
 
         async def answer() -> None:
             await json_response(completion.whole(await run()))(scope, receive, send)
@@ -70,11 +81,11 @@ class Chat:
         try:
             await _while_connected(_stream(chat, completion, run, lines, send) if chat.stream else answer(), receive)
         finally:
-            if "status" not in completion.run:  # a stored run goes on without its client, and keeps the slot
+            if not completion.is_stored:  # a stored run goes on without its client, and keeps the slot
                 service.free_slot()
 
     async def _run(
-        self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell
+        self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell, size: int
     ) -> Result:
         """A result that has an answer for the client, or else a `Refusal`. Either way they hear of any change."""
         try:
@@ -87,6 +98,8 @@ class Chat:
             refusal.about_run = completion.run | ({"status": "failed"} if "run" in completion.run else {})
             raise refusal from None
         completion.tell_of(result.changes, result.account)
+        if result.request and open_request(result.messages):
+            return await self._asking(result, task, completion, size)
         if completion.run.get("status") == "waiting":
             return replace(result, answer=_WAITING[is_chinese(task.instruction)])
         if result.answer is None:
@@ -96,20 +109,31 @@ class Chat:
             raise refusal
         return result
 
+    async def _asking(self, result: Result, task: TaskPackage, completion: Completion, size: int) -> Result:
+        """The result with its request as the reply, once the next message will find the wait."""
+        shown, given = open_request(result.messages), input_of(task)
+        assert shown is not None
+        assert result.request
+        if completion.is_stored and isinstance(given.session, Session):
+            await run_in_threadpool(mark_shown, given.session, shown.id)
+        elif shown.wait and not completion.is_stored:
+            self._waits.hold(shown.wait, size, has_a_user=given.context is not None)
+        completion.run |= {"status": "waiting", "request": result.request.to_data()}
+        return replace(result, answer=request_content(result, None if given.session else completion.run.get("run")))
+
     async def _result(
         self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell
     ) -> Result:
-        service = self._service
+        service, given = self._service, input_of(task)
+        answers = "" if given.session else given.has_seen or ""
         if service.runs and member is service.member:
-            completion.run["status"] = "running"
-            result = await asyncio.wrap_future(self._parking.begin(task, mark, completion.run, watcher))
+            completion.run["status"], completion.is_stored = "running", True
+            result = await asyncio.wrap_future(self._parking.begin(task, mark, completion.run, watcher, answers))
             stopped = result.stop_reason if result.stop_reason in ("waiting", "cancelled") else "stopped"
             completion.run["status"] = "completed" if result.completed else stopped
             return result
-        with (
-            watched(watcher),
-            instead_of_the_terminal(lambda _, name: "yes" if name and name in service.approved else None),
-        ):
+        with watched(watcher), at_desk(service.desk):
+            self._waits.attach(task, answers)
             return await self._tries.once(mark, task.instruction, partial(run_on_thread, member, task, service.budget))
 
 

@@ -16,7 +16,8 @@ class Completion:
     def __init__(self, model: str, shows_results: bool) -> None:
         self._shows_results = shows_results
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
-        self.run: dict[str, Any] = {}  # its changes, and its id and status if it is stored
+        self.run: dict[str, Any] = {}  # its changes and any request, and its id and status if it is stored
+        self.is_stored = False
 
     def tell_of(self, changes: Sequence[Change], account: str) -> None:
         if changes or account:
@@ -54,6 +55,8 @@ def changes_as_data(changes: Sequence[Change], with_results: bool) -> list[dict[
 
 def content_of(result: Result) -> str:
     """The answer and zteam's lines. A typed answer stays JSON."""
+    if result.request and result.request.is_for_the_user:
+        return result.answer or ""
     return with_account(result.answer or "", result.account if result.output is None else "")
 
 

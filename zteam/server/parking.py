@@ -26,6 +26,7 @@ from zteam.server.completion import changes_as_data, json_response
 from zteam.server.refusals import Refusal, failed, log, parsed
 from zteam.server.service import Service
 from zteam.server.tries import REMEMBERED_SECONDS, Fingerprint
+from zteam.server.waits import request_content
 from zteam.server.watching import Tell, watched
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ _PAGE = 100
 _LONGEST_APPROVAL = 2**16
 
 
-class _Approval(BaseModel):
+class _Approval(BaseModel, extra="forbid"):  # or {"approve": false} beside an answer would pass unnoticed
     question: StrictInt  # so that a yes cannot land on a later question than the one that was read
     answer: str
 
@@ -62,11 +63,19 @@ class Parking:
         self._patrol = self._loop = None
         self._wake.set()
 
-    def begin(self, task: TaskPackage, mark: Fingerprint, about: dict[str, Any], watcher: Tell) -> Future[Result]:
-        """Store the run and do it, or join the one that an earlier try began. Its id is put in `about`."""
+    def begin(
+        self, task: TaskPackage, mark: Fingerprint, about: dict[str, Any], watcher: Tell, answers: str
+    ) -> Future[Result]:
+        """Store the run and do it, or join the one that an earlier try began. Its id is put in `about`.
+
+        `answers` is the id of the run whose request the client has seen, where no session says what is open.
+        """
 
         def work() -> Result:
             id = mark.is_retry and self._runs.latest_like(mark.digest, REMEMBERED_SECONDS)
+            if answers and not id:
+                with watched(None):
+                    id = self._runs.add_answer(answers, task, self._service.budget)
             if not id:
                 self._runs.add(id := mark.new_run_id(), task, self._service.budget)
             about["run"] = id
@@ -94,10 +103,13 @@ class Parking:
         service.admit(request)
         context = await service.context_of(request)
         run = await self._named_in(request)
-        session = await service.session_of(request, context) if context is None else None
-        if not await _stored(self._runs.is_owned_by, run.id, context, session):
+        session = await service.session_of(request, context)
+        if not await _stored(self._runs.is_owned_by, run.id, context, session if context is None else None):
             raise _no_such_run()
-        return json_response(_for_its_user(run, service.steps))
+        shown = _for_its_user(run, service.steps)
+        if run.result and run.result.request:  # it may have come to that after an approval, with no client listening
+            shown["request"] = request_content(run.result, None if session else run.id)
+        return json_response(shown)
 
     async def approve(self, request: Request) -> Response:
         self._admit_approver(request)
@@ -139,7 +151,7 @@ class Parking:
     def _go_on(self, id: str, watcher: Tell) -> Result:
         callers_loop.set(self._loop)
         with watched(watcher):
-            return self._runs.go_on(id, self._service.approved)
+            return self._runs.go_on(id, self._service.confirm, self._service.desk)
 
     def _keep_looking(self) -> None:
         complaint = ""

@@ -14,10 +14,12 @@ from starlette.requests import Request
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_environment_keys, remember_key
+from zteam.commons.requests import Confirm, check_confirm
 from zteam.commons.results import Budget
 from zteam.runtime.members import Member, check_member
 from zteam.server import gate
 from zteam.server.refusals import Refusal, failed
+from zteam.server.waits import ServerDesk
 
 if TYPE_CHECKING:
     from zteam.durable import Runs
@@ -40,11 +42,13 @@ class Service:
     approver_key: str | None
     steps: bool
     origins: list[str]
+    confirm: Confirm = True
     _running: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def check(self) -> None:
         check_member(self.member)
+        check_confirm(self.confirm)
         if not (self.api_key or self.context or self.loopback_only):
             raise ConfigError("A server that others can reach needs an api_key, or a context that tells who asks.")
         if self.max_runs < 1 or (self.max_body is not None and self.max_body < 1):
@@ -58,6 +62,10 @@ class Service:
         remember_key(self.api_key)
         remember_key(self.approver_key)
         remember_environment_keys()
+
+    @property
+    def desk(self) -> ServerDesk:
+        return ServerDesk(self.approved, self.steps)
 
     def admit(self, request: Request, needs_key: bool = True) -> None:
         has_key = gate.has_key(request, self.api_key)

@@ -66,7 +66,7 @@ class _Try:
 
 
 class Tries:
-    """For runs that are not stored: those that are going on, and the latest that may have changed something."""
+    """For runs that are not stored: those that are going on, and the latest that have acted or asked."""
 
     def __init__(self) -> None:
         self._latest: dict[str, _Try] = {}
@@ -104,6 +104,6 @@ class Tries:
             with listening(now.listen):
                 return (result := await run())
         finally:
-            if not now.has_acted and self._latest.get(mark.digest) is now:
+            if not (now.has_acted or (result and result.request)) and self._latest.get(mark.digest) is now:
                 del self._latest[mark.digest]
             now.ended.set_result(result)

@@ -1,5 +1,6 @@
 """`Session`: a conversation in a database."""
 
+import uuid
 from typing import Any
 
 from zteam.commons import history
@@ -41,7 +42,7 @@ class Session:
         return [cls(id, where) for id in store.list_sessions(where)]
 
     def messages(self) -> list[Message]:
-        """Each turn's task and answer."""
+        """Each turn's task, and its answer or its request to the user."""
 
         def read() -> list[Any]:
             return [messages_of(each) for each in store.read_turns(self.db, self.id).values() if not each.is_running]
@@ -52,6 +53,16 @@ class Session:
     def delete(self) -> bool:
         """Delete it, and return whether it had any turn."""
         return store.delete_session(self.db, self.id)
+
+    def add_note(self, note: Message) -> None:
+        """Tell later turns of something that happened between turns, such as an undo."""
+        row = store.Row(messages=[history.to_data(note)])
+        effect(
+            SESSION,
+            {"id": scrub(self.id)},
+            lambda: store.add_turn(self.db, self.id, uuid.uuid4().hex, row),
+            name="note",
+        )
 
     def take_turn(self, member: Member, task: TaskPackage) -> Any:
         """Have the member do the task as the next turn. Programs pass `session=` to `run`, which calls this."""

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 from zteam.commons.errors import DurableError
 from zteam.commons.extras import needs_extra
 from zteam.commons.keys import remember_environment_keys, scrubbed_json, without_secrets
+from zteam.commons.requests import LAPSE_SECONDS
 
-VERSION = 2  # a row of 1 is only the messages
+VERSION = 3  # 2 has no waits, and a row of 1 is only the messages
 LEASE_SECONDS = 15  # a running turn whose row is older has lost its process
 
+_WAITS = "\x01"  # in place of a session's id, which is printable, on each row that holds a waiting run
 _LOCK = 0x7A7465616E
 _BUSY_SECONDS = 60
 _TABLES = (
@@ -60,10 +62,34 @@ def list_sessions(db: Path | str) -> list[str]:
     query = (
         "SELECT session FROM zteam_turns WHERE substr(messages, 1, 40) NOT LIKE ? GROUP BY session ORDER BY max(number)"
     )
-    return [id for (id,) in _rows(db, query, '{%"messages": []%')]
+    return [id for (id,) in _rows(db, query, '{%"messages": []%') if id != _WAITS]
+
+
+def read_wait(db: Path | str, session: str) -> Any:
+    """The session's one waiting run, as data, or `None`."""
+    rows = _rows(db, "SELECT messages FROM zteam_turns WHERE key = ?", _WAITS + session)
+    return json.loads(rows[0][0]) if rows else None
+
+
+def drop_wait(db: Path | str, session: str) -> bool:
+    """Whether it was there. Of two who try, only one is told so."""
+    return bool(_rows(db, "DELETE FROM zteam_turns WHERE key = ? RETURNING number", _WAITS + session))
+
+
+def put_wait(db: Path | str, session: str, data: Any) -> None:
+    """Keep it in place of any other of this session. All that have lapsed, in any session, go now."""
+    lapsed = "DELETE FROM zteam_turns WHERE session = ? AND created < ? RETURNING number"
+    _rows(db, lapsed, _WAITS, time.time() - LAPSE_SECONDS)
+    _add(db, _WAITS, _WAITS + session, _as_text(data))
+
+
+def replace_wait(db: Path | str, session: str, old: Any, new: Any) -> None:
+    statement = "UPDATE zteam_turns SET messages = ? WHERE key = ? AND messages = ? RETURNING number"
+    _rows(db, statement, _as_text(new), _WAITS + session, _as_text(old))
 
 
 def delete_session(db: Path | str, session: str) -> bool:
+    drop_wait(db, session)
     return bool(_rows(db, "DELETE FROM zteam_turns WHERE session = ? RETURNING number", session))
 
 
@@ -73,11 +99,15 @@ def drop_turn(db: Path | str, key: str) -> None:
 
 def update_turn(db: Path | str, key: str, row: Row) -> None:
     statement = "UPDATE zteam_turns SET version = ?, created = ?, messages = ? WHERE key = ? RETURNING number"
-    _rows(db, statement, VERSION, time.time(), _as_text(row), key)
+    _rows(db, statement, VERSION, time.time(), _as_text(row._asdict()), key)
 
 
 def add_turn(db: Path | str, session: str, key: str, row: Row, must_replace: bool = False) -> None:
     """Add it last, in place of any with this key. With `must_replace`, a session that was deleted stays so."""
+    _add(db, session, key, _as_text(row._asdict()), must_replace)
+
+
+def _add(db: Path | str, session: str, key: str, text: str, must_replace: bool = False) -> None:
     with _transaction(db) as execute:
         if not isinstance(db, Path):  # so that numbers become visible in their order
             execute("SELECT pg_advisory_xact_lock(?)", _LOCK)
@@ -87,7 +117,7 @@ def add_turn(db: Path | str, session: str, key: str, row: Row, must_replace: boo
                 execute(statement.format(serial=serial))
         if execute("DELETE FROM zteam_turns WHERE key = ? RETURNING number", key).fetchall() or not must_replace:
             columns = "(session, key, version, created, messages) VALUES (?, ?, ?, ?, ?)"
-            execute(f"INSERT INTO zteam_turns {columns}", session, key, VERSION, time.time(), _as_text(row))
+            execute(f"INSERT INTO zteam_turns {columns}", session, key, VERSION, time.time(), text)
 
 
 def _as_row(version: int, written: float, text: str) -> Row:
@@ -97,9 +127,9 @@ def _as_row(version: int, written: float, text: str) -> Row:
     return row._replace(is_running=row.is_running and written > time.time() - LEASE_SECONDS)
 
 
-def _as_text(row: Row) -> str:
+def _as_text(data: Any) -> str:
     remember_environment_keys()
-    return scrubbed_json(row._asdict()).encode(errors="backslashreplace").decode()
+    return scrubbed_json(data).encode(errors="backslashreplace").decode()
 
 
 def _rows(db: Path | str, statement: str, *values: Any) -> list[Any]:

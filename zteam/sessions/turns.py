@@ -13,10 +13,11 @@ from zteam.commons import history
 from zteam.commons.errors import DurableError
 from zteam.commons.events import AgentFinished, Event
 from zteam.commons.history import IMAGE_NOTE, PastCall, Worked
+from zteam.commons.identities import digest
 from zteam.commons.keys import scrub
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.steps import Step
-from zteam.commons.tasks import TaskPackage, input_of
+from zteam.commons.tasks import RunInput, TaskPackage, afresh, input_of
 from zteam.commons.text import as_data, as_text, clip, estimate_tokens
 from zteam.llm.model import window_of
 from zteam.runtime.awaiting import settled
@@ -26,9 +27,11 @@ from zteam.runtime.ledger import Line, lines_in
 from zteam.runtime.members import Member, everyone_in, message_of
 from zteam.runtime.scope import this_scope
 from zteam.runtime.signals import Displaced, Parked
+from zteam.runtime.waits import Wait, WaitNotice, until_it_waits
 from zteam.sessions import store
-from zteam.sessions.owners import check_owner, digest, owner_of
+from zteam.sessions.owners import check_owner, owner_of
 from zteam.sessions.store import Row
+from zteam.sessions.waiting import Paused, take_paused
 
 if TYPE_CHECKING:
     from zteam.sessions.session import Session
@@ -52,6 +55,8 @@ class TurnTaker:
         self._has_row = False  # a replay of a cassette has none, and writes nothing
         self._row = Row(owner=owner_of(session.user, self._scope.context), task=digest(task.instruction))
         self._steps: dict[int, list[Step]] = {}  # by the id of an agent's message
+        self._paused: Paused | None = None  # the run that this turn goes on with
+        self._given = task.history  # beside the session's own turns
         self._lock, self._ended = threading.Lock(), threading.Event()
 
     def take(self) -> Any:
@@ -62,13 +67,12 @@ class TurnTaker:
             if self._is_durable and not self._has_row:
                 self._resume(had_row=isinstance(found, dict))
             found = found if isinstance(found, dict) else {"turns": found, "twin": []}  # in format 1
-            task.history = [*task.history, *(history.from_data(each) for turn in found["turns"] for each in turn)]
-            scope.lines += [replace(Line.from_data(each, scope), is_earlier=True) for each in found["twin"]]
-            self._row = self._row._replace(twin=found["twin"])
-            returned = settled(self._member(task))
-            answer = message_of(returned, task, scope)
+            returned = self._work(found)
+            answer, notice = message_of(returned, task, scope), returned if isinstance(returned, WaitNotice) else None
             scope.budget_holders = ()  # an answer that was in time is kept
-            effect(SESSION, request, lambda: self._end(answer), name="end")
+            effect(SESSION, request, lambda: self._end(answer, notice), name="end")
+            if notice:  # only the session may go on with it
+                notice.shown.wait, notice.shown.session = None, self._session
         except BaseException as error:  # the next turn must not make a change again for not knowing of it
             if (self._has_row or self._is_durable) and not isinstance(error, Displaced):
                 with suppress(DurableError):
@@ -83,8 +87,24 @@ class TurnTaker:
                     store.update_turn(self._session.db, self._key, self._row._replace(is_running=False))
         return returned
 
+    def _work(self, found: dict[str, Any]) -> Any:
+        """Do the task after the turns that were `found`, or go on with the run that it answers."""
+        scope, task, wait = self._scope, self._task, None
+        if "paused" in found:
+            self._paused = Paused(**found["paused"])
+            wait = Wait.from_data(self._paused.wait, scope.context)
+            self._given = wait.task.history
+        earlier = [history.from_data(each) for turn in found["turns"] for each in turn]
+        (wait.task if wait else task).history = [*self._given, *earlier]
+        self._row = self._row._replace(twin=self._paused.twin if self._paused else found["twin"])
+        scope.lines += [replace(Line.from_data(each, scope.context), is_earlier=True) for each in self._row.twin]
+        if scope.logbook:  # it is part of another run, which does any waiting
+            return settled(self._member(task))
+        answer = task.instruction if found.get("answers") else None
+        return until_it_waits(scope, task, lambda task: settled(self._member(task)), wait, answer)
+
     def _begin(self) -> dict[str, Any]:
-        """The earlier turns, once they have ended, and the calls of any that was this same request."""
+        """The earlier turns, once they have ended; the calls of any that was this same request; and any waiting run."""
         db, id, scope = self._session.db, self._session.id, this_scope()
         ahead = store.running_before(db, id, self._key)
         store.add_turn(db, id, self._key, self._row._replace(is_running=True))
@@ -100,12 +120,17 @@ class TurnTaker:
         if owners := [each.owner for each in rows.values() if each.owner and each.messages]:
             check_owner(id, owners[-1], self._row.owner, is_named=bool(self._session.user))
         twins = [rows[key] for key, row in ahead.items() if row.task == self._row.task and key in rows]
-        turns = [messages_of(each) for each in rows.values() if each.messages]
+        paused = None if self._scope.logbook else take_paused(self._session, self._member.name, self._row.owner)
+        turns = [messages_of(row) for key, row in rows.items() if row.messages and not (paused and key in paused.rows)]
         if scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
             room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
             sizes = accumulate((estimate_tokens(as_text(each)) for each in reversed(turns)), initial=0)
             turns = turns[-sum(size < room for size in sizes) :]
-        return {"turns": turns, "twin": [line for each in twins for line in (*each.twin, *each.lines)]}
+        found = {"turns": turns, "twin": [line for each in twins for line in (*each.twin, *each.lines)]}
+        if not paused:
+            return found
+        answers = paused.is_answered_by(self._task.instruction, input_of(self._task).has_seen, came_early=bool(ahead))
+        return found | {"paused": paused._asdict(), "answers": answers}
 
     def _resume(self, had_row: bool) -> None:
         """Take up the row of a durable run's earlier attempt."""
@@ -131,24 +156,49 @@ class TurnTaker:
                 self._row = self._row_with(self._unfinished("error"))._replace(is_running=True)
                 store.update_turn(self._session.db, self._key, self._row)
 
-    def _end(self, answer: Message) -> None:
+    def _end(self, answer: Message, notice: WaitNotice | None = None) -> None:
         with self._lock:
-            row = self._row_with(answer)
+            row = self._row_with(history.request_message(notice.request.text) if notice else answer)
+            if notice and notice.shown.wait:  # before the turn ends, since the next one starts then
+                self._pause(notice.shown.wait)
             if row.messages or self._is_durable:  # a retry must be able to tell that nobody deleted the session
                 store.add_turn(self._session.db, self._session.id, self._key, row, must_replace=self._has_row)
             else:
                 store.drop_turn(self._session.db, self._key)
             self._row = row
 
+    def _pause(self, wait: Wait) -> None:
+        if not store.read_turn(self._session.db, self._key):  # the session has been deleted
+            return
+        task, before = afresh(wait.task, RunInput()), self._paused
+        task.history = self._given
+        paused = Paused(
+            wait=replace(wait, task=task).to_data(),
+            owner=self._row.owner,
+            rows=[*(before.rows if before else ()), self._key],
+            told=list(map(self._key_of, lines_in(self._scope))),
+            twin=self._row.twin,
+            said=self._row.task,
+            is_shown=not self._is_durable,
+        )
+        store.put_wait(self._session.db, self._session.id, paused._asdict())
+
+    def _key_of(self, line: Line) -> str:
+        return f"{line.at.removeprefix(self._scope.address)} {line.change.status}"
+
     def _row_with(self, answer: Message) -> Row:
         scope, task = self._scope, self._task
         lines = {each["at"]: each for each in self._row.lines}  # a resumed run may not have come to them yet
-        lines |= {each.at: each.to_data() | {"result": _kept(each.change.result)} for each in lines_in(scope)}
-        if not (answer.completed or lines or self._row.twin or answer.stop_reason == "waiting"):
+        told = set(self._paused.told if self._paused else ())
+        new = (each for each in lines_in(scope) if self._key_of(each) not in told)
+        lines |= {each.at: each.to_data() | {"result": _kept(each.change.result)} for each in new}
+        if not (answer.completed or lines or self._row.twin or self._paused or answer.stop_reason == "waiting"):
             return self._row._replace(is_running=False, messages=(), lines=())
         spoken = [each for each in scope.messages if each.completed and scope.speaks_through_members]
         said = [_with_calls(each, self._steps.get(id(each), ())) for each in spoken]
-        if not (said and said[-1].content == answer.content):
+        if history.is_request(answer):  # the turn that ends the run will have all its calls
+            said = [answer]
+        elif not (said and said[-1].content == answer.content):
             said.append(_with_calls(answer, scope.steps))
         asked = Message(TASK_SOURCE, task.instruction + f"\n{IMAGE_NOTE}" * len(task.images))
         return self._row._replace(

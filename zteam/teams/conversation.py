@@ -12,12 +12,13 @@ from zteam.agents.code_runner import CodeReport, CodeRunner, code_did_not_work, 
 from zteam.agents.human import Human
 from zteam.commons.briefing import BLANK, Briefing
 from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.requests import approves
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.clock import seconds_since
 from zteam.runtime.interceptor import Past
-from zteam.runtime.members import Member, StopNotice, check_member, consult, report
-from zteam.runtime.people import is_yes
+from zteam.runtime.members import Member, check_member, consult, report
+from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import this_scope
 from zteam.teams.until import Condition, Ending, Progress
 
@@ -175,7 +176,7 @@ class Conversation:
     def _is_approval(self, reply: Message, phrases: Sequence[str] = ()) -> bool:
         """A person's verdict on the work, which is not the work."""
         from_person = any(isinstance(each, Human) and each.name == reply.source for each in self.members)
-        return from_person and (is_yes(reply.content) or any(phrase in reply.content for phrase in phrases))
+        return from_person and (approves(reply.content) or any(phrase in reply.content for phrase in phrases))
 
     def _own_words(self, reply: Message) -> Message:
         """Without code, or a program's output, which a nested team may have passed on."""

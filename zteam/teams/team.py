@@ -18,7 +18,8 @@ from zteam.commons.results import COMPLETED, Message
 from zteam.commons.tasks import TaskPackage
 from zteam.commons.text import as_text
 from zteam.logging.base import BaseAgentLogger
-from zteam.runtime.members import Member, StopNotice, check_member, description_of, end_with
+from zteam.runtime.members import Member, check_member, description_of, end_with
+from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import this_scope
 from zteam.teams import modes
 from zteam.teams.conversation import Conversation, Over

@@ -10,12 +10,15 @@ from zteam.commons.text import as_text
 from zteam.recording.format import Entry
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import CODE
+from zteam.runtime.logbook import HUMAN
 
 Pictures = dict[str, str]  # each one's data: URL, by its digest
 
 
 def describe_call(entry: Entry) -> dict[str, Any]:
     result = entry.result
+    if entry.kind == HUMAN and entry.asked:
+        return _describe_request(entry, entry.asked)
     if entry.kind == CODE and isinstance(result, dict):
         blocks = (each.get("code", "") for each in entry.request.get("blocks", ()) if isinstance(each, dict))
         shown = {"code": "\n\n".join(map(as_text, blocks)), "files": _in_lines(result.get("files") or "")}
@@ -27,6 +30,14 @@ def describe_call(entry: Entry) -> dict[str, Any]:
         "result": "" if result is None else _in_lines(result),
         "sources": sources,
     }
+
+
+def _describe_request(entry: Entry, asked: dict[str, Any]) -> dict[str, Any]:
+    """Who was asked what, and their answer. The rows after it show what then ran."""
+    who = "an approver" if asked.get("kind") == "approval" else "the user"
+    silence = "The run stopped here, to wait for it." if entry.waits else "Nobody was there."
+    said = silence if entry.result is None else as_text(entry.result) or "(nothing)"
+    return {"name": f"Asked {who}", "request": as_text(asked.get("text", "")), "said": said}
 
 
 def reply_from(entry: Entry) -> str:

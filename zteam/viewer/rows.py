@@ -5,7 +5,7 @@ from typing import Any
 
 from zteam.commons.errors import CassetteError
 from zteam.commons.text import as_text
-from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, IMAGE, Entry
+from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, Entry
 from zteam.recording.growth import shared_prefix
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
@@ -32,7 +32,7 @@ def rows_of(recording: Recording, pictures: Pictures) -> list[Row]:
     for entry in recording.entries.values():
         if entry.at.count("/") > _DEEPEST:
             raise CassetteError(f"{recording.path} is damaged: its calls are nested more than {_DEEPEST} deep.")
-        if entry.kind not in (AIDS, BUDGET, IMAGE):
+        if entry.kind not in (AIDS, BUDGET, DECISION, IMAGE):
             node = top
             for part in entry.at.split("/"):
                 node = node.children.setdefault(part, _Node())

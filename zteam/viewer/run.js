@@ -1,6 +1,7 @@
 // One run: how it ended, what each agent cost, and the tree of its calls.
 const FIELDS = {
   problem: "Problem", handover: "Change of model", task: "Task", answer: "Answer", arguments: "Arguments", code: "Code",
+  request: "What they were shown", said: "Their answer",
   result: "Result", files: "Files made", sources: "Sources", action: "Parsed action", calls: "Native calls",
   observation: "Observation, as the model was told it", reply: "Raw reply", reasoning: "Reasoning",
   sent_back: "First reply, and why it was sent back", prompt: "Prompt",
@@ -56,7 +57,7 @@ class Run {
     for (const row of this.rows.filter((each) => each.agent && each.start !== undefined)) {
       const own = agents.get(row.agent) ?? agents.set(row.agent, { steps: 0, tokens: 0, model: 0, other: 0 }).get(row.agent);
       if (row.step) Object.assign(own, { steps: own.steps + 1, tokens: own.tokens + tokensOf(row) });
-      if (row.step || !row.children.length) own[row.step ? "model" : "other"] += row.end - row.start;
+      if (row.step || !(row.children.length || row.request)) own[row.step ? "model" : "other"] += row.end - row.start;
     }
     const ranked = [...agents].sort(([, a], [, b]) => b.tokens - a.tokens || b.model - a.model);
     const lines = ranked.map(([name, own]) => [name, count(own.steps), count(own.tokens), duration(own.model), duration(own.other)]);
@@ -130,7 +131,7 @@ function addUp(rows) {
 
 function gist(row) {
   if (row.step) return row.problem || row.action || row.reply;
-  const [given, outcome] = [row.task || row.arguments || row.code, row.problem || row.answer || row.result];
+  const [given, outcome] = [row.task || row.arguments || row.code || row.request, row.problem || row.answer || row.result || row.said];
   return [given?.slice(0, outcome ? 70 : 300), outcome].filter(Boolean).join(" → ");
 }
 

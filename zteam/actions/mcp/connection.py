@@ -160,9 +160,7 @@ async def _list_tools(client: Client) -> list[dict[str, Any]]:
 
 
 def _declared(hints: types.ToolAnnotations | None) -> dict[str, bool]:
-    if hints and hints.read_only_hint is not None:
-        return {"changes": not hints.read_only_hint}
-    return {"changes": True} if hints and hints.destructive_hint is not None else {}
+    return {"changes": not (hints and hints.read_only_hint)}
 
 
 def _as_result(parts: Sequence[Any], structured: Any = None) -> Any:

@@ -20,7 +20,11 @@ _LONGEST_INSTRUCTIONS = 4000
 
 
 class MCPServer(Toolset):
-    """Put it in an agent's `actions`. `server` is a URL, or a command as a list. It connects when first needed."""
+    """Put it in an agent's `actions`. `server` is a URL, or a command as a list. It connects when first needed.
+
+    Each tool counts as a change, unless the server says that it only reads or `read_only` names it. With
+    `confirm=False`, those changes run unattended.
+    """
 
     def __init__(
         self,
@@ -29,6 +33,8 @@ class MCPServer(Toolset):
         only: Collection[str] | None = None,
         prefix: str = "",
         approve: bool | Callable[[str], Any] | Collection[str] = False,
+        read_only: Collection[str] = (),
+        confirm: bool = True,
         env: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float = 60,
@@ -36,7 +42,10 @@ class MCPServer(Toolset):
     ) -> None:
         if not server or (isinstance(server, str) and not server.lower().startswith(("http://", "https://"))):
             raise ConfigError('An MCP server is a URL, or a command as a list, such as ["uvx", "mcp-server-time"].')
+        if not (isinstance(confirm, bool) and isinstance(read_only, Collection)):
+            raise ConfigError("An MCP server's confirm is True or False, and read_only is a list of its tools' names.")
         super().__init__(f"{prefix}mcp", "")
+        self.confirm, self._read_only = confirm, {read_only} if isinstance(read_only, str) else set(read_only)
         self._gated = (
             {approve} if isinstance(approve, str) else set(approve) if isinstance(approve, Collection) else None
         )
@@ -90,9 +99,10 @@ class MCPServer(Toolset):
         connection = self._connected()
         offered = [each["name"] for each in connection.tools]
         # A misspelt name would leave a tool ungated.
+        declared = [*(self._gated or ()), *self._read_only]
         named = [
             *(self._only or ()),
-            *(each if each in offered else each.removeprefix(self._prefix) for each in self._gated or ()),
+            *(each if each in offered else each.removeprefix(self._prefix) for each in declared),
         ]
         if missing := [name for name in named if name not in offered]:
             raise ConfigError(f"The MCP server has no tool {', '.join(missing)}. It has: {', '.join(offered)}.")
@@ -112,8 +122,10 @@ class MCPServer(Toolset):
 class _Tool(BaseAction):
     def __init__(self, server: MCPServer, listed: dict[str, Any]) -> None:
         super().__init__(server._prefix + listed["name"], " ".join(listed["description"].split()))
-        is_gated = server._gated is None or not server._gated.isdisjoint([self.action_name, listed["name"]])
-        self.needs_approval, self.changes = is_gated and server.needs_approval, listed.get("changes")
+        names = self.action_name, listed["name"]
+        is_gated = server._gated is None or not server._gated.isdisjoint(names)
+        self.needs_approval, self.confirm = is_gated and server.needs_approval, server.confirm
+        self.changes = listed.get("changes") if server._read_only.isdisjoint(names) else False
         self._server, self._name, self._reads = server, listed["name"], listed.get("reads")
         self._instructions = clip(listed.get("instructions", ""), _LONGEST_INSTRUCTIONS)
         parameters = share_signature(self, signature_from_schema(listed.get("takes") or listed["schema"])).parameters

@@ -1,8 +1,8 @@
 """Help for a model, and guards against its mistakes: one small class for each kind."""
 
 from zteam.agents.aids.answers import BlankAnswer, CopiedAnswer, LookFirst
-from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues, ValuesFromNowhere
-from zteam.agents.aids.intent import ChangeIsMade, QuestionsChangeNothing
+from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues
+from zteam.agents.aids.intent import ChangeIsMade
 from zteam.agents.aids.repeats import MadeOnce, RepeatIsMeant
 from zteam.agents.aids.seam import Aid, SentBack
 from zteam.agents.aids.stuck import MembersAnswers, RepeatWarning, SummingUp, UntriedReaders
@@ -20,8 +20,6 @@ AIDS: dict[str, type[Aid]] = {
     "ask-everyone": EveryoneIsAsked,
     "change-is-made": ChangeIsMade,
     "checks": Checks,
-    "questions-change-nothing": QuestionsChangeNothing,
-    "values-from-nowhere": ValuesFromNowhere,
     "repeat-is-meant": RepeatIsMeant,
     "made-once": MadeOnce,
     "repeat-warning": RepeatWarning,
@@ -40,5 +38,5 @@ def choose_aids(turn: AgentTurn) -> list[Aid]:
     return stored or make_aids(names)
 
 
-def make_aids(names: list[str]) -> list[Aid]:
-    return [AIDS[name]() for name in names if name in AIDS]
+def make_aids(names: list[str], kinds: dict[str, type[Aid]] = AIDS) -> list[Aid]:
+    return [kinds[name]() for name in names if name in kinds]

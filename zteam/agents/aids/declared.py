@@ -5,12 +5,12 @@ from typing import Any
 
 from zteam.actions.call import AGENT_CALL_ARG_KEY, Delegation
 from zteam.actions.inner import FinishAct
-from zteam.actions.parameters import signature_of
 from zteam.actions.seen import unseen
-from zteam.agents.aids.seam import Aid, SentBack
+from zteam.agents.aids.seam import Aid
 from zteam.agents.calls import Proposal
 from zteam.agents.turn import AgentTurn
 from zteam.commons.briefing import briefing_of
+from zteam.commons.chat import Call
 from zteam.commons.errors import ConfigError, Retry
 from zteam.commons.history import calls_of, changes_in
 from zteam.commons.replay_keys import replay_key_of
@@ -18,6 +18,7 @@ from zteam.commons.results import Message
 from zteam.commons.steps import Check
 from zteam.commons.text import as_text, clip
 from zteam.runtime.awaiting import settled
+from zteam.runtime.effects import decided
 from zteam.runtime.scope import Scope
 
 
@@ -40,17 +41,28 @@ class Checks(Aid):
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
         if not turn.checks:
             return
-        call, shown = proposal.call, turn.for_a_check()
+        call = proposal.call
         written = turn.attempt.taken, as_text([call.name, call.arguments])
         if written in self._passed_early and not proposal.is_early:
             return
-        for check in turn.checks:
-            verdict = settled(check(call, shown))
-            if verdict is False or isinstance(verdict, str | Retry):  # the call would run, though it was meant not to
-                name = getattr(check, "__name__", check)
-                raise ConfigError(f'The check {name} returned {verdict!r}. To refuse a call, raise Retry("why").')
+        objection = decided(as_text([proposal.name, proposal.written]), lambda: _objection_to(call, turn))
+        if objection is not None:
+            raise Retry(objection)
         if proposal.is_early:
             self._passed_early.add(written)
+
+
+def _objection_to(call: Call, turn: AgentTurn) -> str | None:
+    shown = turn.for_a_check()
+    for check in turn.checks:
+        try:
+            verdict = settled(check(call, shown))
+        except Retry as retry:
+            return str(retry)
+        if verdict is False or isinstance(verdict, str | Retry):  # the call would run, though it was meant not to
+            name = getattr(check, "__name__", check)
+            raise ConfigError(f'The check {name} returned {verdict!r}. To refuse a call, raise Retry("why").')
+    return None
 
 
 class EveryoneIsAsked(Aid):
@@ -79,48 +91,15 @@ class SeenValues(Aid):
     is_declared = True
 
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if proposal.must_be_seen and (missing := _made_up(proposal.must_be_seen, turn)):
+        if proposal.must_be_seen and (missing := made_up(proposal.must_be_seen, turn)):
             raise Retry(
                 turn.in_its_language(
-                    f"{_quoted(missing)} is not in the task or in any result. Do not guess: first use an action that "
+                    f"{quoted(missing)} is not in the task or in any result. Do not guess: first use an action that "
                     "shows the right value. If none does, say that you need it.",
-                    f"任务和之前的结果里都没有 {_quoted(missing)}。"
+                    f"任务和之前的结果里都没有 {quoted(missing)}。"
                     "不要猜，先用别的动作查到正确的值；查不到就说明你需要它。",
                 )
             )
-
-
-class ValuesFromNowhere(Aid):
-    """A change with a value that the model was never shown is sent back once, for up to two calls of each tool."""
-
-    def __init__(self) -> None:
-        self._doubted: list[tuple[str, str]] = []
-
-    def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if not proposal.changes:
-            return
-        parameters, name, so_far = signature_of(proposal.action).parameters, proposal.name, turn.for_a_check()
-        chosen = [
-            value
-            for key, value in proposal.written.items()
-            if key not in parameters
-            or not (value in ("", parameters[key].default) or _is_listed(parameters[key].shape))
-        ]
-        results = [replay_key_of(each.result) for each in so_far.steps if not each.error]
-        missing = _quoted(unseen(chosen, [turn.settings, so_far.task, _said_in(so_far.history), results]))
-        if missing and (name, missing) not in self._doubted and sum(name == each for each, _ in self._doubted) < 2:
-            self._doubted.append((name, missing))
-            raise SentBack(
-                f"{name} has not run yet. {missing} is not in the task or in any result. If it is a guess, first "
-                "look up the right value. If you are sure of it, make the same call again.",
-                f"{name} 还没有执行。任务和之前的结果里都没有 {missing}。"
-                "是猜的就先查出正确的值；确定的话就再调用一次。",
-            )
-
-
-def _is_listed(shape: dict[str, Any]) -> bool:
-    inner = [*shape.get("anyOf", ()), *filter(None, [shape.get("items")])]
-    return "enum" in shape or "const" in shape or any(map(_is_listed, inner))
 
 
 def findings_for(turn: AgentTurn) -> list[Any]:
@@ -136,14 +115,14 @@ def given_at(scope: Scope) -> list[Any]:
         return []
     briefing = briefing_of(scope.task)
     made = [change.result for each in briefing.earlier for change in changes_in(each) if change.status == "done"]
-    return [briefing.task, *briefing.notes, *_said_in(briefing.earlier), *made]
+    return [briefing.task, *briefing.notes, *said_in(briefing.earlier), *made]
 
 
-def _said_in(messages: Sequence[Message]) -> list[list[str]]:
+def said_in(messages: Sequence[Message]) -> list[list[str]]:
     return [[each.content, *(call.result for call in calls_of(each))] for each in messages]
 
 
-def _made_up(values: Sequence[Any], turn: AgentTurn) -> list[Any]:
+def made_up(values: Sequence[Any], turn: AgentTurn) -> list[Any]:
     def is_given(value: Any) -> bool:
         found = False
         for scope in turn.scope.lineage():  # a task counts, unless a model wrote the value in a call further out
@@ -153,5 +132,5 @@ def _made_up(values: Sequence[Any], turn: AgentTurn) -> list[Any]:
     return [each for each in unseen(values, findings_for(turn)) if not is_given(each)]
 
 
-def _quoted(values: Sequence[Any]) -> str:
+def quoted(values: Sequence[Any]) -> str:
     return ", ".join(f'"{clip(as_text(each), 80)}"' for each in values[:5])

@@ -16,22 +16,6 @@ from zteam.runtime.signals import BudgetSpent
 _LATEST_HEARD = 3
 
 
-class QuestionsChangeNothing(Aid):
-    """No change runs for a mere question. The user's words count too: a manager may have made an order of them."""
-
-    is_declared = True
-
-    def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if proposal.changes and any(
-            _intent_of(each, turn) == QUESTION for each in (turn.users_briefing, turn.briefing)
-        ):
-            raise SentBack(
-                f"{proposal.name} was not run: the task only asks for information, so change nothing. "
-                "Use an action that only reads, or answer.",
-                f"没有执行 {proposal.name}：任务只是询问，不要做任何更改。请用只读的动作，或者直接回答。",
-            )
-
-
 class ChangeIsMade(Aid):
     """If the user asked for a change and none was made, the answer is sent back once. After that, they are told."""
 
@@ -63,11 +47,13 @@ def is_left_undone(turn: AgentTurn) -> bool:
     lines = (*lines_before(scope), *lines_in(scope))
     has_acted = any(each.is_declared and each.change.may_have_acted for each in lines)
     scope.could_change = scope.could_change or has_acted or any(changers_in(turn.agent))
+    if any(each.calls and not each.is_yes for outer in scope.lineage() for each in outer.heard):
+        return False  # the user has refused a change, so nothing presses for another
     # A member's task is a model's to write, and may rightly be a mere look-up.
     if has_acted or not scope.could_change or any(each.request for each in scope.lineage()):
         return False
     try:
-        is_wanted = all(_intent_of(each, turn) == REQUEST for each in (turn.users_briefing, turn.briefing))
+        is_wanted = all(intent_of(each, turn) == REQUEST for each in (turn.users_briefing, turn.briefing))
         may_be_done = any(each.change.may_have_acted for each in lines) or any(
             each.ran_own_code for each in scope.lineage()
         )
@@ -79,11 +65,12 @@ def is_left_undone(turn: AgentTurn) -> bool:
         return False
 
 
-def _intent_of(briefing: Briefing, turn: AgentTurn) -> str:
+def intent_of(briefing: Briefing, turn: AgentTurn) -> str:
     """QUESTION, REQUEST, or "" if that cannot be told."""
     lineage = turn.scope.lineage()
     said = (each for scope in reversed(lineage) for each in scope.messages if not each.usage.model_calls)
     heard = [each.content for each in said if not isinstance(each.content, PromptText)]  # by people, since the task
+    heard += [each.answer for scope in reversed(lineage) for each in scope.heard if each.question]
     whole = "\n".join([briefing.task, *heard[-_LATEST_HEARD:]])
     message, key = clip_to_tokens(whole, turn.window // 2), f"{turn.attempt.tier} {whole}"
     intent = next((each.intents[key] for each in lineage if key in each.intents), None)

@@ -14,7 +14,7 @@ from zteam.commons.chat import Call
 from zteam.commons.steps import Step
 from zteam.commons.text import as_text, clip
 from zteam.prompts.side_questions import AGAIN, ONCE, label_in, repeat_prompt
-from zteam.runtime.effects import REPEAT, effect
+from zteam.runtime.effects import REPEAT, effect, kind_ahead
 from zteam.runtime.ledger import Line, is_for, lines_before
 
 
@@ -71,7 +71,7 @@ class MadeOnce(Aid):
     def _is_taken(self, proposal: Proposal, turn: AgentTurn) -> bool:
         """Claim the change, unless a parallel branch has. That is a race, so who lost it is recorded."""
         scope, claim = turn.scope, line_for(proposal, turn.scope, None, "unknown")
-        stored, run, call = scope.interceptor and scope.interceptor.kind_ahead(scope), scope.run, claim.change.call
+        stored, run, call = kind_ahead(scope), scope.run, claim.change.call
         with run.lock:
             made = (each for each in (*run.claims, *run.ledger) if each.is_declared and each.change.may_have_acted)
             rivals = (each for each in made if is_for(each, scope) and not claim.at.startswith(f"{each.maker}/"))

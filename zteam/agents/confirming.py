@@ -1,0 +1,175 @@
+"""Asking the user before a change runs. The changes of one reply are one request."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from zteam.actions.ask_user import AskUser
+from zteam.actions.inner import FinishAct
+from zteam.actions.parameters import BadArguments
+from zteam.agents.aids.declared import Checks, SeenValues
+from zteam.agents.approval import needs_approval
+from zteam.agents.calls import Proposal, propose
+from zteam.agents.previews import confirmation_text
+from zteam.agents.turn import AgentTurn
+from zteam.commons.chat import Call
+from zteam.commons.errors import Retry
+from zteam.commons.replay_keys import PromptText
+from zteam.commons.requests import confirms, is_plain_no
+from zteam.commons.steps import Outcome
+from zteam.runtime.effects import decided
+from zteam.runtime.ledger import lines_before
+from zteam.runtime.logbook import HUMAN
+from zteam.runtime.people import CONFIRM, Asking, Heard, ask_person
+
+_MOST_TIMES_ASKED = 2
+# What the model is told, in English and in Chinese.
+_REFUSED = (
+    "{name} was not run, because the user did not confirm it. They said: {answer}\n"
+    "Go by their words, and do not say that it was done.",
+    "用户没有确认，所以没有执行 {name}。用户说：{answer}\n请按用户的话办，不要说已经完成。",
+)
+_REFUSED_BEFORE = (
+    "{name} was not run: the user has already refused this very call. They said: {answer}\n"
+    "Do something else, or say that it was not done.",
+    "没有执行 {name}：用户已经拒绝过同样的调用。用户说：{answer}\n请换一种做法，或者说明没有做成。",
+)
+_COULD_ASK = " If you do not know what they mean, ask them with AskUser.", "不清楚用户的意思时，用 AskUser 问用户。"
+_NOBODY = ("{name} was not run: the user must confirm it, and cannot be asked from inside another change.",) * 2
+
+
+class Stopped(NamedTuple):
+    """Why a change does not run."""
+
+    told: str
+    outcome: Outcome = "refused"
+
+
+def is_confirmable(proposal: Proposal) -> bool:
+    return proposal.changes is True and getattr(proposal.action, "confirm", True) is not False
+
+
+def stopped_with_its_request(call: Call, turn: AgentTurn) -> Stopped | None:
+    """Why this call does not run, if it was shown beside an earlier one and they were refused together."""
+    stopped = turn.attempt.stopped
+    return stopped.pop(0)[1] if stopped and stopped[0][0] == call else None
+
+
+def seek_confirmation(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
+    """`None` when the change may run. If the user was asked, their checks have been run again since."""
+    confirmed, terms = turn.attempt.confirmed, _terms_of(proposal)
+    if terms not in confirmed:
+        if stopped := _refused_before(proposal, turn):
+            return stopped
+        if not _is_user_asked(proposal, turn):
+            return None
+        if stopped := _ask([proposal, *_other_changes(proposal, turn)], turn):
+            return stopped
+        Checks().before_call(replace(proposal, is_early=False), turn)  # the answer may have taken a day
+    proposal.has_a_yes = True
+    if not proposal.is_early:
+        confirmed.remove(terms)
+    return None
+
+
+def _is_user_asked(proposal: Proposal, turn: AgentTurn) -> bool:
+    """As it was, where the run is replayed; and else as the run's `confirm` says."""
+    scope = turn.scope
+    if logbook := scope.logbook:
+        if logbook.has_waited_at(scope.next_address):
+            return True
+        if ahead := logbook.ahead(scope):
+            return ahead == (HUMAN, CONFIRM)
+    call = None if proposal.is_early else Call(proposal.name, proposal.written)
+    was = scope.interceptor.confirms_ahead(scope, call) if scope.interceptor else None
+    return scope.confirm is not False if was is None else was
+
+
+def _ask(proposals: list[Proposal], turn: AgentTurn) -> Stopped | None:
+    calls, terms = [each.as_made for each in proposals], list(map(_terms_of, proposals))
+    about = [[each.name, each.written] for each in proposals]
+    answer = ask_person(
+        Asking("confirmation", about, lambda: confirmation_text(proposals, turn), calls, terms, CONFIRM)
+    )
+    if answer is None:
+        return _stop(proposals, _NOBODY, "", "refused", turn)
+    turn.scope.heard.append(Heard(answer, calls))
+    if confirms(answer):
+        turn.attempt.confirmed += terms
+        return None
+    turn.scope.findings.append(answer)
+    return _stop(proposals, _REFUSED, answer, "refused", turn)
+
+
+def _refused_before(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
+    """Spare the user a request that they have just refused. Unless that was a plain no, the model may insist once."""
+    refusals: list[Heard] = []
+    for each in (each for scope in reversed(turn.scope.lineage()) for each in scope.heard):
+        refusals = [] if each.question else [*refusals, each] if not each.is_yes else refusals
+    if not any(proposal.as_made in each.calls for each in refusals):
+        return None
+    proposals = [proposal, *_other_changes(proposal, turn)]
+    calls = [each.as_made for each in proposals]
+    if not (answers := [each.answer for each in refusals if each.calls == calls]):
+        return None
+    # A later refusal may well say to go back to this one.
+    is_final = len(answers) >= _MOST_TIMES_ASKED or (is_plain_no(answers[-1]) and refusals[-1].calls == calls)
+    if not is_final and calls in turn.attempt.doubted:
+        return None
+    turn.attempt.doubted.append(calls)
+    return _stop(proposals, _REFUSED_BEFORE, answers[-1], "sent_back", turn)
+
+
+def _stop(
+    proposals: list[Proposal], wordings: tuple[str, ...], answer: str, outcome: Outcome, turn: AgentTurn
+) -> Stopped:
+    """Stop them all. The reply's other calls are dropped, since the model wrote them expecting these to run."""
+    wording = turn.in_its_language(*wordings)
+    if answer and any(isinstance(each, AskUser) for each in turn.actions):
+        wording += turn.in_its_language(*_COULD_ASK)
+    first, *others = (
+        (
+            Call(each.name, each.written),
+            Stopped(PromptText(wording.format(name=each.name, answer=answer or "no"), answer), outcome),
+        )
+        for each in proposals
+    )
+    attempt, left = turn.attempt, [call for call, _ in others]
+    rest, attempt.stopped = list(attempt.queued), others
+    attempt.queued.clear()
+    for step in rest:
+        if left and step.call == left[0]:
+            attempt.queued.append(step)
+            left.pop(0)
+    return first[1]
+
+
+def _other_changes(first: Proposal, turn: AgentTurn) -> Iterator[Proposal]:
+    """The reply's later changes that would come to the user too. Any that is left out gets a request of its own."""
+    taken = [first.as_made, *(each.change.call for each in lines_before(turn.scope) if each.change.may_have_acted)]
+    for step in islice(turn.attempt.queued, max(turn.steps_left, 0)):
+        action = turn.action_for(step.call.name)
+        if isinstance(action, AskUser) or step.call.name == FinishAct.action_name:
+            return
+        with suppress(BadArguments, Retry):
+            if action and is_confirmable(each := propose(action, step.call.arguments)) and each.as_made not in taken:
+                SeenValues().before_call(each, turn)
+                Checks().before_call(each, turn)
+                if not needs_approval(each, decided):
+                    taken.append(each.as_made)
+                    yield each
+
+
+def _terms_of(proposal: Proposal) -> list[Any]:
+    """What a yes is given to: the call as written, and those values as validated. A default may differ each time."""
+    return [proposal.name, proposal.written, _written_part(proposal.as_made.arguments, proposal.written)]
+
+
+def _written_part(made: Any, written: Any) -> Any:
+    if isinstance(made, dict) and isinstance(written, dict):
+        return {key: _written_part(each, written[key]) for key, each in made.items() if key in written}
+    if isinstance(made, list) and isinstance(written, list) and len(made) == len(written):
+        return list(map(_written_part, made, written))
+    return made

@@ -1,0 +1,72 @@
+"""What a run asks of a person, and the few answers that count as a yes or a no."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from zteam.commons.chat import Call
+from zteam.commons.errors import ConfigError
+
+WAITING = "waiting"  # the stop reason of a run with an open request
+LAPSE_SECONDS = 24 * 3600
+
+_APPROVALS = ("y", "yes", "ok", "approve", "approved", "是", "好", "同意", "批准")
+_CONFIRMATIONS = (
+    *_APPROVALS,
+    *("yes please", "yeah", "yep", "okay", "sure", "confirm", "confirmed", "go ahead", "yes go ahead"),
+    *("是的", "好的", "对", "对的", "可以", "确认", "确定"),
+)
+_REFUSALS = ("", "n", "no", "no thanks", "不", "否", "不是", "不要", "不用", "不对")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an agent asks of a person, who is shown `text`.
+
+    The user answers a "confirmation" of the changes in `calls`, a "question" from `AskUser`, and a `Human`'s "turn".
+    An "approval" is for someone with authority.
+    """
+
+    kind: Literal["confirmation", "question", "turn", "approval"]
+    text: str
+    calls: list[Call] = field(default_factory=list)
+    agent: str = ""
+
+    @property
+    def is_for_the_user(self) -> bool:
+        return self.kind != "approval"
+
+    def to_data(self) -> dict[str, Any]:
+        return vars(self) | {"calls": [{"name": each.name, "arguments": each.arguments} for each in self.calls]}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        return cls(data["kind"], data["text"], [Call(**each) for each in data["calls"]], data["agent"])
+
+
+# False runs changes unattended. A function answers for the user. `None` leaves it to an outer run, and else asks.
+Confirm = bool | Callable[[Request], Any] | None
+
+
+def check_confirm(confirm: Any) -> None:
+    if not (isinstance(confirm, bool | None) or callable(confirm)):
+        raise ConfigError(f"confirm is False, True or a function of the request, not {confirm!r}.")
+
+
+def approves(answer: str) -> bool:
+    return answer.lower().rstrip(".!。！") in _APPROVALS
+
+
+def confirms(answer: str) -> bool:
+    """Whether the whole message is a yes. "Yes, but only the lamp" is not."""
+    return _bare(answer) in _CONFIRMATIONS
+
+
+def is_plain_no(answer: str) -> bool:
+    return _bare(answer) in _REFUSALS
+
+
+def _bare(answer: str) -> str:
+    text = unicodedata.normalize("NFKC", answer).casefold().replace(",", " ")
+    return " ".join(text.split()).strip(" .!。\ufeff")

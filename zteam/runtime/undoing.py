@@ -1,0 +1,87 @@
+"""Taking a run's changes back, with the `undo=` of their tools."""
+
+import threading
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from zteam.commons.changes import NotUndone, line_about
+from zteam.commons.errors import CassetteError, Retry
+from zteam.commons.history import note_of
+from zteam.commons.keys import describe_error
+from zteam.commons.tasks import input_of
+from zteam.runtime.awaiting import settled
+from zteam.runtime.effects import UNDO, effect
+from zteam.runtime.interceptor import active_interceptor
+from zteam.runtime.ledger import Line
+from zteam.runtime.scope import Scope
+
+_UNDONE = ""
+
+
+@dataclass
+class _Tried:
+    """How each undo of one run went, by the place of its change. A run that has waited has several results."""
+
+    outcomes: dict[str, str] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+_tried: WeakValueDictionary[str, _Tried] = WeakValueDictionary()
+
+
+class Undoing:
+    def __init__(self, scope: Scope, lines: list[Line]) -> None:
+        assert scope.task
+        logbook = scope.logbook
+        self._lines = {logbook.place_of(each.at) if logbook else each.at: each for each in lines}
+        self._tried = _tried.setdefault(logbook.so_far.id, _Tried()) if logbook else _Tried()
+        self._task, self._session = scope.task.instruction, input_of(scope.task).session
+        self._was_replayed = bool(scope.interceptor and not scope.interceptor.can_go_live)
+
+    @property
+    def undone(self) -> str:
+        """zteam's lines on what has been undone."""
+        return self._told([at for at in self._lines if self._tried.outcomes.get(at) == _UNDONE])
+
+    def __call__(self) -> NotUndone:
+        left, lines, undone = NotUndone(), list[str](), list[str]()
+        with self._tried.lock:
+            for at, line in reversed(self._lines.items()):
+                if (why := self._tried.outcomes.get(at)) == _UNDONE:
+                    continue
+                if why := why or self._undo(at, line):
+                    left.append(line.change)
+                    lines.append(f"{line_about(line.change, 'not undone', self._task)} ({' '.join(why.split())})")
+                else:
+                    undone.append(at)
+                    lines.append(self._told([at]))
+        if undone and self._session:  # or later turns would take the changes for standing
+            self._session.add_note(note_of(self._told(undone)))
+        left.account = "\n".join(lines)
+        return left
+
+    def _undo(self, at: str, line: Line) -> str:
+        """Why the change was not undone, or "" if it was."""
+        change, undo = line.change, line.undo
+        if change.status != "done":
+            return "it is not known whether it happened"
+        if not undo:
+            return "its tool has no undo"
+        if self._was_replayed and not active_interceptor():
+            return "the run was a replay, which changed nothing"
+        self._tried.outcomes[at] = "its undo was cut short"
+        try:
+            effect(UNDO, change.call.arguments, lambda: settled(undo(change, line.context)), name=change.call.name)
+        except (Retry, CassetteError) as error:  # nothing happened, so it may be tried again
+            del self._tried.outcomes[at]
+            if isinstance(error, CassetteError):
+                raise
+            return str(error) or "its undo declined"
+        except Exception as error:
+            self._tried.outcomes[at] = f"its undo failed with {describe_error(error)}"
+        else:
+            self._tried.outcomes[at] = _UNDONE
+        return self._tried.outcomes[at]
+
+    def _told(self, places: list[str]) -> str:
+        return "\n".join(line_about(self._lines[at].change, "undone", self._task) for at in places)
