@@ -24,13 +24,13 @@ SEASONS = {
 }
 
 
-@action
+@action(changes=False)
 def season_stats(seasons: list[str]) -> str:
     """Look up the Miami Heat's figures for several seasons at once."""
     return "\n".join(SEASONS.get(season, f"There is no data for {season}.") for season in seasons)
 
 
-@action
+@action(changes=False)
 def percentage_change(earlier: float, later: float) -> str:
     """Work out the change from one figure to another."""
     return f"{(later - earlier) / earlier:.2%}"

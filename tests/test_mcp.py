@@ -20,6 +20,17 @@ def seen(server, reply):
     return last_observation(worker)
 
 
+@pytest.mark.parametrize(
+    ("options", "waits"), [({}, True), ({"read_only": ["repeat"]}, False), ({"confirm": False}, False)]
+)
+def test_a_tool_that_does_not_say_that_it_only_reads_waits_for_a_yes(options, waits):
+    with MCPServer(MOCK, **options) as server:
+        worker = agent(call("repeat", text="ab"), finish("done"), actions=[server])
+        result = worker.run("Repeat ab.")
+        assert bool(result.request) == waits
+        assert result.completed or worker.run("yes", history=result).changes[0].result == "abab"
+
+
 def test_a_published_server_is_recorded_and_replays_without_it():
     def shop(server, boss_says=(), worker_says=()):
         return manager(*boss_says, team=[agent(*worker_says, actions=[server]), agent(name="other")])

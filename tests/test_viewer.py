@@ -58,6 +58,18 @@ def names(page):
     return page.locator("details:not([hidden]) .label b").all_text_contents()
 
 
+def test_it_shows_who_was_asked_what_their_answer_and_what_ran(view):
+    pay = action(lambda bill: "Paid.", name="pay", changes=True)
+    wipe = action(lambda: "Wiped.", name="wipe", approve=lambda question: "Not today.")
+    worker = agent(call("pay", bill="A17"), call("wipe"), finish("done"), actions=[pay, wipe])
+    page = view(lambda task: worker.run("好的", history=worker.run(task)))
+    asked = [each for each in names(page) if each.startswith("Asked") or each in ("pay", "wipe")]
+    assert asked == ["Asked the user", "Asked the user", "pay", "Asked an approver"]
+    expect(opened(page, "Asked the user").locator("pre.request")).to_contain_text("bill: A17")
+    expect(opened(page, "Asked an approver").locator("pre.said")).to_have_text("Not today.")
+    expect(page.locator("header")).not_to_contain_text("failed")
+
+
 def test_a_step_shows_its_exact_prompt_reply_action_and_observation_as_text(view):
     echo = action(lambda: HOSTILE, name="echo")
     member = agent(call("echo"), "Action:  add [a=1, b=2]", finish(HOSTILE), actions=[echo, add], name="孔子")
