@@ -52,6 +52,10 @@ class RunInput:
     # The id of the session's wait that the sender has seen, "" if they have seen none, and `None` if that is not known.
     has_seen: str | None = None
 
+    @property
+    def has_a_user(self) -> bool:
+        return self.context is not None or bool(self.session)
+
     def __deepcopy__(self, memo: Any) -> "RunInput":
         return self  # a context may hold connections
 

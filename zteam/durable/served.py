@@ -59,7 +59,7 @@ class ServedRuns:
         id = digest(f"after {asker}")
         if not (self.get(id) or wait.has_lapsed):
             with suppress(DurableError):  # another answer came first
-                self.add(id, task_with(task.instruction, "", context=context), budget, data)
+                self.add(id, task_with(task.instruction, "", context=context, images=task.images), budget, data)
         if not (answered := self.get(id)):
             return None
         if answered.task == task.instruction or (confirms(answered.task) and confirms(task.instruction)):

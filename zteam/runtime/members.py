@@ -88,7 +88,7 @@ def member_scope(member: Member, task: TaskPackage, by_content: bool = False) ->
     task.images = as_images(task.images) if task.images else ()
     identity: list[Any] = [task.instruction, *pairs(task.history), *(each.digest for each in task.images)]
     given = input_of(task)
-    if given.context is not None or given.session:  # two users may ask the same
+    if given.has_a_user:  # two users may ask the same
         identity.append([plain_values(given.context), given.session and given.session.id])
     scope = new_scope(AGENT, member.name, identity, by_content)
     scope.member, scope.task = member, task
@@ -96,9 +96,7 @@ def member_scope(member: Member, task: TaskPackage, by_content: bool = False) ->
         scope.context = given.context
     if given.confirm is not None:
         scope.confirm = given.confirm
-    scope.is_at_terminal = not scope.parent and _is_at_terminal(
-        has_a_user=given.context is not None or bool(given.session)
-    )
+    scope.is_at_terminal = not scope.parent and _is_at_terminal(given.has_a_user)
     for outer in scope.lineage()[1:]:  # a member may hand its own task's text on
         if outer.task and outer.task.instruction is task.instruction and not input_of(task).briefing:
             add_input(task, briefing=input_of(outer.task).briefing)

@@ -13,6 +13,7 @@ from zteam.commons.chat import Call
 from zteam.commons.identities import digest
 from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.requests import Request, confirms
+from zteam.commons.tasks import input_of
 from zteam.commons.terminal import printable
 from zteam.commons.text import as_text
 from zteam.runtime.awaiting import settled
@@ -68,12 +69,18 @@ class Desk:
     def answer(self, request: Request, asking: Asking) -> str | None:
         """The person's words, or `None` if nobody is there."""
         scope = this_scope()
-        # Answers to these may also be piped in.
-        if request.kind in ("approval", "turn") or (scope.lineage()[-1].is_at_terminal and has_terminal()):
+        if _may_read_the_keyboard(request, scope.lineage()[-1]):
             with _one_question_at_a_time:
                 scope.run.check()
                 return read_line(f"\n{request.text}\n{asking.cue}")
         return None
+
+
+def _may_read_the_keyboard(request: Request, root: Scope) -> bool:
+    """An approval or a `Human`'s turn may also be piped in. A line in a pipe is no yes to a change."""
+    if request.kind == "turn":
+        return root.is_at_terminal or not (root.task and input_of(root.task).has_a_user)
+    return request.kind == "approval" or (root.is_at_terminal and has_terminal())
 
 
 _desk: ContextVar[Desk | None] = ContextVar("zteam_desk", default=None)

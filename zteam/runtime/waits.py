@@ -11,7 +11,7 @@ from typing import Any, Self
 from zteam.commons import history
 from zteam.commons.errors import ConfigError
 from zteam.commons.identities import digest, identifying_values
-from zteam.commons.images import Image
+from zteam.commons.images import MAX_IMAGES, Image
 from zteam.commons.keys import has_strangers
 from zteam.commons.replay_keys import PromptText
 from zteam.commons.requests import LAPSE_SECONDS, WAITING, Request, confirms
@@ -148,6 +148,8 @@ def until_it_waits(
     """What `work` returns, or a `WaitNotice`. With a `wait`, that run goes on, or asks again if there is no answer."""
     began, own, exchanges = wait.task if wait else afresh(task, RunInput()), task, list[Message]()
     if wait:
+        began = afresh(began, RunInput())
+        began.images = [*began.images, *task.images][-MAX_IMAGES:]  # an answer may be a photo
         own = scope.task = afresh(began, input_of(task))
         exchanges = list(wait.exchanges)
         if answer is not None and wait.signal.request.kind != "turn":  # a Human's words are among the messages

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from zteam.commons.changes import MARK
-from zteam.commons.history import request_message
+from zteam.commons.history import is_request, request_message
 from zteam.commons.requests import Request
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage, input_of
@@ -69,7 +69,8 @@ class Waits:
         """Have the task answer the request with this reference, if that is open and is its user's."""
         wait, _ = self._held.get(reference, (None, 0))
         if wait and wait.is_for(input_of(task).context):
-            task.history = [*task.history[:-1], request_message(RequestText(wait.signal.request.text, wait=wait))]
+            earlier = task.history[:-1] if is_request(task.history[-1]) else task.history
+            task.history = [*earlier, request_message(RequestText(wait.signal.request.text, wait=wait))]
 
     def _drop(self, id: str) -> None:
         wait, size = self._held.pop(id)

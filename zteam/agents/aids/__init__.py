@@ -3,6 +3,7 @@
 from zteam.agents.aids.answers import BlankAnswer, CopiedAnswer, LookFirst
 from zteam.agents.aids.declared import Checks, EveryoneIsAsked, SeenValues
 from zteam.agents.aids.intent import ChangeIsMade
+from zteam.agents.aids.questions import AskedOnce, LookBeforeAsking
 from zteam.agents.aids.repeats import MadeOnce, RepeatIsMeant
 from zteam.agents.aids.seam import Aid, SentBack
 from zteam.agents.aids.stuck import MembersAnswers, RepeatWarning, SummingUp, UntriedReaders
@@ -16,6 +17,8 @@ AIDS: dict[str, type[Aid]] = {
     "blank-answer": BlankAnswer,
     "copied-answer": CopiedAnswer,
     "look-first": LookFirst,
+    "look-before-asking": LookBeforeAsking,
+    "asked-once": AskedOnce,
     "seen": SeenValues,
     "ask-everyone": EveryoneIsAsked,
     "change-is-made": ChangeIsMade,
@@ -27,7 +30,7 @@ AIDS: dict[str, type[Aid]] = {
     "members-answers": MembersAnswers,
     "summing-up": SummingUp,
 }
-_FOR_SMALL_MODELS = LookFirst, UntriedReaders, SummingUp
+_FOR_SMALL_MODELS = LookFirst, LookBeforeAsking, UntriedReaders, SummingUp
 
 
 def choose_aids(turn: AgentTurn) -> list[Aid]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from zteam.actions.ask_user import AskUser
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.agents.aids.seam import Aid, SentBack
 from zteam.agents.calls import Proposal
@@ -72,17 +73,23 @@ class LookFirst(Aid):
     _has_acted = False
 
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if proposal.answer is None or self._has_acted:
-            return
-        # A greeting needs no web search.
-        readers = ", ".join(each.action_name for each in turn.readers if not hasattr(each, "_may_go_unused"))
-        so_far = turn.for_a_check()
-        if readers and not so_far.history and all(each.call.name in INNER_NAMES for each in so_far.steps):
+        if proposal.answer is not None and not self._has_acted and (readers := readers_never_tried(turn)):
             self._has_acted = True
             raise SentBack(
                 f"You have not looked anything up. If the task needs facts, get them first, with: {readers}.",
                 f"你还没有查过任何东西。如果任务需要事实，先用这些动作去查：{readers}。",
             )
+
+
+def readers_never_tried(turn: AgentTurn) -> str:
+    """The names of the agent's readers, if it has no history and has called no tool; and else ""."""
+    # A greeting needs no web search.
+    readers = ", ".join(each.action_name for each in turn.readers if not hasattr(each, "_may_go_unused"))
+    so_far = turn.for_a_check()
+    called = (
+        each for each in so_far.steps if not (each.error and isinstance(turn.action_for(each.call.name), AskUser))
+    )
+    return "" if so_far.history or any(each.call.name not in INNER_NAMES for each in called) else readers
 
 
 def is_blank(answer: str) -> bool:

@@ -12,7 +12,7 @@ from zteam.agents.turn import AgentTurn
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call
 from zteam.commons.errors import ConfigError, Retry
-from zteam.commons.history import calls_of, changes_in
+from zteam.commons.history import calls_of, changes_in, is_request
 from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.results import Message
 from zteam.commons.steps import Check
@@ -119,7 +119,7 @@ def given_at(scope: Scope) -> list[Any]:
 
 
 def said_in(messages: Sequence[Message]) -> list[list[str]]:
-    return [[each.content, *(call.result for call in calls_of(each))] for each in messages]
+    return [[each.content, *(call.result for call in calls_of(each))] for each in messages if not is_request(each)]
 
 
 def made_up(values: Sequence[Any], turn: AgentTurn) -> list[Any]:
