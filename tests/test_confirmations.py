@@ -2,9 +2,11 @@
 
 import asyncio
 import copy
+import itertools
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import time
@@ -15,8 +17,8 @@ from pathlib import Path
 from typing import Annotated
 
 import pytest
-from pydantic import AfterValidator, Field
-from support import QUIET, agent, call, chat, finish, last_observation, manager, team
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from support import LLAMA, PNG, QUIET, agent, call, chat, finish, last_observation, manager, served, team
 
 from zteam import (
     BaseAgent,
@@ -45,6 +47,7 @@ LOANS = [{"id": "L1", "title": "Dune"}, {"id": "L2", "title": "Emma"}]
 @dataclass
 class Reader:
     id: str
+    branch: str = "north"
 
 
 def library(loans=LOANS, **options):
@@ -141,6 +144,102 @@ def test_a_yes_does_not_hold_for_a_value_that_has_come_to_mean_something_else(ta
     latest.append("L2")
     assert "L2" in talk(worker, "yes").request.text and not done
     assert (talk(worker, "yes").answer, done) == ("Done.", ["L2"])
+
+
+def test_a_yes_runs_the_values_that_were_shown_though_validation_would_now_give_others(talk):
+    class Payment(BaseModel):
+        to: str
+        amount: int = Field(default_factory=lambda: next(amounts))
+
+    @action(changes=True)
+    def pay(payment: Payment, on: Annotated[int, BeforeValidator(lambda day: next(amounts) if day == "now" else day)]):
+        paid.append(f"amount: {payment.amount}\n   - on: {on} ")
+
+    amounts, paid = itertools.count(100), []
+    worker = agent("\n".join(call("pay", payment={"to": each}, on="now") for each in "AB"), DONE, actions=[pay])
+    text = re.sub(r" \(not in.*", "", talk(worker, "Pay A and B now.").request.text)
+    assert talk(worker, "yes").completed and [each.rstrip() in text for each in paid] == [True, True]
+
+
+def test_it_asks_again_if_the_preview_has_changed(talk):
+    price = [10]
+    worker, done = clerk(RENEW, DONE, preview=lambda call, context: f"Renew it for ${price[-1]}")
+    talk(worker, "Renew L1.")
+    price.append(900)
+    text = talk(worker, "yes").request.text
+    assert "no longer what you were shown" in text and "$900" in text and not done
+    assert (talk(worker, "yes").answer, done) == ("Done.", ["L1"])
+
+
+def test_a_call_that_has_come_to_need_an_approval_does_not_run_on_the_users_yes(talk):
+    limits = []
+    worker, done = clerk(RENEW, DONE, approve_if=lambda call, context: bool(limits))
+    talk(worker, "Renew L1.")
+    limits.append("reached")
+    assert (talk(worker, "yes").changes[0].status, done) == ("refused", [])
+
+
+def test_checks_and_undo_get_the_object_that_a_tool_returned_before_the_wait(talk):
+    @action(changes=False)
+    def loans() -> Reader:
+        return Reader("r1")
+
+    (tools, done), seen = library(), []
+    checks = [lambda call, turn: seen.extend(each.result for each in turn.steps[:1])]
+    worker = agent(LOOK, RENEW, DONE, actions=[tools[0], loans], checks=checks)
+    talk(worker, "Renew L1."), talk(worker, "yes")
+    assert (seen, done) == ([Reader("r1")] * 3, ["L1"])
+
+
+def test_a_hook_that_edits_a_call_has_the_edited_one_confirmed_too(talk):
+    class Tidy(BaseAgent):
+        def forward(self, task, act):
+            act.params.update({key: each.upper() for key, each in act.params.items()})
+            return super().forward(task, act)
+
+    tools, done = library()
+    worker = Tidy("a", "r", ScriptedModel(call("renew", loan_id="l1"), DONE), tools, logger=QUIET)
+    assert [bool(talk(worker, each).request) for each in ("Renew l1.", "yes", "yes")] == [True, True, False]
+    assert done == ["L1"]
+
+
+@pytest.mark.parametrize("yes", ["Yes, thanks!", "OK, go ahead.", "do it", "好的，谢谢", "好啊", "“是”", "ＹＥＳ"])
+def test_a_yes_may_be_polite(yes):
+    assert clerk(RENEW, DONE)[0].run("Renew L1.", confirm=lambda request: yes).changes[0].status == "done"
+
+
+@pytest.mark.parametrize("words", ["thanks", "好吗", "是不是", "好不好", "对不起", "yes no", "okay?", "yesterday"])
+def test_what_only_looks_like_a_yes_is_none(words):
+    assert clerk(RENEW, DONE)[0].run("Renew L1.", confirm=lambda request: words).changes[0].status == "refused"
+
+
+def test_an_answer_may_be_a_photo_and_the_next_member_hears_what_the_user_said(talk):
+    worker, second = clerk(ASK, DONE)[0], chat("second")
+    crew = team([worker, second], modes.sequential())
+    talk(crew, "Renew my book.")
+    assert talk(crew, "This one", images=[PNG]).completed and "They said: This one" in second.llm.prompts[0]
+    seen = []
+    looker = team([Human("me", "r"), Looker(seen)], modes.sequential(), name="looker")
+    talk(looker, "Look."), talk(looker, "Here", images=[PNG])
+    assert seen == [PNG]
+
+
+class Looker:
+    name, role = "eye", "Looks."
+
+    def __init__(self, seen):
+        self.seen = seen
+
+    def __call__(self, task):
+        self.seen += [each.data for each in task.images]
+        return "Seen."
+
+
+def test_the_user_is_not_asked_before_a_look_or_twice_the_same(server):
+    asked, (tools, _) = [], library()
+    llm = served(server, ASK, LOOK, ASK, ASK, DONE, models=LLAMA)
+    BaseAgent("a", "r", llm, tools[1:], logger=QUIET).run("Which?", confirm=lambda request: asked.append(1) or "Dune")
+    assert asked == [1] and "Look first" in str(server.requests[1]) and "just answered" in str(server.requests[4])
 
 
 def test_a_refused_request_is_not_put_again_unless_the_model_insists_after_other_words(talk):
@@ -251,7 +350,7 @@ def test_a_users_yes_is_no_approval_and_an_approved_call_needs_no_yes(talk):
 def test_a_request_belongs_to_its_context(talk):
     worker, done = clerk(RENEW, DONE)
     talk(worker, "Renew L1.", context=Reader("r1"))
-    for other in (Reader("r2"), None):
+    for other in (Reader("r2"), Reader("r1", "south"), None):
         with pytest.raises((ConfigError, DurableError), match="another"):
             talk(worker, "yes", context=other)
     assert (talk(worker, "yes", context=Reader("r1")).answer, done) == ("Done.", ["L1"])
@@ -411,6 +510,18 @@ def test_at_a_terminal_it_asks_there():
     assert out.index("Please confirm") < out.index("RAN L1") and out.endswith("completed\n")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs a pseudo-terminal")
+def test_a_second_yes_that_was_typed_ahead_does_not_answer_the_next_request():
+    ours, theirs = os.openpty()
+    os.write(ours, b"yes\nyes\n")
+    command = [sys.executable, "-c", PROGRAM.replace(repr(RENEW), f"{RENEW!r}, {OTHER!r}"), "Renew both."]
+    with subprocess.Popen(command, stdin=theirs, stdout=subprocess.PIPE, text=True) as run:
+        next(line for line in run.stdout if "loan id: L2" in line)
+        os.write(ours, b"no\n")
+        assert "RAN L2" not in run.stdout.read()
+    os.close(ours), os.close(theirs)
+
+
 def test_a_web_applications_terminal_is_not_its_users(monkeypatch):
     monkeypatch.setattr("builtins.input", lambda question: "yes")
     worker, done = clerk(RENEW, RENEW)
@@ -431,7 +542,7 @@ def test_a_request_is_in_plain_words_with_the_record_and_marks_a_value_from_nowh
         "     - On record: id: L2, title: Emma",
         "   - weeks: 9 (not in your messages, and not looked up)",
         "",
-        "[zteam] Reply yes to go ahead, or say what you want instead.",
+        "[zteam] Reply with just yes to go ahead, or say what you want instead.",
     ]
     assert shown(LOOK, OTHER, task="帮我续借那本书").startswith("[zteam] 请确认这项更改：")
 
@@ -453,6 +564,37 @@ def test_a_request_is_in_plain_words_with_the_record_and_marks_a_value_from_nowh
 def test_only_the_one_record_is_shown_whatever_shape_the_result_has(loans):
     text = shown(LOOK, OTHER, loans=loans)
     assert "Emma" in text and "Dune" not in text
+
+
+@pytest.mark.parametrize(
+    ("loans", "value"),
+    [
+        ([{"id": "B08", "who": "Bob", "loan_id": "shipped"}], "shipped"),
+        ([{"id": "L1", "who": "Bob", "replaces": "L2"}], "L2"),
+        ({"readers": [{"id": 7, "who": "Bob"}], "loans": [{"number": 7, "title": "Dune"}]}, 7),
+        ("Loans: Dune (L1), Emma (L2), Bob's diary (L3)", "L2"),
+        ("Bob has 7 loans.\n7.50 is what Bob owes.", 7),
+    ],
+)
+def test_a_record_that_the_value_does_not_stand_for_is_not_shown(loans, value):
+    renew = action(lambda loan_id: "Renewed.", name="renew", changes=True)
+    worker = agent(LOOK, call("renew", loan_id=value), actions=[renew, library(loans)[0][1]])
+    assert "Bob" not in worker.run("Renew it.").request.text
+
+
+def test_what_a_model_wrote_is_no_record(talk):
+    search = action(lambda query: f"No results for {query}", name="search", changes=False)
+    (tools, _), finder = library(), agent(finish("L9 is Dune"), name="finder")
+    steps = call("finder", Task="Find it."), DONE, call("search", query="x; L9 is Dune"), call("renew", loan_id="L9")
+    boss = manager(*steps, team=[finder], actions=[search, tools[0]])
+    talk(boss, "Find Dune.")
+    assert "On record" not in talk(boss, "Renew it.").request.text
+
+
+def test_values_that_differ_look_different():
+    remove = action(lambda paths: "Gone.", name="remove", changes=True)
+    lists = ["a, b"], ["a", "b"], ["a b"], ["a  b"], [" a b"]
+    assert len({agent(call("remove", paths=each), actions=[remove]).run("x").request.text for each in lists}) == 5
 
 
 def test_a_number_is_taken_for_an_id_only_where_it_is_one():
@@ -495,13 +637,27 @@ def test_undo_goes_last_first_once_and_reports_what_still_stands(talk):
     tools.append(action(lambda: "Sent.", name="mail", changes=True))
     worker = agent(RENEW, "\n".join([OTHER, call("renew", loan_id="L3"), call("mail")]), DONE, DONE, actions=tools)
     talk(worker, "Renew L1, L2 and L3.")
-    part, result = talk(worker, "yes"), talk(worker, "yes")
+    talk(worker, "yes")
+    result = talk(worker, "yes")
     left = result.undo()
     assert (undone, left) == (["L2", "L1"], [result.changes[3], result.changes[2]])
     assert "Not undone: mail() (its tool has no undo)" in left.account and "(Not yet.)" in left.account
-    assert (part.undo(), result.undo(), undone) == ([], [result.changes[3]], ["L2", "L1", "L3"])
+    assert (result.undo(), undone) == ([result.changes[3]], ["L2", "L1", "L3"])
     talk(worker, "And now?")
     assert 'Undone: renew(weeks=2, loan_id="L1")' in worker.llm.prompts[-1]
+
+
+@pytest.mark.parametrize("undoes_first", [True, False])
+def test_a_change_is_undone_once_though_two_results_of_its_run_have_it(talk, undoes_first):
+    undone = []
+    worker, done = clerk(
+        RENEW, OTHER, DONE, undo=lambda change, context: undone.append(change.call.arguments["loan_id"])
+    )
+    talk(worker, "Renew L1, then L2.")
+    part = talk(worker, "yes")
+    assert not undoes_first or part.undo() == []
+    talk(worker, "yes").undo(), part.undo()
+    assert sorted(undone) == done == ["L1"] + ["L2"] * (not undoes_first)
 
 
 def test_a_replay_undoes_nothing_real():

@@ -122,6 +122,7 @@ def test_a_yes_is_no_approval_and_a_request_that_nobody_saw_is_shown_before_it_c
         assert client.post(f"{run}/approve", json={"question": 2, "answer": "yes"}, headers=APPROVER).status_code == 409
         assert "loan id: L2" in say(client, "yes")[-1] and done == ["L1"]
         assert say(client, "yes")[-1].startswith("Done.") and done == ["L1", "L2"]
+        assert "request" not in client.get(run).json()
 
 
 def test_a_server_holds_only_so_many_waits_and_one_user_cannot_push_out_anothers(monkeypatch):
@@ -153,6 +154,8 @@ def test_a_durable_run_parks_for_its_user_and_numbers_its_questions_from_one(db)
             for _ in range(2):
                 third = runs.run(worker, "yes", id="unused", history=second)
             assert (third.request.calls[0].arguments["loan_id"], done) == ("L2", ["L1"])
+            with pytest.raises(DurableError, match="not open"):
+                worker.run("no", history=second)
             runs.approve(id, "no", question=3)
             assert (runs.run(worker, "Renew my books.", id=id, confirm=False).answer, done) == ("Done.", ["L1"])
 

@@ -1,9 +1,12 @@
 """Running an action for a model."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from dataclasses import is_dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter
 
 from zteam.actions.base import BaseAction
 from zteam.actions.parameters import signature_of
@@ -12,7 +15,7 @@ from zteam.commons.images import with_pictures
 from zteam.commons.text import as_data, as_text
 from zteam.runtime.awaiting import settled
 from zteam.runtime.effects import TOOL, effect
-from zteam.runtime.scope import current_context, program_error
+from zteam.runtime.scope import current_context, current_scope, program_error
 
 MAX_YIELDED = 1_000_000
 
@@ -46,7 +49,18 @@ def run_tool(
         as_text(result)  # one that cannot become text is the tool's failure
         return result
 
-    return effect(TOOL, params, perform, name=action.action_name)
+    scope = current_scope()
+    was_stored = bool(scope and scope.logbook and scope.logbook.ahead(scope) and not scope.interceptor)
+    result = effect(TOOL, params, perform, name=action.action_name)
+    return _as_returned(action, result) if was_stored and isinstance(result, dict) else result
+
+
+def _as_returned(action: BaseAction, data: dict[str, Any]) -> Any:
+    """A result that a session kept as JSON, as the dataclass or model that the tool says it returns."""
+    with suppress(Exception):
+        kind = get_type_hints(getattr(action, "__wrapped__", action.__call__))["return"]
+        return TypeAdapter(kind).validate_python(data)
+    return data
 
 
 async def _listed(items: AsyncIterator[Any]) -> list[Any]:

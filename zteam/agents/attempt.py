@@ -36,7 +36,7 @@ class Attempt:
     taken: int = 0
     queued: deque[Step] = field(default_factory=deque)  # the rest of the last reply
     # Those of its changes that the user has answered for, and the requests that were sent back as refused before.
-    confirmed: list[Any] = field(default_factory=list)
+    confirmed: list[tuple[dict[str, Any], Call]] = field(default_factory=list)  # as written, and as shown
     stopped: "list[tuple[Call, Stopped]]" = field(default_factory=list)
     doubted: list[list[Call]] = field(default_factory=list)
     aids: "list[Aid] | None" = None

@@ -1,13 +1,14 @@
 """A call on its way: validated, then run and entered in the run's ledger."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import Delegation
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
-from zteam.actions.parameters import signature_of
+from zteam.actions.parameters import BadArguments, signature_of
 from zteam.actions.running import context_arguments, run_tool
 from zteam.actions.seen import marked_values
 from zteam.actions.typed_finish import TypedFinish
@@ -68,6 +69,31 @@ def propose(action: BaseAction, written: dict[str, Any]) -> Proposal:
             typed = action(**written)
             return Proposal(action, written, action.arguments_of(typed.output), must_be_seen, typed)
         return Proposal(action, written, signature_of(action).bind(written), must_be_seen)
+
+
+def hold_to(proposal: Proposal, shown: dict[str, Any]) -> bool:
+    """Give the call the values that a person was shown, and say whether it now has them.
+
+    Validating it again may have given others, as a default that is the time does.
+    """
+    if not _is_same(proposal.as_made.arguments, shown):
+        with suppress(BadArguments, Retry):
+            again = propose(proposal.action, _with_shown(proposal.written, proposal.as_made.arguments, shown))
+            if _is_same(again.as_made.arguments, shown):
+                proposal.arguments = again.arguments
+    return _is_same(proposal.as_made.arguments, shown)
+
+
+def _with_shown(written: Any, made: Any, shown: Any) -> Any:
+    """What the model wrote, with the shown value wherever validation has now made another."""
+    if isinstance(written, dict) and isinstance(made, dict) and isinstance(shown, dict):
+        differing = (key for key in shown if made.get(key) != shown[key])
+        return written | {key: _with_shown(written.get(key), made.get(key), shown[key]) for key in differing}
+    return shown
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    return bool(first == second) or as_text(first) == as_text(second)  # NaN is not equal to itself
 
 
 def use_tool(proposal: Proposal, scope: Scope) -> tuple[Any, Status]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,14 +13,15 @@ from zteam.actions.inner import FinishAct
 from zteam.actions.parameters import BadArguments
 from zteam.agents.aids.declared import Checks, SeenValues
 from zteam.agents.approval import needs_approval
-from zteam.agents.calls import Proposal, propose
-from zteam.agents.previews import confirmation_text
+from zteam.agents.calls import Proposal, hold_to, propose
+from zteam.agents.previews import confirmation_text, own_preview
 from zteam.agents.turn import AgentTurn
 from zteam.commons.chat import Call
 from zteam.commons.errors import Retry
 from zteam.commons.replay_keys import PromptText
 from zteam.commons.requests import confirms, is_plain_no
 from zteam.commons.steps import Outcome
+from zteam.commons.text import as_text
 from zteam.runtime.effects import decided
 from zteam.runtime.ledger import lines_before
 from zteam.runtime.logbook import HUMAN
@@ -59,8 +62,7 @@ def stopped_with_its_request(call: Call, turn: AgentTurn) -> Stopped | None:
 
 def seek_confirmation(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
     """`None` when the change may run. If the user was asked, their checks have been run again since."""
-    confirmed, terms = turn.attempt.confirmed, _terms_of(proposal)
-    if terms not in confirmed:
+    if not _is_confirmed(proposal, turn):
         if stopped := _refused_before(proposal, turn):
             return stopped
         if not _is_user_asked(proposal, turn):
@@ -70,8 +72,17 @@ def seek_confirmation(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
         Checks().before_call(replace(proposal, is_early=False), turn)  # the answer may have taken a day
     proposal.has_a_yes = True
     if not proposal.is_early:
-        confirmed.remove(terms)
+        own = as_text([proposal.name, proposal.written])
+        turn.attempt.confirmed = [each for each in turn.attempt.confirmed if as_text([each[1].name, each[0]]) != own]
     return None
+
+
+def _is_confirmed(proposal: Proposal, turn: AgentTurn) -> bool:
+    """Whether it was shown beside an earlier call of its reply, or before a program's own `forward` got it."""
+    shown = (
+        call for written, call in turn.attempt.confirmed if (call.name, written) == (proposal.name, proposal.written)
+    )
+    return any(hold_to(proposal, each.arguments) for each in shown)
 
 
 def _is_user_asked(proposal: Proposal, turn: AgentTurn) -> bool:
@@ -88,16 +99,22 @@ def _is_user_asked(proposal: Proposal, turn: AgentTurn) -> bool:
 
 
 def _ask(proposals: list[Proposal], turn: AgentTurn) -> Stopped | None:
-    calls, terms = [each.as_made for each in proposals], list(map(_terms_of, proposals))
-    about = [[each.name, each.written] for each in proposals]
-    answer = ask_person(
-        Asking("confirmation", about, lambda: confirmation_text(proposals, turn), calls, terms, CONFIRM)
-    )
+    about: list[Any] = deepcopy([[each.name, each.written] for each in proposals])
+    shown = decided(as_text(about), lambda: [each.as_made.arguments for each in proposals])
+    for at, each in enumerate(proposals):
+        if not hold_to(each, shown[at]):
+            shown[at] = each.as_made.arguments  # the user is asked again, and the logbook keeps this list
+    calls, previews = [each.as_made for each in proposals], cache(lambda: list(map(own_preview, proposals)))
+
+    def write() -> str:
+        return confirmation_text(proposals, previews(), turn)
+
+    answer = ask_person(Asking("confirmation", about, write, calls, lambda: [calls, previews()], CONFIRM))
     if answer is None:
         return _stop(proposals, _NOBODY, "", "refused", turn)
     turn.scope.heard.append(Heard(answer, calls))
     if confirms(answer):
-        turn.attempt.confirmed += terms
+        turn.attempt.confirmed += [(written, call) for (_, written), call in zip(about, calls, strict=True)]
         return None
     turn.scope.findings.append(answer)
     return _stop(proposals, _REFUSED, answer, "refused", turn)
@@ -160,16 +177,3 @@ def _other_changes(first: Proposal, turn: AgentTurn) -> Iterator[Proposal]:
                 if not needs_approval(each, decided):
                     taken.append(each.as_made)
                     yield each
-
-
-def _terms_of(proposal: Proposal) -> list[Any]:
-    """What a yes is given to: the call as written, and those values as validated. A default may differ each time."""
-    return [proposal.name, proposal.written, _written_part(proposal.as_made.arguments, proposal.written)]
-
-
-def _written_part(made: Any, written: Any) -> Any:
-    if isinstance(made, dict) and isinstance(written, dict):
-        return {key: _written_part(each, written[key]) for key, each in made.items() if key in written}
-    if isinstance(made, list) and isinstance(written, list) and len(made) == len(written):
-        return list(map(_written_part, made, written))
-    return made

@@ -142,6 +142,7 @@ class Loop(AgentTurn):
             result, outcome = use_tool(proposal, self.scope)
             if outcome == "done":
                 self.scope.findings.append(result)
+                self.scope.lookups.append(replace(step, result=result))
                 if action.action_name == FinishAct.action_name:  # the user's own
                     self.task.completion, self.task.answer = COMPLETED, result
         return replace(step, result=result, outcome="failed" if isinstance(result, StopNotice) else outcome)
@@ -177,11 +178,14 @@ class Loop(AgentTurn):
         """Someone with authority, if the call needs that; or else the user, if it is a change."""
         if proposal.is_early:  # an approval waits until the program's own `forward` passes the call on
             is_for_the_user = is_confirmable(proposal) and not needs_approval(proposal, decided)
-        elif proposal.answer is None and needs_approval(proposal):
-            return Stopped(refusal) if (refusal := seek_approval(proposal, self.agent.name)) else None
-        else:
-            is_for_the_user = is_confirmable(proposal)
-        return seek_confirmation(proposal, self) if is_for_the_user else None
+            return seek_confirmation(proposal, self) if is_for_the_user else None
+        if not needs_approval(proposal):
+            heard = len(self.scope.heard)
+            stopped = seek_confirmation(proposal, self) if is_confirmable(proposal) else None
+            # While the user thought it over, the call may have come to need an approval.
+            if stopped or len(self.scope.heard) == heard or not needs_approval(proposal):
+                return stopped
+        return Stopped(refusal) if (refusal := seek_approval(proposal, self.agent.name)) else None
 
     def _ask_user(self, proposal: Proposal) -> tuple[str, Outcome]:
         try:

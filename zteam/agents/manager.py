@@ -16,8 +16,9 @@ from zteam.commons.results import Output
 from zteam.commons.tasks import TaskPackage
 from zteam.llm.model import Model
 from zteam.logging.base import BaseAgentLogger
+from zteam.prompts.answers import notes_on
 from zteam.prompts.instructions import Instruction
-from zteam.prompts.side_questions import as_written, with_result
+from zteam.prompts.side_questions import with_result
 from zteam.prompts.signatures import with_tools
 from zteam.prompts.wording import wording_for
 from zteam.runtime.members import Member, check_member, consult, description_of
@@ -82,16 +83,11 @@ class ManagerAgent(BaseAgent[Output]):
         task = self.create_TP(instruction, getattr(member, "id", member.name))
         reply = consult(member, task, written=instruction)
         changes = [each.change for each in scope.lines[before:] if each.is_declared and each.change.may_have_acted]
-        answers = [each for each in scope.heard[heard:] if not each.is_yes]
-        if not (changes or answers or declares_all(member)):
-            return reply.content
         words = wording_for(briefing_of(next(each.task for each in scope.lineage() if each.task)).task)
-        note = words.changes_made.format(changes="; ".join(map(with_result, changes))) if changes else words.no_changes
-        notes = [note] * bool(changes or declares_all(member))
-        for each in answers:  # or it would hand the same task out again
-            asked = each.question or "; ".join(map(as_written, each.calls))
-            notes.append((words.user_answered if each.question else words.user_refused).format(asked, each.answer))
-        note = "\n".join(notes)
+        made = words.changes_made.format(changes="; ".join(map(with_result, changes))) if changes else words.no_changes
+        note = "\n".join([made] * bool(changes or declares_all(member)) + notes_on(scope.heard[heard:], words))
+        if not note:
+            return reply.content
         if isinstance(notice := reply.content, StopNotice):
             return StopNotice(member.name, notice.stop_reason, "", text=f"{notice}\n{note}")
         return PromptText(f"{reply.content}\n{note}", reply.content)

@@ -6,15 +6,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from zteam.actions.ask_user import AskUser
+from zteam.actions.call import AGENT_CALL_ARG_KEY
 from zteam.actions.parameters import signature_of
 from zteam.actions.seen import leaves, unseen
-from zteam.agents.aids.declared import findings_for, made_up
+from zteam.agents.aids.declared import made_up
 from zteam.agents.calls import Proposal
-from zteam.agents.records import record_of
+from zteam.agents.records import Lookup, record_of
 from zteam.agents.turn import AgentTurn
 from zteam.commons.changes import MARK, unmarked
-from zteam.commons.history import calls_of
+from zteam.commons.chat import Call
+from zteam.commons.history import calls_of, changes_in
 from zteam.commons.keys import scrub
+from zteam.commons.results import TASK_SOURCE
 from zteam.commons.text import as_text, is_chinese
 from zteam.runtime.awaiting import settled
 from zteam.runtime.ledger import lines_before
@@ -25,25 +29,35 @@ from zteam.runtime.scope import current_context
 _WORDS = {
     "one": ("Please confirm this change:", "请确认这项更改："),
     "several": ("Please confirm these {count} changes:", "请确认这 {count} 项更改："),
-    "reply": ("Reply yes to go ahead, or say what you want instead.", "同意请回复“是”，否则请说明您的意思。"),
+    "reply": (
+        "Reply with just yes to go ahead, or say what you want instead.",
+        "同意请只回复“是”，否则请说明您的意思。",
+    ),
     "unseen": ("(not in your messages, and not looked up)", "（您没有提到，也不是查到的）"),
     "record": ("On record: ", "记录："),
+    "changed": (
+        "This is no longer what you were shown, so nothing was done.",
+        "内容和刚才给您看的不一样了，所以还没有执行。",
+    ),
     "again": ("This has been done once already.", "这项更改已经做过一次。"),
     "true": ("yes", "是"),
     "false": ("no", "否"),
     "empty": ("(empty)", "（空）"),
 }
 _LONGEST_DESCRIPTION, _LONGEST_RECORD, _LONGEST_LABEL, _MOST_RECORDS = 300, 400, 20, 20
+_RECENT = 4  # messages, within which the same change again may well be a second click
 _MARKUP = re.compile(r"<(?=[A-Za-z!/?])|(?<=\])\(")  # in a chat window, a tag or a link can hide text
 _INVISIBLE = ("Cc", "Cf", "Cs")
 
 
-def confirmation_text(proposals: Sequence[Proposal], turn: AgentTurn) -> str:
-    words = {name: each[is_chinese(turn.users_briefing.task)] for name, each in _WORDS.items()}
+def confirmation_text(proposals: Sequence[Proposal], previews: Sequence[str], turn: AgentTurn) -> str:
+    words = {name: each[_is_for_chinese(turn)] for name, each in _WORDS.items()}
     lines = [f"{MARK} {words['several' if proposals[1:] else 'one'].format(count=len(proposals))}"]
-    made = [each.change.call for each in lines_before(turn.scope) if each.change.may_have_acted]
-    for number, each in enumerate(proposals, 1):
-        first, *details = [own] if (own := own_preview(each)) else _described(each, turn, words)
+    made, logbook = _made_so_far(turn), turn.scope.logbook
+    if logbook and logbook.has_waited_at(turn.scope.address) and logbook.answer is not None:
+        lines.insert(0, f"{MARK} {words['changed']}")
+    for number, (each, preview) in enumerate(zip(proposals, previews, strict=True), 1):
+        first, *details = [preview] if preview else _described(each, turn, words)
         details += [f"- {words['again']}"] * (each.as_made in made)
         lines += [f"{number}. {first}", *(f"   {detail}" for detail in details)]
     return "\n".join([*lines, "", f"{MARK} {words['reply']}"])
@@ -71,14 +85,15 @@ def _described(proposal: Proposal, turn: AgentTurn, words: dict[str, str]) -> It
         for field, each in list(_fields(key, value))[:_MOST_RECORDS] if key in proposal.written else ():
             if (record := record_of(field, each, results)) is not None and record not in shown:
                 shown.append(record)
-                yield f"  - {words['record']}{_short(_in_words(record, words), _LONGEST_RECORD)}"
+                text = record if isinstance(record, str) else _in_words(record, words)
+                yield f"  - {words['record']}{_short(text, _LONGEST_RECORD)}"
 
 
 def _label(key: str, proposal: Proposal, turn: AgentTurn) -> str:
     """A parameter's name or, since that is seldom Chinese, its short Chinese description for a Chinese task."""
     parameter = signature_of(proposal.action).parameters.get(key)
     about = parameter.description.strip("。. ") if parameter else ""
-    is_better = len(about) <= _LONGEST_LABEL and is_chinese(about) and is_chinese(turn.users_briefing.task)
+    is_better = len(about) <= _LONGEST_LABEL and is_chinese(about) and _is_for_chinese(turn)
     return _one_line(about if is_better else key.replace("_", " "))
 
 
@@ -95,11 +110,27 @@ def is_listed(shape: dict[str, Any]) -> bool:
     return "enum" in shape or "const" in shape or any(map(is_listed, inner))
 
 
-def _results_so_far(turn: AgentTurn) -> list[Any]:
-    earlier = (call.result for each in turn.users_briefing.earlier for call in calls_of(each))
-    said = {each.answer for scope in turn.scope.lineage() for each in scope.heard}
-    found = (each for each in findings_for(turn) if not (isinstance(each, str) and each in said))
-    return [*earlier, *found]
+def _results_so_far(turn: AgentTurn) -> list[Lookup]:
+    """What tools have returned, in this turn and in earlier ones. What a member or the user said is no record."""
+    earlier = (call for each in turn.users_briefing.earlier for call in calls_of(each))
+    now = (each for scope in reversed(turn.scope.lineage()) for each in scope.lookups)
+    found = [Lookup(each.arguments, each.result) for each in earlier if each.name != AskUser.__name__]
+    found += [Lookup(each.call.arguments, each.result) for each in now]
+    return [each for each in found if each.arguments.keys() != {AGENT_CALL_ARG_KEY}]
+
+
+def _made_so_far(turn: AgentTurn) -> list[Call]:
+    earlier = (change for each in turn.users_briefing.earlier[-_RECENT:] for change in changes_in(each))
+    return [
+        each.call for each in (*earlier, *(line.change for line in lines_before(turn.scope))) if each.may_have_acted
+    ]
+
+
+def _is_for_chinese(turn: AgentTurn) -> bool:
+    """A task of one word, such as an id, is in the language of the one before it."""
+    briefing = turn.users_briefing
+    tasks = [each.content for each in briefing.earlier if each.source == TASK_SOURCE]
+    return is_chinese(briefing.task) or (len(briefing.task.split()) == 1 and any(map(is_chinese, tasks[-1:])))
 
 
 def _fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -119,8 +150,11 @@ def _in_words(value: Any, words: dict[str, str], is_inner: bool = False) -> str:
         return words["true" if value else "false"]
     elif isinstance(value, float) and value.is_integer():
         return str(int(value))
+    elif value in (None, "", [], {}):
+        return words["empty"]
     else:
-        return words["empty"] if value in (None, "", [], {}) else str(value)
+        text = re.sub("^ | $|(?<= ) ", "␣", str(value))  # a path may differ by a space
+        return f'"{text}"' if is_inner and "," in text else text
     return f"({text})" if is_inner else text
 
 

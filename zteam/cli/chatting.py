@@ -10,9 +10,10 @@ from zteam.cli.running import add_run_options, cassette_in, given_in
 from zteam.cli.targets import as_one_line, load_member
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.history import as_messages, note_of, with_changes
-from zteam.commons.requests import Request
+from zteam.commons.requests import Request, confirms
 from zteam.commons.results import TASK_SOURCE, ZTEAM_SOURCE, Message, Result, undoing_of
 from zteam.commons.tasks import task_with
+from zteam.runtime.keyboard import drop_spare_lines, note_answer
 from zteam.runtime.members import Member, run_member
 
 
@@ -55,6 +56,7 @@ class _Chat:
 
     def say(self, line: str) -> None:
         name, options = self.member.name, self._options
+        note_answer(line if self._waiting else None)
         earlier = as_messages(self._waiting, name) if self._waiting and not options.session else self._history
         try:
             with steps_shown(not options.quiet):
@@ -67,6 +69,8 @@ class _Chat:
                 if not self._waiting:  # whose run knows of them
                     self._remember([Message(TASK_SOURCE, line)], error)
             return
+        if result.request and result.request.calls and self._waiting and confirms(line):
+            drop_spare_lines()
         self.status, self._waiting = conclude(result), result if result.request else None
         if any(each.may_have_acted for each in result.changes):
             self._last_to_change = result
@@ -82,10 +86,12 @@ class _Chat:
             before = getattr(result and undoing_of(result), "undone", "")
             account = result.undo().account if result else ""
         show(account) if account else tell("There is no change that /undo can take back.")
-        if result and (undone := undoing_of(result).undone) != before and not self._options.session:
-            if self._waiting:  # that run must not go on as if nothing had happened
-                self._history, self._waiting = as_messages(self._waiting, self.member.name), None
-            self._history = [*self._history, note_of(undone)]
+        if result and (undone := undoing_of(result).undone) != before:
+            if result is self._waiting:
+                tell("The open request is withdrawn.")
+                self._history, self._waiting = as_messages(result, self.member.name) * (not self._options.session), None
+            elif not self._options.session:
+                self._history = [*self._history, note_of(undone)]
 
     def start_afresh(self) -> None:
         if self._options.session:

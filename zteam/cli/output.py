@@ -55,7 +55,7 @@ def conclude(result: Result) -> int:
     """Print how the run ended, and return the exit status."""
     if result.usage.model_calls:
         tell(f"\n{result.usage.model_calls} model calls, {result.usage.tokens:,} tokens")
-    if result.request and open_request(result.messages):
+    if result.request and (shown := open_request(result.messages)) is not None and not shown.stored:
         show("\n\n".join(filter(None, [result.account, result.request.text])))
         return 1
     if result.answer is None:

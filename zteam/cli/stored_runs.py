@@ -41,7 +41,9 @@ def register(commands: Commands) -> None:
 
     approving = commands.add_parser("approve", help="answer a durable run that waits for a person")
     approving.add_argument("id")
-    approving.add_argument("answer", nargs="?", help="a Human's reply, or the reason for --refuse (default: yes)")
+    approving.add_argument(
+        "answer", nargs="?", help="the reply to a question, or the reason for --refuse (default: yes)"
+    )
     approving.add_argument("--refuse", action="store_true")
     approving.add_argument("--question", type=int, metavar="N", help="which one, when several are open")
     approving.set_defaults(handle=run_approve)
@@ -86,6 +88,8 @@ def run_approve(options: argparse.Namespace) -> int:
         is_verdict = options.refuse or approves(answer) or answer.lower() in ("no", "n", "exit", "否")
         if len(asked) == 1 and asked[0].action and not is_verdict:
             raise ConfigError(f"{asked[0].action} needs a yes or a no. To refuse with that reason, add --refuse.")
+        if len(asked) == 1 and asked[0].kind == "question" and options.answer is None and not options.refuse:
+            raise ConfigError(f"That is a question, so give the reply: zteam approve {shlex.quote(options.id)} REPLY")
         if options.question is None and len(asked) == 1 and not _confirmed(asked[0], answer):
             raise ConfigError("Nothing was answered.")
         with _saying_if_slow():

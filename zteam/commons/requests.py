@@ -1,5 +1,6 @@
 """What a run asks of a person, and the few answers that count as a yes or a no."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,11 +13,27 @@ WAITING = "waiting"  # the stop reason of a run with an open request
 LAPSE_SECONDS = 24 * 3600
 
 _APPROVALS = ("y", "yes", "ok", "approve", "approved", "是", "好", "同意", "批准")
-_CONFIRMATIONS = (
-    *_APPROVALS,
-    *("yes please", "yeah", "yep", "okay", "sure", "confirm", "confirmed", "go ahead", "yes go ahead"),
-    *("是的", "好的", "对", "对的", "可以", "确认", "确定"),
+_YESES = (
+    *(
+        "yes",
+        "yeah",
+        "yep",
+        "y",
+        "okay",
+        "ok",
+        "sure",
+        "confirmed",
+        "confirm",
+        "approved",
+        "approve",
+        "go ahead",
+        "do it",
+    ),
+    *("是的", "是", "好的", "好", "对的", "对", "可以", "确认", "确定", "同意", "批准", "行", "没问题"),
 )
+_COURTESIES = "please", "thanks", "thank you", "谢谢", "啊", "吧"
+_ANY_YES, _ANY_COURTESY = "|".join(_YESES), "|".join(_COURTESIES)
+_CONFIRMATION = re.compile(f"(?:please )?(?:{_ANY_YES})(?: ?(?:{_ANY_YES}|{_ANY_COURTESY})){{0,4}}")
 _REFUSALS = ("", "n", "no", "no thanks", "不", "否", "不是", "不要", "不用", "不对")
 
 
@@ -60,7 +77,7 @@ def approves(answer: str) -> bool:
 
 def confirms(answer: str) -> bool:
     """Whether the whole message is a yes. "Yes, but only the lamp" is not."""
-    return _bare(answer) in _CONFIRMATIONS
+    return bool(_CONFIRMATION.fullmatch(_bare(answer)))
 
 
 def is_plain_no(answer: str) -> bool:
@@ -68,5 +85,6 @@ def is_plain_no(answer: str) -> bool:
 
 
 def _bare(answer: str) -> str:
-    text = unicodedata.normalize("NFKC", answer).casefold().replace(",", " ")
-    return " ".join(text.split()).strip(" .!。\ufeff")
+    """In lower case, and without quotation marks, or the punctuation that a plain answer may have."""
+    text = unicodedata.normalize("NFKC", answer).casefold()
+    return " ".join(re.sub("[,.!。\"'“”「」\ufeff]", " ", text).split())

@@ -40,6 +40,8 @@ class KeepsTurns(Protocol):
 
     def add_note(self, note: Message) -> None: ...
 
+    def withdraw(self, wait_id: str) -> bool: ...
+
 
 @dataclass(frozen=True)
 class RunInput:

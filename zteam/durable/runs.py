@@ -7,7 +7,6 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import PureWindowsPath
@@ -21,7 +20,7 @@ from zteam.commons.databases import Where, apart_from_the_database
 from zteam.commons.errors import ConfigError, DurableError
 from zteam.commons.history import History, request_message
 from zteam.commons.images import Images
-from zteam.commons.requests import Confirm
+from zteam.commons.requests import Confirm, confirms
 from zteam.commons.results import TASK_SOURCE, Budget, Message, Output, Result, Usage
 from zteam.commons.tasks import TaskPackage, input_of, task_with
 from zteam.durable import records, tables
@@ -253,8 +252,13 @@ class Runs:
                 raise ConfigError(
                     "This history ends with a request to another user. Pass the context that its run had."
                 )
-            with suppress(DurableError):  # it has been answered, or the run is over, as going on will show
-                self._store.answer(id, task.instruction.strip(), number)
+            answer = task.instruction.strip()
+            try:
+                self._store.answer(id, answer, number)
+            except DurableError:  # the same answer again is a double click
+                given = self._store.answer_given(id, number)
+                if given is None or not (given == answer or (confirms(given) and confirms(answer))):
+                    raise
         return self._go_on(member, id, input_of(task).confirm)
 
     def _described(self, rows: list[Row]) -> list[StoredRun]:

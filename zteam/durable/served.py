@@ -23,8 +23,9 @@ from zteam.durable.runs import Runs
 from zteam.durable.tables import inputs, runs
 from zteam.runtime.members import Member, everyone_in
 from zteam.runtime.people import Desk
-from zteam.runtime.waits import Wait
+from zteam.runtime.waits import Wait, open_request
 from zteam.sessions import Session
+from zteam.sessions.waiting import is_open
 
 _STARTING_SECONDS = 10  # a new run is its own request's for that long
 
@@ -56,7 +57,7 @@ class ServedRuns:
         data, context = rows and (json.loads(rows[0].result) or {}).get("wait"), input_of(task).context
         if not (data and (wait := Wait.from_data(data, context)).is_for(context)):
             return None
-        id = digest(f"after {asker}")
+        id = _id_after(asker)
         if not (self.get(id) or wait.has_lapsed):
             with suppress(DurableError):  # another answer came first
                 self.add(id, task_with(task.instruction, "", context=context, images=task.images), budget, data)
@@ -66,6 +67,11 @@ class ServedRuns:
             return id
         task.history = with_changes(task.history, self._member.name, answered.changes)
         return None
+
+    def is_still_asking(self, run: StoredRun, session: Session | None) -> bool:
+        """Whether the run ended with a request to its user, who has not answered it."""
+        shown = open_request(run.result.messages) if run.result else None
+        return bool(shown and (is_open(session, shown.id) if session else not self.get(_id_after(run.id))))
 
     def latest_like(self, prefix: str, seconds: float) -> str | None:
         """The id of the latest run whose id starts so, if it began within that time."""
@@ -126,6 +132,10 @@ class ServedRuns:
     def _found(self, query: sa.Executable) -> list[StoredRun]:
         with self._db.explaining():
             return self.runs._described(self._db.execute(query)) if self._db.has_inputs else []
+
+
+def _id_after(asker: str) -> str:
+    return digest(f"after {asker}")
 
 
 def _program_of(member: Member) -> str:

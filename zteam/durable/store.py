@@ -211,6 +211,10 @@ class Store:
             if row.status == WAITING:
                 self._queue(connection, row)
 
+    def answer_given(self, id: str, number: int) -> str | None:
+        rows = self.db.execute(sa.select(questions).where(questions.c.run == id, questions.c.answer.is_not(None)))
+        return next((json.loads(each.answer) for each in rows if question_in(each).number == number), None)
+
     def _prepare(self, target: str) -> None:
         if target:
             self.queues.client  # noqa: B018

@@ -4,13 +4,33 @@ import builtins
 import os
 import select
 import sys
+import threading
 import time
+from contextlib import suppress
 
+from zteam.commons.requests import confirms
 from zteam.commons.terminal import printable
 from zteam.runtime.scope import this_scope
 
 _POLL_SECONDS = 0.1
 _PIPE_SECONDS = 2  # answers may be piped in, but a service's idle input must not hang the run
+
+
+_has_heard_a_yes = threading.Event()
+
+
+def note_answer(answer: str | None) -> None:
+    if answer and confirms(answer):
+        _has_heard_a_yes.set()
+
+
+def drop_spare_lines() -> None:
+    """Forget what was typed ahead. Someone who has said yes, and then waits for a slow model, often says it again."""
+    if _has_heard_a_yes.is_set() and os.name == "posix":
+        import termios
+
+        with suppress(termios.error, OSError, ValueError, TypeError):  # it is no terminal
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def has_terminal() -> bool:

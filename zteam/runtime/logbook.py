@@ -1,7 +1,6 @@
 """What a run has done so far, kept in memory so that it can stop for its user, and go on by replaying itself."""
 
 import threading
-import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
@@ -55,21 +54,22 @@ class Kept(NamedTuple):
 class SoFar:
     """A run's effects and decisions, by their addresses below its root. Each try at going on adds to the same one."""
 
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
     effects: dict[str, Kept] = field(default_factory=dict)
     decisions: dict[str, Any] = field(default_factory=dict)
     changes: Sequence[Change] = ()
     lock: threading.Lock = field(default_factory=threading.Lock)  # held by the try that is going on
     moved_to = ""  # the id of a durable run that has taken it over
+    undos: dict[str, str] = field(default_factory=dict)  # why each that was tried has failed, or "", by its change
+    undoing: threading.Lock = field(default_factory=threading.Lock)
 
     def to_data(self) -> dict[str, Any]:
         effects = {at: each.to_data() for at, each in self.effects.items()}
-        return {"id": self.id, "effects": effects, "decisions": as_data(self.decisions)}
+        return {"effects": effects, "decisions": as_data(self.decisions)}
 
     @classmethod
     def from_data(cls, data: dict[str, Any], context: Any) -> Self:
         effects = {at: Kept.from_data(each, context) for at, each in data["effects"].items()}
-        return cls(data["id"], effects, dict(data["decisions"]))
+        return cls(effects, dict(data["decisions"]))
 
 
 class Logbook:

@@ -160,7 +160,7 @@ def _result_of(scope: Scope, returned: Any, last: Message, messages: list[Messag
         request=waits.request if waits else None,
     )
     made = [each for each in lines_in(scope) if each.is_declared and each.change.may_have_acted]
-    return with_undoing(result, Undoing(scope, made)) if made else result
+    return with_undoing(result, Undoing(scope, made, waits.shown if waits else None)) if made else result
 
 
 def consult(member: Member, task: TaskPackage, written: Any = None) -> Message:

@@ -18,7 +18,7 @@ from zteam.commons.terminal import printable
 from zteam.commons.text import as_text
 from zteam.runtime.awaiting import settled
 from zteam.runtime.effects import effect
-from zteam.runtime.keyboard import has_terminal, read_line
+from zteam.runtime.keyboard import drop_spare_lines, has_terminal, note_answer, read_line
 from zteam.runtime.logbook import HUMAN
 from zteam.runtime.scope import Scope, this_scope
 from zteam.runtime.signals import Halted, Waiting
@@ -39,14 +39,14 @@ class Asking:
     about: Any  # what a cassette compares
     write: Callable[[], str]
     calls: Sequence[Call] = field(default_factory=list)
-    values: Any = None  # a yes holds only while these are the same too
+    values: Callable[[], Any] | None = None  # a yes holds only while these are the same too
     name: str = ""  # of the effect
     cue: str = "> "  # after the text, at a terminal
     ask: Ask = input  # the program's own way to reach this person
 
     @property
     def terms(self) -> str:
-        return digest(replay_key_of([self.kind, self.about, self.values]))
+        return digest(replay_key_of([self.kind, self.about, self.values and self.values()]))
 
 
 class Heard(NamedTuple):
@@ -72,7 +72,10 @@ class Desk:
         if _may_read_the_keyboard(request, scope.lineage()[-1]):
             with _one_question_at_a_time:
                 scope.run.check()
-                return read_line(f"\n{request.text}\n{asking.cue}")
+                if request.calls:
+                    drop_spare_lines()
+                note_answer(answer := read_line(f"\n{request.text}\n{asking.cue}"))
+                return answer
         return None
 
 

@@ -79,6 +79,7 @@ class Scope:
         self.steps: list[Step] = []
         self.lines: list[Line] = []  # of the run's ledger
         self.findings: list[Any] = []  # what tools returned, and what people and programs said
+        self.lookups: list[Step] = []  # the steps whose tools returned
         self.heard: list[Heard] = []  # what the user was asked, and answered
         self.intents: dict[str, str] = {}  # by message, what a model took the user to want
         self.sources: list[Source] = []
@@ -136,6 +137,7 @@ class Scope:
             self.parent.messages += self.messages
             self.parent.lines += self.lines
             self.parent.findings += self.findings
+            self.parent.lookups += self.lookups
             self.parent.heard += self.heard
             self.parent.could_change |= self.could_change
             self.parent.ran_own_code |= self.ran_own_code

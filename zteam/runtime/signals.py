@@ -1,6 +1,6 @@
 """Endings that pass through tools and members. They are not `Exception`s, so `except Exception` lets them by."""
 
-from zteam.commons.requests import Request
+from zteam.commons.requests import WAITING, Request
 
 
 class Cancelled(BaseException):
@@ -32,6 +32,8 @@ class Waiting(BaseException):
 
     `at` is the place of the request in the run, and `terms` are what must be the same there for the answer to hold.
     """
+
+    stop_reason = WAITING
 
     def __init__(self, request: Request, at: str, terms: str) -> None:
         super().__init__(request.kind)

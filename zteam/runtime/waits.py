@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Self
 
 from zteam.commons import history
+from zteam.commons.context import plain_values
 from zteam.commons.errors import ConfigError
 from zteam.commons.identities import digest, identifying_values
 from zteam.commons.images import MAX_IMAGES, Image
@@ -75,10 +76,12 @@ class Wait:
         return time.time() - self.created > LAPSE_SECONDS
 
     def is_for(self, context: Any) -> bool:
-        return self.owner == _owner_of(context)
+        return self.owner == owner_of_a_wait(context)
 
     def takes(self, message: str) -> bool:
         """Whether the message may answer it. A second answer must be the same, and then only replays the first."""
+        if self.so_far.undos:  # the run must not go on as if its changes stood
+            return False
         if not (kept := self.so_far.effects.get(self.signal.at)):
             return not self.has_lapsed
         is_confirmation = self.signal.request.kind == "confirmation"
@@ -166,7 +169,7 @@ def until_it_waits(
         if not logbook.raised:
             raise
         signal = error if isinstance(error, Waiting) else logbook.raised[0]
-        now = Wait(signal, logbook.so_far, scope.name, began, exchanges, scope.budget, _owner_of(scope.context))
+        now = Wait(signal, logbook.so_far, scope.name, began, exchanges, scope.budget, owner_of_a_wait(scope.context))
         is_the_same = wait and (wait.signal.at, wait.signal.request) == (signal.at, signal.request)
         return _notice_of(replace(now, id=wait.id, created=wait.created) if wait and is_the_same else now, scope)
     except Exception as error:
@@ -196,8 +199,11 @@ def _say_once_why_it_waits() -> None:
     )
 
 
-def _owner_of(context: Any) -> str:
+def owner_of_a_wait(context: Any) -> str:
+    """A digest of the whole context, since tools get all of it. Beside an id, connections and the like may differ."""
     values = identifying_values(context)
+    if isinstance(values, dict) and "id" in values:
+        values = [values["id"], plain_values(context)]
     if values is None and context is not None:  # only the object itself says who it is, or over HTTP the wait's id
         values = [type(context).__name__, 0 if has_strangers.get() else id(context)]
     return digest(values)

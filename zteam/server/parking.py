@@ -107,7 +107,8 @@ class Parking:
         if not await _stored(self._runs.is_owned_by, run.id, context, session if context is None else None):
             raise _no_such_run()
         shown = _for_its_user(run, service.steps)
-        if run.result and run.result.request:  # it may have come to that after an approval, with no client listening
+        # It may have come to a request after an approval, with no client listening.
+        if run.result and await _stored(self._runs.is_still_asking, run, session):
             shown["request"] = request_content(run.result, None if session else run.id)
         return json_response(shown)
 

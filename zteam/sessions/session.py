@@ -13,6 +13,7 @@ from zteam.runtime.effects import SESSION, effect
 from zteam.runtime.members import Member
 from zteam.sessions import store
 from zteam.sessions.turns import TurnTaker, messages_of
+from zteam.sessions.waiting import is_open
 
 DEFAULT_FILE = ".zteam/sessions.sqlite"
 _LONGEST_ID = 200
@@ -63,6 +64,14 @@ class Session:
             lambda: store.add_turn(self.db, self.id, uuid.uuid4().hex, row),
             name="note",
         )
+
+    def withdraw(self, wait_id: str) -> bool:
+        """Close that request, and return whether it was still open."""
+
+        def close() -> bool:
+            return is_open(self, wait_id) and store.drop_wait(self.db, self.id)
+
+        return effect(SESSION, {"id": scrub(self.id)}, close, name="withdraw")
 
     def take_turn(self, member: Member, task: TaskPackage) -> Any:
         """Have the member do the task as the next turn. Programs pass `session=` to `run`, which calls this."""

@@ -120,7 +120,8 @@ class TurnTaker:
         if owners := [each.owner for each in rows.values() if each.owner and each.messages]:
             check_owner(id, owners[-1], self._row.owner, is_named=bool(self._session.user))
         twins = [rows[key] for key, row in ahead.items() if row.task == self._row.task and key in rows]
-        paused = None if self._scope.logbook else take_paused(self._session, self._member.name, self._row.owner)
+        sender = self._member.name, scope.context, self._task.instruction
+        paused = None if self._scope.logbook else take_paused(self._session, *sender)
         turns = [messages_of(row) for key, row in rows.items() if row.messages and not (paused and key in paused.rows)]
         if scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
             room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
@@ -174,7 +175,6 @@ class TurnTaker:
         task.history = self._given
         paused = Paused(
             wait=replace(wait, task=task).to_data(),
-            owner=self._row.owner,
             rows=[*(before.rows if before else ()), self._key],
             told=list(map(self._key_of, lines_in(self._scope))),
             twin=self._row.twin,

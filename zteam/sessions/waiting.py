@@ -4,8 +4,10 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from zteam.commons.errors import OthersSession
 from zteam.commons.identities import digest
 from zteam.commons.requests import LAPSE_SECONDS, confirms
+from zteam.runtime.waits import owner_of_a_wait
 from zteam.sessions import store
 
 if TYPE_CHECKING:
@@ -16,7 +18,6 @@ class Paused(NamedTuple):
     """A run's `wait`, as data, with what the turn that goes on with it must know of the turns that it has had."""
 
     wait: dict[str, Any]
-    owner: Sequence[str]
     rows: Sequence[str]  # their keys
     told: Sequence[str]  # the lines of the ledger that those hold
     twin: Sequence[Any]
@@ -29,14 +30,24 @@ class Paused(NamedTuple):
         return could_read or not (confirms(message) or digest(message) == self.said)
 
 
-def take_paused(session: "Session", member: str, owner: Sequence[str]) -> Paused | None:
+def take_paused(session: "Session", member: str, context: Any, message: str) -> Paused | None:
     """Take the waiting run out of the session, so that nothing answers it twice. It is `None` if it cannot go on."""
-    data = store.read_wait(session.db, session.id)
-    if not (data and store.drop_wait(session.db, session.id)):
+    if not (data := store.read_wait(session.db, session.id)):
         return None
     paused = Paused(**data)
-    is_theirs = paused.wait["member"] == member and list(paused.owner[:1]) == list(owner[:1])
-    return paused if is_theirs and time.time() - paused.wait["created"] <= LAPSE_SECONDS else None
+    can_go_on = paused.wait["member"] == member and time.time() - paused.wait["created"] <= LAPSE_SECONDS
+    is_theirs = paused.wait["owner"] == owner_of_a_wait(context)
+    if can_go_on and not is_theirs and confirms(message):
+        raise OthersSession(
+            f"The open request of the session {session.id!r} was made with another context. Answer it with the same "
+            "one, and keep out of a context any text or number that changes from message to message."
+        )
+    return paused if store.drop_wait(session.db, session.id) and can_go_on and is_theirs else None
+
+
+def is_open(session: "Session", wait_id: str) -> bool:
+    data = store.read_wait(session.db, session.id)
+    return bool(data and data["wait"]["id"] == wait_id)
 
 
 def mark_shown(session: "Session", wait_id: str) -> None:

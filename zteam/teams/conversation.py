@@ -14,6 +14,8 @@ from zteam.commons.briefing import BLANK, Briefing
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.requests import approves
 from zteam.commons.results import TASK_SOURCE, Message
+from zteam.prompts.answers import notes_on
+from zteam.prompts.wording import wording_for
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.clock import seconds_since
 from zteam.runtime.interceptor import Past
@@ -86,7 +88,10 @@ class Conversation:
         given = self._briefing
         notes = [*self._notes, note] if note else self._notes
         briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes, True, given.images)
+        heard = this_scope().heard
+        before = len(heard)
         replies = in_parallel([partial(consult, member, briefing.as_task()) for member in members])
+        self._notes += notes_on(heard[before:], wording_for(given.task))
         last_said = {each.source: each.content for each in self.replies if each.completed}
         self.replies += replies
         for error in self._errors(replies):
