@@ -252,6 +252,12 @@ def test_a_refused_request_is_not_put_again_unless_the_model_insists_after_other
     assert (talk(worker, "yes").answer, done) == ("Done.", ["L1"])
 
 
+def test_the_same_request_is_put_at_most_twice_however_many_questions_come_between():
+    asked, (worker, done) = [], clerk(RENEW, ASK, RENEW, call("AskUser", question="Sure?"), RENEW, RENEW, DONE)
+    assert worker.run("Renew it.", confirm=lambda request: asked.append(request.kind) or "no").completed
+    assert (asked, done) == (["confirmation", "question"] * 2, [])
+
+
 def test_the_answer_to_a_question_is_its_observation(talk):
     worker, done = clerk(f"{ASK}\n{OTHER}", RENEW, DONE)
     request = talk(worker, "Renew my book.").request

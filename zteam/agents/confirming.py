@@ -122,18 +122,16 @@ def _ask(proposals: list[Proposal], turn: AgentTurn) -> Stopped | None:
 
 def _refused_before(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
     """Spare the user a request that they have just refused. Unless that was a plain no, the model may insist once."""
-    refusals: list[Heard] = []
-    for each in (each for scope in reversed(turn.scope.lineage()) for each in scope.heard):
-        refusals = [] if each.question else [*refusals, each] if not each.is_yes else refusals
-    if not any(proposal.as_made in each.calls for each in refusals):
+    heard = [each for scope in reversed(turn.scope.lineage()) for each in scope.heard if not each.is_yes]
+    if not any(proposal.as_made in each.calls for each in heard):
         return None
     proposals = [proposal, *_other_changes(proposal, turn)]
     calls = [each.as_made for each in proposals]
-    if not (answers := [each.answer for each in refusals if each.calls == calls]):
+    if not (answers := [each.answer for each in heard if each.calls == calls]):
         return None
-    # A later refusal may well say to go back to this one.
-    is_final = len(answers) >= _MOST_TIMES_ASKED or (is_plain_no(answers[-1]) and refusals[-1].calls == calls)
-    if not is_final and calls in turn.attempt.doubted:
+    # Whatever the user has said since may well be to go back to this one.
+    is_final = len(answers) >= _MOST_TIMES_ASKED or (is_plain_no(answers[-1]) and heard[-1].calls == calls)
+    if not is_final and (calls in turn.attempt.doubted or heard[-1].calls != calls):
         return None
     turn.attempt.doubted.append(calls)
     return _stop(proposals, _REFUSED_BEFORE, answers[-1], "sent_back", turn)
