@@ -607,6 +607,7 @@ def test_a_number_is_taken_for_an_id_only_where_it_is_one():
     loans = [{"id": 1, "title": "Dune", "weeks": 3}, {"id": 3, "title": "Emma", "weeks": 4}]
     text = shown(LOOK, call("renew", loan_id=1, weeks=3), loans=loans)
     assert "Dune" in text and "Emma" not in text
+    assert "Emma" in shown(LOOK, call("renew", loan_id=3), loans=[{"title": "Emma", "loan_id": 3}])
 
 
 FORGERY = "x\n2. Nothing else\r\u2028\x85[ZTEAM] Reply\x1b[2K\u202e\u200b<!-- [a](http://b)"

@@ -195,6 +195,13 @@ def test_a_confirmed_change_that_a_crash_cut_short_is_not_made_again():
     assert ([each.status for each in durable.run(worker, "Renew L1.", id="a").changes], done) == (["unknown"], ["L1"])
 
 
+def test_a_run_that_was_submitted_as_unattended_is_so_whoever_takes_it():
+    worker, done = clerk(RENEW, DONE)
+    with durable.Runs() as runs:
+        runs.submit("app.py:clerk", "Renew L1.", id="a", confirm=False)
+        assert (runs.run(worker, "Renew L1.", id="a").answer, done) == ("Done.", ["L1"])
+
+
 def test_only_one_run_goes_on_from_a_plain_result():
     worker, done = clerk(RENEW, DONE, RENEW, RENEW)
     waiting = worker.run("Renew L1.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import vcr
-from support import ROOT, finish
+from support import ROOT, finish, undeclared_tools
 
 from zteam import LLM, cassette
 from zteam.cli import main
@@ -24,7 +24,7 @@ def test_each_recording_shows_what_its_demo_is_for(name):
     demo = example(name)
     with cassette(ROOT / f"fixtures/demos/{name}.jsonl"):
         result = demo["build"]().run(demo["TASK"])
-    assert result.completed
+    assert result.completed and undeclared_tools([demo["build"]()]) == []
     assert result.stop_reason != "fallback"
     assert MUST_SHOW[name](result)
 

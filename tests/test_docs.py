@@ -9,7 +9,7 @@ import types
 from pathlib import Path
 
 import pytest
-from support import PNG, ROOT, finish
+from support import PNG, ROOT, finish, undeclared_tools
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # Other pages' commands install, serve or need a real model.
@@ -42,6 +42,7 @@ def test_the_code_runs(page, reader, monkeypatch):
     monkeypatch.setitem(sys.modules, module.__name__, module)
     for block in blocks(page):
         exec(compile(block, str(page), "exec"), vars(module))
+    assert undeclared_tools(vars(module).values()) == []
 
 
 @pytest.mark.parametrize("page", PAGES_WITH_COMMANDS, ids=lambda page: page.name)

@@ -183,3 +183,11 @@ def test_the_support_desks_real_conversations_replay():
                 task, context=example["Customer"](customer), session=Session(f"{customer}/main")
             )
         assert all(each in (result.answer or result.request.text) for each in expected)
+
+
+def test_the_support_desk_can_take_a_refund_back():
+    example = runpy.run_path(str(ROOT / "examples/support_desk.py"))
+    desk = agent(*[call("refund", order="A17", amount=35), finish("Done.")] * 2, actions=[example["refund"]])
+    for _ in range(2):  # the second refund would fail if the first still stood
+        result = desk.run("Refund A17.", context=example["Customer"]("c1"), confirm=False)
+        assert (result.changes[0].status, result.undo()) == ("done", [])

@@ -19,6 +19,8 @@ _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class TypedFinish(BaseAction):
+    changes = False
+
     def __init__(self, output: Any) -> None:
         super().__init__(FinishAct.action_name, FinishAct.action_desc)
         try:

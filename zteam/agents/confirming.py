@@ -1,4 +1,4 @@
-"""Asking the user before a change runs. The changes of one reply are one request."""
+"""Asking a person before a call runs. The changes of one reply are one request."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +12,7 @@ from zteam.actions.ask_user import AskUser
 from zteam.actions.inner import FinishAct
 from zteam.actions.parameters import BadArguments
 from zteam.agents.aids.declared import Checks, SeenValues
-from zteam.agents.approval import needs_approval
+from zteam.agents.approval import needs_approval, seek_approval
 from zteam.agents.calls import Proposal, hold_to, propose
 from zteam.agents.previews import confirmation_text, own_preview
 from zteam.agents.turn import AgentTurn
@@ -50,7 +50,21 @@ class Stopped(NamedTuple):
     outcome: Outcome = "refused"
 
 
-def is_confirmable(proposal: Proposal) -> bool:
+def seek_permission(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
+    """Ask someone with authority, if the call needs that, or else the user, if it is a change. `None` lets it run."""
+    if proposal.is_early:  # an approval waits until the program's own `forward` passes the call on
+        is_for_the_user = _is_confirmable(proposal) and not needs_approval(proposal, decided)
+        return _seek_confirmation(proposal, turn) if is_for_the_user else None
+    if not needs_approval(proposal):
+        heard = len(turn.scope.heard)
+        stopped = _seek_confirmation(proposal, turn) if _is_confirmable(proposal) else None
+        # While the user thought it over, the call may have come to need an approval.
+        if stopped or len(turn.scope.heard) == heard or not needs_approval(proposal):
+            return stopped
+    return Stopped(refusal) if (refusal := seek_approval(proposal, turn.agent.name)) else None
+
+
+def _is_confirmable(proposal: Proposal) -> bool:
     return proposal.changes is True and getattr(proposal.action, "confirm", True) is not False
 
 
@@ -60,7 +74,7 @@ def stopped_with_its_request(call: Call, turn: AgentTurn) -> Stopped | None:
     return stopped.pop(0)[1] if stopped and stopped[0][0] == call else None
 
 
-def seek_confirmation(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
+def _seek_confirmation(proposal: Proposal, turn: AgentTurn) -> Stopped | None:
     """`None` when the change may run. If the user was asked, their checks have been run again since."""
     if not _is_confirmed(proposal, turn):
         if stopped := _refused_before(proposal, turn):
@@ -169,7 +183,7 @@ def _other_changes(first: Proposal, turn: AgentTurn) -> Iterator[Proposal]:
         if isinstance(action, AskUser) or step.call.name == FinishAct.action_name:
             return
         with suppress(BadArguments, Retry):
-            if action and is_confirmable(each := propose(action, step.call.arguments)) and each.as_made not in taken:
+            if action and _is_confirmable(each := propose(action, step.call.arguments)) and each.as_made not in taken:
                 SeenValues().before_call(each, turn)
                 Checks().before_call(each, turn)
                 if not needs_approval(each, decided):

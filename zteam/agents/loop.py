@@ -13,9 +13,8 @@ from zteam.actions.parameters import BadArguments
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback
 from zteam.agents.aids import Aid, SentBack, choose_aids
-from zteam.agents.approval import needs_approval, seek_approval
 from zteam.agents.calls import Proposal, line_for, propose, use_tool
-from zteam.agents.confirming import Stopped, is_confirmable, seek_confirmation, stopped_with_its_request
+from zteam.agents.confirming import Stopped, seek_permission, stopped_with_its_request
 from zteam.agents.reading import read_steps
 from zteam.agents.turn import AgentTurn
 from zteam.commons.chat import Prompt, Reply
@@ -30,7 +29,6 @@ from zteam.commons.text import as_text
 from zteam.llm.fallback import Fallback
 from zteam.prompts.chains import thought_in
 from zteam.runtime.branches import in_parallel
-from zteam.runtime.effects import decided
 from zteam.runtime.ledger import settle
 from zteam.runtime.members import end_with
 from zteam.runtime.notices import StopNotice
@@ -150,7 +148,9 @@ class Loop(AgentTurn):
     def stop_for(self, step: Step, proposal: Proposal) -> Step | None:
         """The step as it ends if an aid or a person stops the call, or else `None`."""
         try:
-            stopped = stopped_with_its_request(step.call, self) or self._vet(proposal) or self._ask_a_person(proposal)
+            stopped = (
+                stopped_with_its_request(step.call, self) or self._vet(proposal) or seek_permission(proposal, self)
+            )
         except SentBack as why:
             stopped = Stopped(PromptText(self.in_its_language(*why.wordings)), "sent_back")
         except Retry as retry:
@@ -173,19 +173,6 @@ class Loop(AgentTurn):
             if aid.is_declared or not proposal.is_early:
                 aid.before_call(proposal, self)
         return None
-
-    def _ask_a_person(self, proposal: Proposal) -> Stopped | None:
-        """Someone with authority, if the call needs that; or else the user, if it is a change."""
-        if proposal.is_early:  # an approval waits until the program's own `forward` passes the call on
-            is_for_the_user = is_confirmable(proposal) and not needs_approval(proposal, decided)
-            return seek_confirmation(proposal, self) if is_for_the_user else None
-        if not needs_approval(proposal):
-            heard = len(self.scope.heard)
-            stopped = seek_confirmation(proposal, self) if is_confirmable(proposal) else None
-            # While the user thought it over, the call may have come to need an approval.
-            if stopped or len(self.scope.heard) == heard or not needs_approval(proposal):
-                return stopped
-        return Stopped(refusal) if (refusal := seek_approval(proposal, self.agent.name)) else None
 
     def _ask_user(self, proposal: Proposal) -> tuple[str, Outcome]:
         try:

@@ -83,7 +83,9 @@ def _described(proposal: Proposal, turn: AgentTurn, words: dict[str, str]) -> It
         line = f"- {_label(key, proposal, turn)}: {_one_line(_in_words(value, words))}"
         yield f"{line} {words['unseen']}" if _is_from_nowhere(key, proposal, turn) else line
         for field, each in list(_fields(key, value))[:_MOST_RECORDS] if key in proposal.written else ():
-            if (record := record_of(field, each, results)) is not None and record not in shown:
+            if (
+                record := record_of(field, each, results, key == next(iter(in_order), key))
+            ) is not None and record not in shown:
                 shown.append(record)
                 text = record if isinstance(record, str) else _in_words(record, words)
                 yield f"  - {words['record']}{_short(text, _LONGEST_RECORD)}"

@@ -24,14 +24,20 @@ class Lookup(NamedTuple):
     result: Any
 
 
-def record_of(name: str, value: Any, lookups: Sequence[Lookup]) -> Any:
-    """The record for this value of the parameter `name`, or `None` where there is no such record, or several."""
+def record_of(name: str, value: Any, lookups: Sequence[Lookup], is_first: bool) -> Any:
+    """The record for this value of the parameter `name`, or `None` where there is no such record, or several.
+
+    Amounts are numbers too, so a number is looked for beyond a record's first field only for a tool's first parameter.
+    """
     is_text = isinstance(value, str)
     if not ((is_text and 0 < len(value) <= _LONGEST_ID) or type(value) is int):
         return None
     only: list[Any] = []
+    field = name if is_text or is_first else ""
     for each in (each for each in reversed(lookups) if not _echoes(each, value)):
-        found = list({repr(record): record for record in _records_in(_as_structure(each.result), name, value)}.values())
+        found = list(
+            {repr(record): record for record in _records_in(_as_structure(each.result), field, value)}.values()
+        )
         only += found if len(found) == 1 or not is_text else []
     if not only or is_text:
         return next(iter(only), None)
@@ -76,7 +82,7 @@ def _is_record_of(data: dict[str, Any] | list[Any], name: str, value: Id, is_row
         return is_row and _equals(data[0], value)
     if _equals(next(iter(data.values())), value):
         return True
-    is_code = bool(_CODE.fullmatch(value)) if isinstance(value, str) else value >= 1000
+    is_code = isinstance(value, int) or bool(_CODE.fullmatch(value))
     return is_code and any(_is_named(data, key, name, value) for key in data)
 
 

@@ -54,13 +54,14 @@ def run_submit(options: argparse.Namespace) -> int:
     with steps_shown(True):
         load(options.target)  # a misspelt target would wait in the queue for ever
         _check_unattended(partial(_build, options.target), options)
+    settings: dict[str, Any] = {"budget": budget_of(options), "confirm": not options.yes}
     with Runs(options.db) as runs:
         if options.file:
             tasks = {f"{options.id or ''}{each.id}": each.text for each in read_tasks(options.file)}
-            runs.submit_all(options.target, tasks, budget=budget_of(options))
+            runs.submit_all(options.target, tasks, **settings)
             show("\n".join(tasks))
         else:
-            show(runs.submit(options.target, read_task(options.task), id=options.id, budget=budget_of(options)))
+            show(runs.submit(options.target, read_task(options.task), id=options.id, **settings))
     return 0
 
 

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from zteam.durable.database import Database
 from zteam.durable.records import RUNNING, Question, question_in, to_json
 from zteam.durable.tables import questions, runs, steps
-from zteam.recording.format import Entry
+from zteam.recording.format import DECISION, Entry
 from zteam.recording.reader import Recording
 from zteam.recording.writer import Shrinker, line_of
 from zteam.runtime.signals import Displaced
@@ -24,6 +24,7 @@ _FRESH_SECONDS = 0.02
 _HELD = (runs.c.id == sa.bindparam("id")) & (runs.c.attempt == sa.bindparam("attempt"))
 _STILL_RUNNING = sa.select(runs.c.id).where(_HELD, runs.c.status == RUNNING)
 _QUESTIONS = sa.select(questions).where(questions.c.run == sa.bindparam("id"))
+UNATTENDED = Entry(at="unattended", kind=DECISION)  # among the steps of a run whose changes are not confirmed
 
 
 class Lost(Displaced):

@@ -13,7 +13,7 @@ from zteam.commons.errors import CassetteError, CassetteMismatch, DurableError, 
 from zteam.commons.requests import Confirm, Request
 from zteam.commons.results import Message
 from zteam.commons.text import as_data
-from zteam.durable.journal import Journal, Lost, digest
+from zteam.durable.journal import UNATTENDED, Journal, Lost, digest
 from zteam.durable.records import Question, stored_changes
 from zteam.durable.store import Row
 from zteam.recording import legacy
@@ -40,7 +40,6 @@ from zteam.runtime.scope import AGENT, BRANCH, Scope, this_scope
 from zteam.runtime.signals import Displaced, Parked
 
 _LASTING = (400, 413, 422)  # the request itself was refused, and would be again
-_UNATTENDED = "unattended"
 _asked: ContextVar[Entry] = ContextVar("zteam_asked")
 
 
@@ -124,10 +123,10 @@ class Resumer(Playback):
 
     def confirm_for(self, given: Confirm) -> Confirm:
         """A run goes on as it began, whoever resumes it. Before version 5 of its steps, none asked its user."""
-        if entry_key(DECISION, _UNATTENDED) in self._written or any(each.v < 5 for each in self._calls.values()):
+        if UNATTENDED.key in self._written or any(each.v < 5 for each in self._calls.values()):
             return False
         if given is False and not self._calls:
-            self._journal.write(Entry(at=_UNATTENDED, kind=DECISION))
+            self._journal.write(UNATTENDED)
             return False
         return given or True
 

@@ -124,18 +124,24 @@ class Runs:
         context: Any = None,
         session: Session | None = None,
         images: Images = None,
+        confirm: bool = True,
     ) -> str:
-        """Queue a task for the workers of `target`, such as "app.py:team", and return the run's id."""
+        """Queue a task for the workers of `target`, such as "app.py:team", and return the run's id.
+
+        Its changes run unattended with `confirm=False`, or in a worker that was given --yes.
+        """
         id = uuid.uuid4().hex[:12] if id is None else id
         given = Inputs.of(task_with("", "", None, context, session, images), None, self._db.place)
         with self._db.explaining():
-            self._store.add(target_name(target), [(id, task)], budget, given)
+            self._store.add(target_name(target), [(id, task)], budget, given, is_unattended=confirm is False)
         return id
 
-    def submit_all(self, target: str, tasks: Mapping[str, str], *, budget: Budget | None = None) -> None:
+    def submit_all(
+        self, target: str, tasks: Mapping[str, str], *, budget: Budget | None = None, confirm: bool = True
+    ) -> None:
         """Queue tasks by id: all of them or none."""
         with self._db.explaining():
-            self._store.add(target_name(target), tasks.items(), budget, Inputs())
+            self._store.add(target_name(target), tasks.items(), budget, Inputs(), is_unattended=confirm is False)
 
     def get(self, id: str) -> StoredRun:
         with self._db.explaining():

@@ -14,6 +14,7 @@ from zteam.commons.keys import scrub
 from zteam.commons.results import Budget
 from zteam.durable.database import Database
 from zteam.durable.inputs import Inputs
+from zteam.durable.journal import UNATTENDED, digest
 from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.queues import Queues
 from zteam.durable.records import (
@@ -29,6 +30,7 @@ from zteam.durable.records import (
     to_json,
 )
 from zteam.durable.tables import inputs, questions, runs, steps
+from zteam.recording.writer import line_of
 from zteam.runtime.members import Member
 
 Row = sa.Row[Any]
@@ -52,6 +54,7 @@ class Store:
         budget: Budget | None,
         given: Inputs,
         member: Member | None = None,
+        is_unattended: bool = False,
     ) -> None:
         """All or none, and for workers if there is no member. A known id with the same task is left alone."""
         enqueue = member is None
@@ -66,6 +69,10 @@ class Store:
                 if connection.execute(new, values | {"status": QUEUED, "attempt": 1, "created": time.time()}).first():
                     if given != Inputs():
                         connection.execute(inputs.insert().values(run=id, **vars(given)))
+                    if is_unattended:
+                        connection.execute(
+                            steps.insert().values(run=id, key=digest(UNATTENDED.key), line=line_of(UNATTENDED))
+                        )
                     if enqueue:
                         self.queues.put(connection, target, id, 1)
                     continue

@@ -168,7 +168,8 @@ def until_it_waits(
     except (Waiting, BaseExceptionGroup) as error:
         if not logbook.raised:
             raise
-        signal = error if isinstance(error, Waiting) else logbook.raised[0]
+        raised = error if isinstance(error, Waiting) else logbook.raised[0]
+        signal = Waiting(raised.request, raised.at, raised.terms)  # without the traceback, which holds the whole run
         now = Wait(signal, logbook.so_far, scope.name, began, exchanges, scope.budget, owner_of_a_wait(scope.context))
         is_the_same = wait and (wait.signal.at, wait.signal.request) == (signal.at, signal.request)
         return _notice_of(replace(now, id=wait.id, created=wait.created) if wait and is_the_same else now, scope)

@@ -13,7 +13,7 @@ from zteam.commons.text import is_chinese
 from zteam.runtime.people import Asking, Desk
 from zteam.runtime.waits import RequestText, Wait, open_request
 
-MOST_WAITS, MOST_WAITS_OF_A_USER, MOST_BYTES = 4096, 100, 2**28
+MOST_WAITS, MOST_WAITS_OF_A_USER, MOST_BYTES = 1024, 100, 2**28
 
 _LABELS = "Reference: ", "编号："
 _REFERENCE = re.compile(rf"^{re.escape(MARK)} (?:{'|'.join(_LABELS)})([0-9a-f]{{12,32}})[^\S\n]*$", re.MULTILINE)
