@@ -28,6 +28,7 @@ from zteam import (
     DurableError,
     Human,
     LLMError,
+    ManagerAgent,
     Retry,
     Session,
     action,
@@ -240,6 +241,12 @@ def test_the_user_is_not_asked_before_a_look_or_twice_the_same(server):
     llm = served(server, ASK, LOOK, ASK, ASK, DONE, models=LLAMA)
     BaseAgent("a", "r", llm, tools[1:], logger=QUIET).run("Which?", confirm=lambda request: asked.append(1) or "Dune")
     assert asked == [1] and "Look first" in str(server.requests[1]) and "just answered" in str(server.requests[4])
+
+
+def test_a_manager_asks_a_member_before_it_asks_the_user(server):
+    llm = served(server, ASK, call("worker", Task="Which?"), ASK, models=LLAMA)
+    boss = ManagerAgent(llm, TeamAgents=[agent(finish("Dune and Emma."))], actions=[AskUser()], logger=QUIET)
+    assert boss.run("Renew my book.").request and "Look first, with: worker." in str(server.requests[1])
 
 
 def test_a_refused_request_is_not_put_again_unless_the_model_insists_after_other_words(talk):

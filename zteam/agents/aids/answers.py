@@ -82,14 +82,19 @@ class LookFirst(Aid):
 
 
 def readers_never_tried(turn: AgentTurn) -> str:
-    """The names of the agent's readers, if it has no history and has called no tool; and else ""."""
+    """The names of the agent's readers, if it has tried nothing yet; and else ""."""
     # A greeting needs no web search.
     readers = ", ".join(each.action_name for each in turn.readers if not hasattr(each, "_may_go_unused"))
+    return readers if readers and has_tried_nothing(turn) else ""
+
+
+def has_tried_nothing(turn: AgentTurn) -> bool:
+    """Whether it has no history, and has called no tool or member. A question that was sent back is no try."""
     so_far = turn.for_a_check()
     called = (
         each for each in so_far.steps if not (each.error and isinstance(turn.action_for(each.call.name), AskUser))
     )
-    return "" if so_far.history or any(each.call.name not in INNER_NAMES for each in called) else readers
+    return not so_far.history and all(each.call.name in INNER_NAMES for each in called)
 
 
 def is_blank(answer: str) -> bool:

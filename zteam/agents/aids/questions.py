@@ -2,23 +2,26 @@
 
 from zteam.actions.ask_user import AskUser
 from zteam.actions.inner import INNER_NAMES
-from zteam.agents.aids.answers import readers_never_tried
+from zteam.agents.aids.answers import has_tried_nothing, readers_never_tried
 from zteam.agents.aids.seam import Aid, SentBack
 from zteam.agents.calls import Proposal
 from zteam.agents.turn import AgentTurn
 
 
 class LookBeforeAsking(Aid):
-    """An agent that could look things up, and asks the user before it has, is sent back once."""
+    """An agent that could look things up or ask a member, and asks the user before it has, is sent back once."""
 
     _has_acted = False
 
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if isinstance(proposal.action, AskUser) and not self._has_acted and (readers := readers_never_tried(turn)):
+        if self._has_acted or not isinstance(proposal.action, AskUser):
+            return
+        members = turn.members() or () if has_tried_nothing(turn) else ()
+        if sources := ", ".join(filter(None, [*members, readers_never_tried(turn)])):
             self._has_acted = True
             raise SentBack(
-                f"The user was not asked, because you have not looked anything up. Look first, with: {readers}.",
-                f"还没有问用户，因为你还没有查过任何东西。先用这些动作去查：{readers}。",
+                f"The user was not asked, because you have not looked anything up. Look first, with: {sources}.",
+                f"还没有问用户，因为你还没有查过任何东西。先用这些动作去查：{sources}。",
             )
 
 
