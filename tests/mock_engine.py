@@ -36,4 +36,4 @@ class Runner:
 
 def chunk(text, ending=None, usage=None):
     delta = Fields(content=text, reasoning_content=None, tool_calls=None)
-    return Fields(choices=[Fields(delta=delta, finish_reason=ending)], usage=usage)
+    return Fields(choices=[Fields(delta=delta, finish_reason=ending, logprobs=Fields(logprob=-0.5))], usage=usage)

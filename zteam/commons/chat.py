@@ -74,6 +74,16 @@ class Shape(Protocol):
 
 
 @dataclass(frozen=True)
+class ShortPrompt:
+    """A prompt for a model that was tuned for it."""
+
+    subject: str  # the agent's name, or the kind of side question
+    messages: Sequence[ChatMessage]
+    shape: Shape | None = None
+    tools: dict[str, Any] = field(default_factory=dict)  # those that the messages leave out, by name
+
+
+@dataclass(frozen=True)
 class Prompt(HasReplayKey):
     """What is asked of a model, before a format is chosen. `replay_key` is what a cassette compares."""
 
@@ -87,6 +97,7 @@ class Prompt(HasReplayKey):
     edited: bool = False  # by a hook, from one of zteam's own
     is_side_question: bool = False  # no step of the task, so its reply is not streamed
     tier: int = 0  # the first of a `Fallback`'s models to ask
+    short: Callable[[int], ShortPrompt] | None = None  # given the window
 
     @cached_property
     def text(self) -> str:
@@ -127,6 +138,8 @@ class Reply:
     window: int | None = None
     format: str = "text"
     tier: int = 0
+    sureness: float | None = None  # the probability of its least likely token, from a tuned model
+    is_unsure: bool = False
 
     def to_data(self) -> dict[str, Any]:
         data = {name: value for name, value in vars(self).items() if value or name == "text"}

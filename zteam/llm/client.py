@@ -23,6 +23,7 @@ from zteam.llm.formats import CONSTRAINING, FORMATS, FormatName, preferences
 from zteam.llm.model import TypedModel
 from zteam.llm.profile import Profile
 from zteam.llm.replies import read_completion, token_counts
+from zteam.llm.tuned import TUNED_WINDOW, Tuning
 from zteam.llm.window import DEFAULT_WINDOW, fit, size_of
 from zteam.runtime.scope import Scope, this_scope
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
+_TUNED_FORMATS = ("grammar", "text")
 # How `local` reaches `__init__`, through any subclass's own.
 _chosen: ContextVar[Endpoint | None] = ContextVar("zteam_endpoint", default=None)
 
@@ -54,6 +56,7 @@ class LLM(TypedModel):
         guide: bool = True,
         max_concurrency: int = 512,
         format: FormatName | None = None,
+        tuned: str | os.PathLike[str] | None = None,
     ) -> None:
         if (
             min(timeout, max_concurrency) <= 0
@@ -72,6 +75,11 @@ class LLM(TypedModel):
             _chosen.get() or (is_plain and local_endpoint()) or find_endpoint(api_key, base_url, model_name)
         )
         self.model_name = self._endpoint.model
+        self._tuning = Tuning.read(tuned) if tuned else None
+        if self._endpoint.is_local and not tuned:
+            self._tuning = Tuning.found_in(self.model_name or "")
+        if self._tuning and format not in (None, *_TUNED_FORMATS):
+            raise ConfigError(f"A tuned model was trained on calls as text, so its format cannot be {format!r}.")
         self.temperature = temperature
         self.max_tokens = max_tokens
         self.timeout = timeout
@@ -88,7 +96,7 @@ class LLM(TypedModel):
 
     @classmethod
     def local(cls, model: str | os.PathLike[str] | None = None, **options: Any) -> Self:
-        """A model with no server: a hub id, a folder of safetensors or a .gguf file. `options` are `LLM`'s keywords."""
+        """A model with no server: a hub id, a folder or a .gguf file. `options` are `LLM`'s keywords."""
         if given := options.keys() & {"api_key", "base_url", "model_name"}:
             raise ConfigError(f"A local model takes no {', '.join(sorted(given))}.")
         endpoint = Endpoint(None, None, os.fspath(model), is_local=True) if model else local_endpoint()
@@ -132,12 +140,32 @@ class LLM(TypedModel):
         return bool(self.base_url) and not is_private(urlsplit(self.base_url or "").hostname or "")
 
     @property
+    def is_tuned(self) -> bool:
+        """Whether `zteam tune` made it."""
+        return self._tuning is not None
+
+    @property
     def context_window(self) -> int:
         """In tokens: what was given, else what the server reported, else a guess."""
         assumed = facts.SERVER_BY_OWNER[facts.LOCAL_OWNER].assumed_window if self._endpoint.is_local else None
         return self._context_window or self._profile.window or assumed or DEFAULT_WINDOW
 
     def reply_to(self, prompt: Prompt) -> Reply:
+        if not self._tuning:
+            return self._complete(prompt)
+        if learned := self._tuning.as_learned(prompt, min(self.context_window, TUNED_WINDOW)):
+            reply = self._complete(learned)
+            if prompt.is_side_question or not self._tuning.threshold:
+                return reply
+            return replace(reply, is_unsure=(reply.sureness or 0) < self._tuning.threshold)
+        if prompt.is_side_question:  # no label is safer than a guess
+            return Reply("", is_unsure=True)
+        if agent := this_scope().agent:
+            why = "a hook rewrites its prompt" if prompt.edited else "it was given no such runs"
+            warnings.warn(f"{self!r} was not tuned for what {agent} asks of it, as {why}.", stacklevel=2)
+        return replace(self._complete(prompt), is_unsure=True)
+
+    def _complete(self, prompt: Prompt) -> Reply:
         scope, transport = this_scope(), self._connect()
         failures, deadline = 0, time.monotonic() + self.timeout
         while True:
@@ -199,7 +227,8 @@ class LLM(TypedModel):
             self._probed = bool(self.model_name)
 
     def _formats(self) -> list[tuple[str, str]]:
-        return preferences(self.format, self.guide, self._profile)
+        ranked = preferences(self.format, self.guide, self._profile)
+        return [each for each in ranked if each[0] in _TUNED_FORMATS] if self._tuning else ranked
 
     def _write(self, prompt: Prompt, scope: Scope) -> tuple[str, ModelRequest, dict[str, Any]]:
         profile, window = self._profile, self.context_window
@@ -210,6 +239,8 @@ class LLM(TypedModel):
             warnings.warn(f"A hook works on the prompt as text, so it is sent as {format}, not native.", stacklevel=2)
         request = FORMATS[format].write(prompt, profile)
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
+        if self._tuning:
+            given |= {"logprobs": True, "top_logprobs": 1}
         is_watched = scope.run.streaming and not prompt.is_side_question
         if (is_watched or Remedy.STREAM in profile.needs) and "stream" not in profile.refused:
             given |= {"stream": True, "stream_options": {"include_usage": True}}

@@ -10,6 +10,7 @@ from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.keys import describe_error
 from zteam.commons.results import usage_of_reply
 from zteam.llm.model import CannotSee, Model, TypedModel, answer_of, check_model, needs_help, window_of
+from zteam.llm.tuned import OutOfDate
 from zteam.llm.window import fit
 from zteam.runtime.scope import this_scope
 
@@ -17,7 +18,7 @@ log = logging.getLogger("zteam")
 
 
 class Fallback(TypedModel):
-    """The next model takes over when one is down or the agent is stuck, and keeps the task to its end."""
+    """The next model takes over when one is down or unsure or the agent is stuck, and keeps the task to its end."""
 
     def __init__(self, *models: Model) -> None:
         self.models: list[Model] = []
@@ -44,17 +45,20 @@ class Fallback(TypedModel):
             fitted = replace(prompt, messages=fit(prompt.messages, window_of(model))) if prompt.window else prompt
             if prompt.with_native_calls:
                 fitted = replace(fitted, with_native_calls=partial(_for_tier, prompt.with_native_calls, tier))
+            is_last = tier + 1 == len(self.models)
             try:
                 reply = answer_of(model)(fitted)
             except Exception as error:
-                is_last = tier + 1 == len(self.models)
-                if isinstance(error, ConfigError | CassetteError) and (is_last or not isinstance(error, CannotSee)):
+                is_unfit = isinstance(error, CannotSee | OutOfDate)
+                if isinstance(error, ConfigError | CassetteError) and (is_last or not is_unfit):
                     raise
                 errors.append(error)
                 if not is_last:  # or a wrong key would send every task to the costly model, unnoticed
                     log.warning(
                         "Model %d of a Fallback failed, so the next takes over: %r", tier + 1, describe_error(error)
                     )
+                continue
+            if reply.is_unsure and not is_last:  # none of its calls has run yet
                 continue
             if reply.server is None:  # an `LLM` counts for itself
                 name = getattr(model, "model_name", None) or f"{type(model).__name__} {tier + 1}"

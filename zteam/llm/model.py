@@ -84,9 +84,10 @@ def _takes_messages(model: Any) -> bool:
 
 
 def needs_help(model: Any) -> bool:
-    """Whether it runs on the user's own machines, where models are small, and they have not turned help off."""
+    """Whether it runs on the user's own machines, where models are small, and is neither tuned nor told otherwise."""
     model = (trial.model if (trial := _trial.get()) else None) or model
-    return getattr(model, "guide", False) is True and not getattr(model, "is_hosted", False)
+    is_able = getattr(model, "is_hosted", False) or getattr(model, "is_tuned", False)
+    return getattr(model, "guide", False) is True and not is_able
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Reading a chat completion."""
 
 import json
+import math
 from typing import Any
 
 from zteam.commons.chat import Call, Reply
@@ -54,7 +55,15 @@ def read_completion(completion: Any) -> Reply:
         reasoning=as_text(message.get("reasoning_content") or message.get("reasoning") or thinking or tagged).strip(),
         cut_off=ending == "length",
         echo={name: message[name] for name in ECHOED_FIELDS if message.get(name) is not None},
+        sureness=min((math.exp(min(each["logprob"], 0)) for each in scored_tokens(choice)), default=None),
     )
+
+
+def scored_tokens(choice: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those tokens of a reply, or of a piece of one, that have a log-probability."""
+    tokens = _dict(choice.get("logprobs")).get("content")
+    listed = tokens if isinstance(tokens, list) else ()
+    return [each for each in listed if isinstance(_dict(each).get("logprob"), int | float)]
 
 
 def token_counts(completion: dict[str, Any]) -> tuple[int | None, int | None, int]:

@@ -10,7 +10,7 @@ from zteam.commons.events import Token
 from zteam.commons.text import as_text
 from zteam.llm.facts import ECHOED_FIELDS, Remedy
 from zteam.llm.failures import Failure
-from zteam.llm.replies import decode, split_parts
+from zteam.llm.replies import decode, scored_tokens, split_parts
 from zteam.runtime.scope import Scope
 
 OnToken = Callable[[str, bool], None]  # the text, and whether it is reasoning
@@ -26,7 +26,7 @@ def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:
     message: dict[str, Any] = {}
     calls = _Calls()
     completion: dict[str, Any] = {}
-    finish_reason = None
+    finish_reason, scored = None, []
     for chunk in chunks:
         if not isinstance(chunk, dict) or chunk.get("error"):
             return chunk
@@ -47,10 +47,12 @@ def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:
                 if text:
                     on_token(text, False)
                 calls.add(delta.get("tool_calls"))
+                scored += scored_tokens(choice)
     if finish_reason is None:
         raise Failure("its stream ended before the reply did.", Remedy.RETRY)
     message |= {name: "".join(pieces) for name, pieces in texts.items()} | {"tool_calls": calls.whole()}
-    return completion | {"choices": [{"message": message, "finish_reason": finish_reason}]}
+    logprobs = {"content": scored}
+    return completion | {"choices": [{"message": message, "finish_reason": finish_reason, "logprobs": logprobs}]}
 
 
 def events(chunks: Iterable[bytes]) -> Iterator[Any]:

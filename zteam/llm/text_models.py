@@ -54,9 +54,8 @@ def with_edits(prompt: Prompt | None, text: str) -> Prompt:
         images = [image for each in prompt.messages for image in each.images]
         message = ChatMessage("user", text, opens_task=bool(prompt.task_images), images=images)
         return Prompt([message], text, edited=True, tier=prompt.tier)
-    return replace(
-        prompt, messages=messages, replay_key=partial(_replay_key, prompt, text), with_native_calls=None, edited=True
-    )
+    replay_key = partial(_replay_key, prompt, text)
+    return replace(prompt, messages=messages, replay_key=replay_key, with_native_calls=None, short=None, edited=True)
 
 
 def _edited_messages(prompt: Prompt, text: str) -> list[ChatMessage] | None:

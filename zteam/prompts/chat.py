@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from zteam.commons.briefing import Briefing, pairs, quote
-from zteam.commons.chat import ChatMessage, Prompt, Settings
+from zteam.commons.chat import ChatMessage, Prompt, Settings, ShortPrompt
 from zteam.commons.history import latest_turns
 from zteam.commons.results import TASK_SOURCE
 from zteam.commons.text import clip_to_tokens
@@ -39,7 +39,11 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
         _say(fitted, "user", f"Task: {clip_to_tokens(briefing.task, window // 8)}")
     if briefing.images:
         fitted[-1] = replace(fitted[-1], images=briefing.images, opens_task=True)
-    return Prompt(fitted, lambda: {"role": role, **conversation_key(briefing)}, _SETTINGS, window=window)
+
+    def short(window: int) -> ShortPrompt:
+        return ShortPrompt(name, chat_prompt(name, role, briefing, window).messages)
+
+    return Prompt(fitted, lambda: {"role": role, **conversation_key(briefing)}, _SETTINGS, window=window, short=short)
 
 
 def conversation_key(briefing: Briefing) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from zteam.llm.window import DEFAULT_WINDOW
 from zteam.prompts.chains import Example, steps_key, steps_of
 from zteam.prompts.instructions import Instruction, instruction_text
 from zteam.prompts.setup import Setup
+from zteam.prompts.short import short_prompt
 from zteam.prompts.transcript import NativeTranscript, Transcript
 from zteam.runtime.scope import current_scope
 
@@ -102,6 +103,7 @@ class PromptWriter:
             setup.shape,
             setup.window,
             partial(self._natively.up_to, steps),
+            short=partial(short_prompt, setup, steps),
         )
 
 

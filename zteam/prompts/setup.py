@@ -66,18 +66,25 @@ class Setup:
             **({"ask_everyone": True} if self.asks_everyone else {}),
         }
 
+    @property
+    def settings(self) -> str:
+        return "\n".join(filter(None, (self.role, self.instruction, self.constraint)))
+
     def opening(self, native: bool) -> list[ChatMessage]:
-        words = self.words
-        parts = ["\n".join(filter(None, (self.role, self.instruction, self.constraint)))]
+        words, parts = self.words, [self.settings]
         parts += dict.fromkeys(getattr(each, "_instructions", "") for each in self.actions)  # an MCP server's
         parts += self._native_rules() if native else self._text_rules()
         if self.examples:
             shown = "\n\n".join(each if isinstance(each, str) else each.show() for each in self.examples)
             parts.append(f"{words.example}\n{shown}\n{words.native_example_end if native else words.example_end}")
-        system = ChatMessage("system", "\n\n".join(filter(None, parts)))
+        return [ChatMessage("system", "\n\n".join(filter(None, parts))), *self.conversation(native)]
+
+    def conversation(self, native: bool) -> list[ChatMessage]:
+        """The earlier turns, and then the task."""
+        words = self.words
         earlier, heard = earlier_turns(self.briefing.earlier, self.name, self.window, native, self.shape, words)
         task = task_text(self.briefing.task, [*heard, *self.briefing.said], self.briefing.notes, self.window, words)
-        return [system, *earlier, ChatMessage("user", task, opens_task=True, images=self.briefing.images)]
+        return [*earlier, ChatMessage("user", task, opens_task=True, images=self.briefing.images)]
 
     @property
     def _has_tools(self) -> bool:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from zteam.actions.inner import INNER_NAMES
 from zteam.commons.briefing import Briefing, pairs, quote
 from zteam.commons.changes import Change
-from zteam.commons.chat import Call, ChatMessage, Prompt, Reply, Settings
+from zteam.commons.chat import Call, ChatMessage, Prompt, Reply, Settings, ShortPrompt
 from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.results import Message
 from zteam.commons.steps import Step
@@ -17,7 +18,7 @@ from zteam.protocol import format_action, strip_reasoning
 from zteam.protocol.shapes import ChoiceShape
 from zteam.runtime.ledger import REQUEST
 
-QUESTION = "question"
+INTENT, QUESTION = "intent", "question"
 ONCE, AGAIN = "once", "again"
 
 _INTENT = f"""Label the message by what its writer wants.
@@ -80,9 +81,11 @@ def intent_prompt(message: str, history: Sequence[Message], window: int) -> Prom
     for example, label in _INTENT_EXAMPLES.items():
         messages += [ChatMessage("user", f"Message: {example}"), ChatMessage("assistant", label)]
     messages.append(ChatMessage("user", f"{_earlier(recent)}Message: {message}", opens_task=True))
-    return _choice(
-        messages, {"aside": "intent", "task": message, "history": pairs(recent)}, (QUESTION, REQUEST), window
+    prompt = _choice(
+        messages, {"aside": INTENT, "task": message, "history": pairs(recent)}, (QUESTION, REQUEST), window
     )
+    short = [ChatMessage("system", f"{QUESTION} or {REQUEST}?"), messages[-1]]
+    return replace(prompt, short=lambda _: ShortPrompt(INTENT, short, prompt.shape))
 
 
 def repeat_prompt(task: str, changes: Sequence[Change], call: Call, window: int) -> Prompt:

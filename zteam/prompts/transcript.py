@@ -23,16 +23,22 @@ class Transcript:
 
     def up_to(self, steps: list[Step]) -> Sequence[ChatMessage]:
         if not (self._messages and self._leads_to(steps)):
-            self._written, self._messages = [], self.setup.opening(native=isinstance(self, NativeTranscript))
+            self._written, self._messages = [], self._opening()
         self._extend(steps[len(self._written) :])
         self._written, self._messages = steps, list(fit(self._messages, self.setup.window))
         return tuple(self._messages)
 
+    def _opening(self) -> list[ChatMessage]:
+        return self.setup.opening(native=isinstance(self, NativeTranscript))
+
     def _extend(self, steps: list[Step]) -> None:
         for step in steps:
-            told = f"Observation: {self._seen(step)}\n\n{self.setup.reminder}"
             said = format_reply(step.thought, [step.act]) if step.call.name else _unread(step)
-            self._messages += [ChatMessage("assistant", said), ChatMessage("user", told, images=images_in(step.result))]
+            told = ChatMessage("user", self._told(step), images=images_in(step.result))
+            self._messages += [ChatMessage("assistant", said), told]
+
+    def _told(self, step: Step) -> str:
+        return f"Observation: {self._seen(step)}\n\n{self.setup.reminder}"
 
     def _seen(self, step: Step) -> str:
         return clip_to_tokens(as_text(step.observation), self.setup.window // 4) or "(empty)"

@@ -33,12 +33,13 @@ _THOUGHT = r'"Thought: " [^\n\[ ] [^\n\[]{0,400} [\n ] '
 _MOST_TRACKED = 5  # of an object's keys. The rules for each key once, in any order, double with each
 
 
-def reply_grammar(actions: Sequence[BaseAction]) -> str:
+def reply_grammar(actions: Sequence[BaseAction], needs_thought: bool = True) -> str:
     """One action, after a thought if the agent has Think."""
     rules = _Rules()
     calls = " | ".join(rules.call(each) for each in actions if each is not ThinkAct)
     named = "".join(f"\n{name} ::= {body}" for body, name in rules.names.items())
-    return f'root ::= {_THOUGHT * (ThinkAct in actions)}"Action: " ({calls}){named}{_JSON}'
+    thought = _THOUGHT if needs_thought else f"({_THOUGHT})? "
+    return f'root ::= {thought * (ThinkAct in actions)}"Action: " ({calls}){named}{_JSON}'
 
 
 def choice_grammar(choices: Iterable[str], lead_ins: Sequence[str]) -> str:

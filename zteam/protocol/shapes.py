@@ -19,12 +19,13 @@ from zteam.protocol.grammar import choice_grammar, reply_grammar
 @dataclass(frozen=True)
 class ActionShape:
     actions: Sequence[BaseAction]
+    needs_thought: bool = True  # of an agent that has Think
 
     json_form = 'Write each reply as one JSON object: {"thought": ..., "action": its name, "arguments": {...}}'
 
     @cached_property
     def grammar(self) -> str:
-        return reply_grammar(self.actions)
+        return reply_grammar(self.actions, self.needs_thought)
 
     @cached_property
     def schema(self) -> dict[str, Any]:

@@ -91,12 +91,14 @@ def _onnx_model(model: str) -> Embed:
 
     onnxruntime.disable_telemetry_events()
     tokenizer, session = (
-        Tokenizer.from_file(fetch("tokenizer.json")).compile(),
+        Tokenizer.from_file(fetch("tokenizer.json")),
         onnxruntime.InferenceSession(fetch("onnx/model.onnx")),
     )
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
 
     def embed_batch(texts: list[str]) -> Any:
-        rows = [list(tokenizer.encode(each, padding=None, truncation=None).ids) for each in texts]
+        rows = [list(tokenizer.encode(each).ids) for each in texts]
         rows = [row if len(row) <= _MOST_TOKENS else [*row[: _MOST_TOKENS - 1], row[-1]] for row in rows]
         ids, mask = numpy.zeros((2, len(rows), max(map(len, rows))), numpy.int64)
         for index, row in enumerate(rows):

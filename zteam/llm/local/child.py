@@ -71,8 +71,9 @@ def _complete(runner: Any, request: dict[str, Any]) -> Any:
             for each in choice.delta.tool_calls or ()
         ]
         delta = {"content": choice.delta.content, "reasoning": choice.delta.reasoning_content, "tool_calls": calls}
+        logprobs = choice.logprobs and {"content": [{"logprob": choice.logprobs.logprob}]}
         yield {
-            "choices": [{"delta": delta, "finish_reason": choice.finish_reason}],
+            "choices": [{"delta": delta, "finish_reason": choice.finish_reason, "logprobs": logprobs}],
             "usage": usage and {"prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.completion_tokens},
         }
 

@@ -39,6 +39,14 @@ def engine_for(model: str, check: Callable[[], None]) -> EngineProcess:
         _lock.release()
 
 
+def forget(model: str) -> None:
+    """Stop a model's engine, and delete its quantised form."""
+    with _lock:
+        if model in _engines:
+            _engines.pop(model).close()
+        shutil.rmtree(Weights.named(model).kept, ignore_errors=True)
+
+
 def _quantised(weights: Weights, check: Callable[[], None]) -> Path:
     """Its folder takes its name only when it is whole."""
     kept = weights.kept
