@@ -30,6 +30,10 @@ def explaining_the_hub(model: str, kind: type[ZteamError], needs: str = "") -> I
         raise kind(without_secrets(_why(model, error, needs).strip())) from None
 
 
+def not_downloaded(model: str) -> str:
+    return f"{model} has not been wholly downloaded yet, and HF_HUB_OFFLINE is set."
+
+
 def _why(model: str, error: BaseException, needs: str) -> str:
     from huggingface_hub import constants, errors
 
@@ -41,7 +45,7 @@ def _why(model: str, error: BaseException, needs: str) -> str:
     if isinstance(error, errors.GatedRepoError):
         return f"{model} is gated: accept its terms on the hub, and export HF_TOKEN."
     if constants.HF_HUB_OFFLINE:
-        return f"{model} has not been wholly downloaded yet, and HF_HUB_OFFLINE is set."
+        return not_downloaded(model)
     if getattr(response, "status_code", None) in (401, 403, 404):
         return f"{model} is no folder here, and the hub does not offer it: check its name, or export HF_TOKEN. {needs}"
     cause = describe_error(error.__cause__ or error).partition("\n")[0][:200]

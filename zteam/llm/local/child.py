@@ -12,6 +12,8 @@ from typing import Any
 
 _MOST_AT_ONCE = 8
 _PREFIXES_KEPT = 8
+_ADAPTER = "adapter"
+_HIGHEST_RANK = 4096
 
 
 def main() -> None:
@@ -19,6 +21,7 @@ def main() -> None:
     os.dup2(2, 1)  # the engine logs to both
     dropped: set[int] = set()
     loaded: list[Any] = []
+    defaults: dict[str, str] = {}
 
     def send(id: int, **fields: Any) -> None:
         with lock:
@@ -27,11 +30,13 @@ def main() -> None:
     def work(id: int, request: dict[str, Any]) -> None:
         try:
             if loaded:
-                for chunk in _complete(loaded[0], request):
+                for chunk in _complete(loaded[0], defaults | request):
                     if id in dropped:  # the engine stops once nobody reads
                         break
                     send(id, chunk=chunk)
             else:
+                if request.get("adapter"):  # a request that does not name it gets the base model
+                    defaults["adapter"] = _ADAPTER
                 loaded.append(_load(**request))
             send(id, done=True)
         except BaseException as error:  # a panic is no Exception
@@ -46,19 +51,39 @@ def main() -> None:
     os._exit(0)  # the program has ended
 
 
-def _load(source: str, quantise_to: str = "") -> Any:
-    from mistralrs import ModelDType, Runner, Which
+def _load(
+    source: str,
+    quantise_to: str = "",
+    quantisation: str = "Q4K",
+    parts: list[str] | None = None,
+    adapter: str = "",
+    template: str = "",
+) -> Any:
+    """Loads a folder: its GGUF `parts`, its safetensors to quantise, or what was quantised before."""
+    from mistralrs import LoraAdapter, ModelDType, Runner, Which
 
-    path, options = Path(source), dict[str, Any]()
-    if path.is_file():
-        which: Any = Which.GGUF(quantized_model_id=str(path.parent), quantized_filename=path.name)
-    elif quantise_to:
+    options: dict[str, Any] = {"jinja_explicit": template} if template else {}
+    files: dict[str, Any] = {"model_id": source}
+
+    def run(which: Any) -> Any:
+        return Runner(which, _MOST_AT_ONCE, prefix_cache_n=_PREFIXES_KEPT, token_source="none", **options)
+
+    if parts:
+        return run(Which.GGUF(quantized_model_id=source, quantized_filename=parts if parts[1:] else parts[0]))
+    if quantise_to:
         # It holds all the weights while it quantises, by default as 32-bit numbers.
-        which = Which.Plain(model_id=source, dtype=ModelDType.BF16, write_uqff=str(Path(quantise_to, "model.uqff")))
-        options["in_situ_quant"] = "Q4K"
+        files |= {"dtype": ModelDType.BF16, "write_uqff": str(Path(quantise_to, "model.uqff"))}
+        options["in_situ_quant"] = quantisation
     else:
-        which = Which.Plain(model_id=source, from_uqff=sorted(each.name for each in path.glob("*.uqff")))
-    return Runner(which, _MOST_AT_ONCE, prefix_cache_n=_PREFIXES_KEPT, token_source="none", **options)
+        files["from_uqff"] = sorted(each.name for each in Path(source).glob("*.uqff")) or None
+    if adapter:
+        return run(Which.Lora(adapters=[LoraAdapter(alias=_ADAPTER, source=adapter)], max_rank=_HIGHEST_RANK, **files))
+    try:
+        return run(Which.Plain(**files))
+    except ValueError as error:
+        if "Unsupported Hugging Face Transformers" not in str(error):  # which it says before it reads any weights
+            raise
+    return run(Which.MultimodalPlain(**files))
 
 
 def _complete(runner: Any, request: dict[str, Any]) -> Any:
