@@ -8,7 +8,7 @@ from zteam.cli.entry import build_parser
 from zteam.teams import Conversation
 
 PINNED = Path(__file__).with_name("public_api.txt")
-MODULES = ["", ".actions", ".durable", ".evaluation", ".logging", ".prompts", ".server", ".testing"]
+MODULES = ["", ".actions", ".durable", ".evaluation", ".logging", ".prompts", ".server", ".testing", ".tuning"]
 HOOKS = ("__call__", "__next_act__", "__action_parser__", "__st_memorize__")
 
 

@@ -40,9 +40,12 @@ class Arm:
     examples: bool | Path = False
     user: bool = False
 
-    def run(self, split: str, job: Job | Question, task_id: str) -> Row:
+    def folder_for(self, split: str, task_id: str) -> Path:
         parts = self.model, self.name, split, task_id
-        folder = self.out.joinpath(*(re.sub(r"[^\w.+-]|^\.", "_", each) for each in parts))
+        return self.out.joinpath(*(re.sub(r"[^\w.+-]|^\.", "_", each) for each in parts))
+
+    def run(self, split: str, job: Job | Question, task_id: str) -> Row:
+        folder = self.folder_for(split, task_id)
         bench = self._bench(job, folder)
         task = next(each for each in bench.tasks if each.id == task_id)
         errors: list[Any]

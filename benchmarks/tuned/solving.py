@@ -56,6 +56,7 @@ class Solution:
     def _fresh_world(self) -> World:
         world = self.job.world()
         world.data = deepcopy(self.data)
+        vars(world)["START"] = {name: {} for name in self.data}  # or new ids would follow those of the test data
         return world
 
 

@@ -92,13 +92,13 @@ def loop_for(agent: "BaseAgent[Any]", task: TaskPackage) -> Loop:
     return HookedLoop(agent, task) if has_hooks(agent) else Loop(agent, task)
 
 
+def has_own_prompt(agent: "BaseAgent[Any]") -> bool:
+    return _is_replaced(agent.prompt_gen, "action_prompt")
+
+
 def has_hooks(agent: "BaseAgent[Any]") -> bool:
     has_own_memory = type(agent.short_term_memory) is not ShortTermMemory
-    return (
-        has_own_memory
-        or _is_replaced(agent.prompt_gen, "action_prompt")
-        or any(_is_replaced(agent, name) for name in _HOOKS)
-    )
+    return has_own_memory or has_own_prompt(agent) or any(_is_replaced(agent, name) for name in _HOOKS)
 
 
 class HookedLoop(Loop):

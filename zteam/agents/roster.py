@@ -23,6 +23,11 @@ def known_tools_of(member: Any) -> list[BaseAction]:
     return member._own_actions() if is_plain else []
 
 
+def actions_of(member: Any) -> list[BaseAction]:
+    """All that a member's model may call, its own members included."""
+    return member._callable_actions() if hasattr(member, "_callable_actions") else []
+
+
 def declares_all(member: Any) -> bool:
     """Whether each of its tools says if it changes anything."""
     tools = [each for each in known_tools_of(member) if each.action_name not in INNER_NAMES]

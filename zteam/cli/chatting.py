@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from zteam.cli.options import budget_of
-from zteam.cli.output import Commands, conclude, show, steps_shown, tell, tell_failure
+from zteam.cli.output import Commands, conclude, show, steps_shown, tell_failure
 from zteam.cli.running import add_run_options, cassette_in, given_in
 from zteam.cli.targets import as_one_line, load_member
 from zteam.commons.errors import ConfigError, LLMError
@@ -13,6 +13,7 @@ from zteam.commons.history import as_messages, note_of, with_changes
 from zteam.commons.requests import Request, confirms
 from zteam.commons.results import TASK_SOURCE, ZTEAM_SOURCE, Message, Result, undoing_of
 from zteam.commons.tasks import task_with
+from zteam.commons.terminal import tell
 from zteam.runtime.keyboard import drop_spare_lines, note_answer
 from zteam.runtime.members import Member, run_member
 

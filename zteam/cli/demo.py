@@ -7,8 +7,9 @@ from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
 from zteam.agents import CodeRunner
-from zteam.cli.output import Commands, conclude, tell
+from zteam.cli.output import Commands, conclude
 from zteam.commons.errors import ConfigError
+from zteam.commons.terminal import tell
 from zteam.llm.endpoint import local_endpoint
 from zteam.recording import cassette
 from zteam.recording.reader import Recording

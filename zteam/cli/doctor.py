@@ -5,8 +5,9 @@ import random
 
 from zteam.actions import action
 from zteam.agents import BaseAgent
-from zteam.cli.output import Commands, show, tell
+from zteam.cli.output import Commands, show
 from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.terminal import tell
 from zteam.llm import LLM
 from zteam.llm.checkup import Finding, check_server, format_in_use
 from zteam.logging import BaseAgentLogger

@@ -6,7 +6,19 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from zteam.cli import chatting, demo, doctor, evaluating, running, serving, sessions, stored_runs, viewing, workers
+from zteam.cli import (
+    chatting,
+    demo,
+    doctor,
+    evaluating,
+    running,
+    serving,
+    sessions,
+    stored_runs,
+    tuning,
+    viewing,
+    workers,
+)
 from zteam.cli.options import add_local, add_yes, local_model
 from zteam.cli.output import Commands, tell_failure
 from zteam.commons.errors import ZteamError
@@ -18,11 +30,12 @@ def build_parser() -> tuple[argparse.ArgumentParser, Commands]:
     parser = argparse.ArgumentParser(prog="zteam", description="Teams of LLM agents.")
     parser.add_argument("--version", action="version", version=f"zteam {version('zteam')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in (running, chatting, viewing, serving, demo, doctor, evaluating, workers, stored_runs, sessions):
+    everyday = running, chatting, viewing, serving, demo, doctor
+    for command in (*everyday, evaluating, tuning, workers, stored_runs, sessions):
         command.register(commands)
     for name in ("demo", "run", "chat", "eval", "learn", "serve", "doctor", "worker"):
         add_local(commands.choices[name])
-    for name in ("run", "chat", "eval", "learn", "serve", "submit", "worker"):
+    for name in ("run", "chat", "eval", "learn", "tune", "serve", "submit", "worker"):
         add_yes(commands.choices[name])
     return parser, commands
 

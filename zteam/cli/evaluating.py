@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from zteam.cli.options import add_target
-from zteam.cli.output import Commands, show, steps_shown, tell
+from zteam.cli.output import Commands, show, steps_shown
 from zteam.cli.targets import load
 from zteam.commons.results import Budget
+from zteam.commons.terminal import tell
 from zteam.evaluation import Report, Task, evaluate, export, learn
 from zteam.evaluation.running import build_target
 from zteam.evaluation.scorers import SCORERS
@@ -22,12 +23,7 @@ def register(commands: Commands) -> None:
     learning = commands.add_parser("learn", help="turn an evaluation's successes into examples")
     for parser in (scoring, learning):
         add_target(parser)
-        parser.add_argument(
-            "--scorer", default="contains", help=f"{', '.join(SCORERS)} or FILE.py:NAME (default: contains)"
-        )
-        parser.add_argument("--max-calls", type=int, metavar="N", help="model calls for each task")
-        parser.add_argument("--max-seconds", type=float, metavar="N", help="seconds for each task")
-        parser.add_argument("--verbose", action="store_true", help="show the agents' steps")
+        add_scoring(parser)
 
     scoring.add_argument("tasks", type=Path, help="JSON Lines or CSV, with the fields task and expected")
     scoring.add_argument("-o", "--out", type=Path, help="the folder for results (default: evals/NAME-TASKS)")
@@ -40,9 +36,7 @@ def register(commands: Commands) -> None:
     learning.add_argument("-o", "--out", type=Path, default=Path("examples.json"), help="default: examples.json")
     learning.add_argument("--tokens", type=int, default=500, help="for each agent's examples (default: 500)")
     learning.add_argument("--tries", type=int, default=0, metavar="N", help="try each failed task again, sampled")
-    learning.add_argument(
-        "--teacher", metavar="MODEL", help="who makes those tries: a model's name, NAME@URL, a URL, or FILE.py:NAME"
-    )
+    add_teacher(learning, "makes those tries")
     learning.add_argument("--examples", type=Path, metavar="FILE", help="those that the evaluation loaded")
     learning.set_defaults(handle=run_learn)
 
@@ -55,12 +49,26 @@ def register(commands: Commands) -> None:
     exporting.set_defaults(handle=run_export)
 
 
+def add_scoring(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--scorer", default="contains", help=f"{', '.join(SCORERS)} or FILE.py:NAME (default: contains)")
+    add("--max-calls", type=int, metavar="N", help="model calls for each task")
+    add("--max-seconds", type=float, metavar="N", help="seconds for each task")
+    add("--verbose", action="store_true", help="show the agents' steps")
+
+
+def add_teacher(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--teacher", metavar="MODEL", help=f"a large model that {what}: its name, NAME@URL, a URL, or FILE.py:NAME"
+    )
+
+
 def run_eval(options: argparse.Namespace) -> int:
     baseline = Report.load(options.compare) if options.compare else None
     file, _, name = options.target.rpartition(":")
     out = options.out or Path("evals") / f"{Path(file).stem}-{name}-{options.tasks.stem}"
     with steps_shown(options.verbose):
-        report = evaluate(_with_examples(options), options.tasks, out, **_settings(options))
+        report = evaluate(_with_examples(options), options.tasks, out, **scoring_settings(options))
     show(str(report))
     if baseline:
         show(str(report.compare(baseline)))
@@ -73,8 +81,8 @@ def run_eval(options: argparse.Namespace) -> int:
 def run_learn(options: argparse.Namespace) -> int:
     with steps_shown(options.verbose):
         target = _with_examples(options)
-        settings = {"tokens": options.tokens, "tries": options.tries, "teacher": _teacher(options.teacher)}
-        lesson = learn(target, options.results, options.check, options.out, **settings, **_settings(options))
+        settings = {"tokens": options.tokens, "tries": options.tries, "teacher": teacher_named(options.teacher)}
+        lesson = learn(target, options.results, options.check, options.out, **settings, **scoring_settings(options))
     if options.tries or options.teacher:
         show(f"Further tries solved {lesson.rescued} of the failed tasks.\n")
     show(f"Without the examples\n{lesson.before}\n\nWith them\n{lesson.after}\n\n{lesson.after.compare(lesson.before)}")
@@ -105,7 +113,7 @@ def _with_examples(options: argparse.Namespace) -> Callable[[Task], Any]:
     return build
 
 
-def _teacher(given: str | None) -> Any:
+def teacher_named(given: str | None) -> Any:
     if given and ".py:" in given:
         return load(given)
     if named := re.fullmatch(r"(.+?)@(https?://.+)", given or ""):
@@ -113,7 +121,7 @@ def _teacher(given: str | None) -> Any:
     return given and (LLM(base_url=given) if "://" in given else LLM(model_name=given))
 
 
-def _settings(options: argparse.Namespace) -> dict[str, Any]:
+def scoring_settings(options: argparse.Namespace) -> dict[str, Any]:
     scorer = load(options.scorer) if ":" in options.scorer else options.scorer
     budget = Budget(model_calls=options.max_calls, seconds=options.max_seconds)
     return {"scorer": scorer, "budget": budget, "confirm": not options.yes}

@@ -13,15 +13,11 @@ from typing import Any, TypeAlias
 from zteam.commons.changes import with_account
 from zteam.commons.errors import account_for
 from zteam.commons.results import Result, message_as_data
-from zteam.commons.terminal import printable
+from zteam.commons.terminal import printable, tell
 from zteam.commons.text import as_data
 from zteam.runtime.waits import open_request
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-
-
-def tell(text: str) -> None:
-    print(printable(text, sys.stderr), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
-from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown, tell
+from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown
 from zteam.cli.stored_runs import questions_as_text
 from zteam.cli.targets import as_one_line, load, load_member
 from zteam.commons.errors import ConfigError, account_for, changes_of
 from zteam.commons.results import Result, Usage
 from zteam.commons.tasks import task_with
+from zteam.commons.terminal import tell
 from zteam.recording import cassette, fork
 from zteam.recording.format import FORMAT
 from zteam.runtime.members import run_member

@@ -6,12 +6,13 @@ import socket
 from typing import TYPE_CHECKING
 
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
-from zteam.cli.output import Commands, steps_shown, tell
+from zteam.cli.output import Commands, steps_shown
 from zteam.cli.targets import as_member, as_one_line, load
 from zteam.commons.errors import ConfigError
 from zteam.commons.extras import needs_extra
 from zteam.commons.network import is_loopback
 from zteam.commons.settings import setting
+from zteam.commons.terminal import tell
 
 if TYPE_CHECKING:
     from zteam.server.service import Service

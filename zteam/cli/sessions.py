@@ -3,8 +3,9 @@
 import argparse
 
 from zteam.cli.options import add_database
-from zteam.cli.output import Commands, show, tell
+from zteam.cli.output import Commands, show
 from zteam.commons.errors import ConfigError
+from zteam.commons.terminal import tell
 from zteam.sessions import Session
 
 

@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zteam.cli.options import add_database
-from zteam.cli.output import Commands, result_as_data, show, tell
+from zteam.cli.output import Commands, result_as_data, show
 from zteam.commons.databases import apart_from_the_database, locate
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
 from zteam.commons.requests import approves
+from zteam.commons.terminal import tell
 
 if TYPE_CHECKING:
     from zteam.durable import Question, Runs, StoredRun

@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from zteam.cli.output import Commands, tell
+from zteam.cli.output import Commands
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
+from zteam.commons.terminal import tell
 from zteam.evaluation.reports import RESULTS
 from zteam.viewer.page import render
 

@@ -14,10 +14,11 @@ from typing import Any
 from zteam.agents import ABCAgent
 from zteam.agents.roster import tools_to_confirm
 from zteam.cli.options import add_budget, add_database, add_target, budget_of
-from zteam.cli.output import Commands, show, steps_shown, tell
+from zteam.cli.output import Commands, show, steps_shown
 from zteam.cli.running import read_task
 from zteam.cli.targets import as_one_line, is_member, load, load_member, names_in
 from zteam.commons.errors import ConfigError
+from zteam.commons.terminal import tell
 from zteam.evaluation.running import nobody_to_confirm
 from zteam.evaluation.tasks import read_tasks
 from zteam.runtime.members import Member

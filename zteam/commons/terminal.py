@@ -1,6 +1,7 @@
 """Text from models and tools, made safe for a terminal."""
 
 import re
+import sys
 from typing import TextIO
 
 from zteam.commons.keys import scrub
@@ -14,3 +15,8 @@ def printable(text: str, stream: TextIO | None = None) -> str:
     text = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], scrub(text).replace("\r\n", "\n"))
     encoding = getattr(stream, "encoding", None) or "utf-8"
     return text.encode(encoding, errors="backslashreplace").decode(encoding)
+
+
+def tell(text: str) -> None:
+    """Print a line of news to standard error."""
+    print(printable(text, sys.stderr), file=sys.stderr, flush=True)

@@ -57,9 +57,7 @@ def learn(
     Each task that failed is first given `tries` more, sampled, or by the `teacher` model.
     `confirm` is as for `evaluate`.
     """
-    check_model(teacher)
-    if hasattr(teacher, "role"):
-        raise ConfigError("The teacher is a model, such as an LLM, and not an agent or a team.")
+    check_teacher(teacher)
     if not (isinstance(tries, int) and tries >= 0):
         raise ConfigError(f"tries is a whole number that is not negative, not {tries!r}.")
     report, held_out, folder = Report.load(results), read_tasks(check), Path(results)
@@ -88,11 +86,17 @@ def learn(
     return Lesson(kept, {name: len(own) for name, own in chosen.items()}, before, after, len(rescued))
 
 
+def check_teacher(teacher: Model | None) -> None:
+    check_model(teacher)
+    if hasattr(teacher, "role"):
+        raise ConfigError("The teacher is a model, such as an LLM, and not an agent or a team.")
+
+
 def _try_again(
     score: Callable[[Tasks, Path], Report], report: Report, folder: Path, tries: int, teacher: Model | None
 ) -> list[Outcome]:
     failed, rescued = [each.as_task() for each in report.outcomes if not each.passed], list[Outcome]()
-    who = _folder_of(teacher) if teacher else "sampled"
+    who = folder_of(teacher) if teacher else "sampled"
     for number in range(1, tries + 1):
         if failed:
             with trying(teacher, 0 if teacher and number == 1 else _TEMPERATURE):
@@ -102,7 +106,7 @@ def _try_again(
     return rescued
 
 
-def _folder_of(teacher: Model) -> str:
+def folder_of(teacher: Model) -> str:
     """Stored tries are reused, so another teacher needs another folder."""
     name = getattr(teacher, "model_name", None) or type(teacher).__name__
     server = hashlib.sha256(public_url(str(getattr(teacher, "base_url", ""))).encode()).hexdigest()[:6]

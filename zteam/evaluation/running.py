@@ -57,11 +57,7 @@ def evaluate(
 
     check_confirm(confirm)
     todo, folder = read_tasks(tasks), Path(out)
-    if isinstance(scorer, str):
-        if scorer not in SCORERS:
-            raise ConfigError(f"A scorer is a function, or one of {', '.join(SCORERS)}; not {scorer!r}.")
-        for task in todo:
-            accepted_answers(task.expected, scorer, task.id)
+    check_scorer(scorer, todo)
     stored = {each.id: each for each in Report.load(folder).outcomes} if (folder / RESULTS).exists() else {}
     _rewrite(folder, list(stored.values()))
 
@@ -84,10 +80,19 @@ def evaluate(
     return Report(outcomes)
 
 
+def check_scorer(scorer: Scorer, tasks: list[Task]) -> None:
+    if isinstance(scorer, str):
+        if scorer not in SCORERS:
+            raise ConfigError(f"A scorer is a function, or one of {', '.join(SCORERS)}; not {scorer!r}.")
+        for task in tasks:
+            accepted_answers(task.expected, scorer, task.id)
+
+
 def build_target(target: Target, task: Task) -> Any:
     built: Any = target
     if callable(built) and not (hasattr(built, "role") and not isinstance(built, type)):
-        needed = [each for each in inspect.signature(built).parameters.values() if each.default is each.empty]
+        named = (each for each in inspect.signature(built).parameters.values() if each.kind is not each.VAR_KEYWORD)
+        needed = [each for each in named if each.default is each.empty]
         built = built(task) if needed else built()
     check_member(built)
     return built

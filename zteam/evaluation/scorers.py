@@ -26,16 +26,16 @@ _ARTICLES = ("a", "an", "the", "An", "The")  # not "A", as in Plan A
 
 
 def exact(answer: str, expected: str) -> float:
-    return float(_tokens(answer) == _tokens(expected))
+    return float(tokens_of(answer) == tokens_of(expected))
 
 
 def contains(answer: str, expected: str) -> float:
-    readings = (" ".join(_tokens(each, whole=False)) for each in (answer, _plainly(answer)))
-    return float(any(f" {' '.join(_tokens(expected))} " in f" {each} " for each in readings))
+    readings = (" ".join(tokens_of(each, whole=False)) for each in (answer, _plainly(answer)))
+    return float(any(f" {' '.join(tokens_of(expected))} " in f" {each} " for each in readings))
 
 
 def f1(answer: str, expected: str) -> float:
-    given, wanted = Counter(_tokens(answer)), Counter(_tokens(expected))
+    given, wanted = Counter(tokens_of(answer)), Counter(tokens_of(expected))
     return 2 * (given & wanted).total() / ((given.total() + wanted.total()) or 1)
 
 
@@ -66,7 +66,7 @@ def _numbers(text: str) -> list[Decimal]:
     return [Decimal(each.replace(",", "")) for each in _NUMBER.findall(_normal(text))]
 
 
-def _tokens(text: str, *, whole: bool = True) -> list[str]:
+def tokens_of(text: str, *, whole: bool = True) -> list[str]:
     """Words, numbers and Chinese characters, without case, punctuation or articles."""
     words = _TOKEN.findall(_normal(text))
     kept = [each for each in (words[1:] if whole and words[:1] == ["A"] else words) if each not in _ARTICLES] or words

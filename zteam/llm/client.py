@@ -223,7 +223,8 @@ class LLM(TypedModel):
                 raise ConfigError(f"{profile.server.name} takes no grammar. Use format={profile.server.format!r}.")
             self.model_name = self.model_name or next(iter(profile.models), None)
             properties = transport.look_up("../props", seconds, scope) if profile.server.describes_template else {}
-            profile.read_template(properties, self.model_name)
+            if not self._tuning:  # whose prompts take no addition
+                profile.read_template(properties, self.model_name)
             self._probed = bool(self.model_name)
 
     def _formats(self) -> list[tuple[str, str]]:

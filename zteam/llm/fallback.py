@@ -9,7 +9,7 @@ from zteam.commons.chat import ChatMessage, Prompt, Reply
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.keys import describe_error
 from zteam.commons.results import usage_of_reply
-from zteam.llm.model import CannotSee, Model, TypedModel, answer_of, check_model, needs_help, window_of
+from zteam.llm.model import CannotSee, Model, TypedModel, answer_of, check_model, is_tuned, needs_help, window_of
 from zteam.llm.tuned import OutOfDate
 from zteam.llm.window import fit
 from zteam.runtime.scope import this_scope
@@ -38,6 +38,10 @@ class Fallback(TypedModel):
     @property
     def guide(self) -> bool:
         return needs_help(self.models[0])
+
+    @property
+    def is_tuned(self) -> bool:
+        return is_tuned(self.models[0])
 
     def reply_to(self, prompt: Prompt) -> Reply:
         scope, errors = this_scope(), []

@@ -85,9 +85,16 @@ def _takes_messages(model: Any) -> bool:
 
 def needs_help(model: Any) -> bool:
     """Whether it runs on the user's own machines, where models are small, and is neither tuned nor told otherwise."""
-    model = (trial.model if (trial := _trial.get()) else None) or model
-    is_able = getattr(model, "is_hosted", False) or getattr(model, "is_tuned", False)
-    return getattr(model, "guide", False) is True and not is_able
+    model = _in_place_of(model)
+    return getattr(model, "guide", False) is True and not (getattr(model, "is_hosted", False) or is_tuned(model))
+
+
+def is_tuned(model: Any) -> bool:
+    return getattr(_in_place_of(model), "is_tuned", False) is True
+
+
+def _in_place_of(model: Any) -> Any:
+    return (trial.model if (trial := _trial.get()) else None) or model
 
 
 @contextmanager

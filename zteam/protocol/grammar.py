@@ -28,8 +28,9 @@ day ::= [0-9]{4} "-" [0-9]{2} "-" [0-9]{2}
 clock ::= [0-9]{2} ":" [0-9]{2} (":" [0-9]{2} ("." [0-9]{1,9})?)? ("Z" | [+-] [0-9]{2} ":" [0-9]{2})?
 comma ::= "," " "?"""
 _FORMATS = {"date": "day", "time": "clock", "date-time": "day ([T ] clock)?"}
+LONGEST_THOUGHT = 401
 # Kept from acting on the thought's own line, a model rambles until the thought is cut off.
-_THOUGHT = r'"Thought: " [^\n\[ ] [^\n\[]{0,400} [\n ] '
+_THOUGHT = rf'"Thought: " [^\n\[ ] [^\n\[]{{0,{LONGEST_THOUGHT - 1}}} [\n ] '
 _MOST_TRACKED = 5  # of an object's keys. The rules for each key once, in any order, double with each
 
 

@@ -41,6 +41,17 @@ class ChangeIsMade(Aid):
         is_left_undone(turn)
 
 
+class UnmadeChangeIsTold(Aid):
+    """The same without the sending back, for a tuned model: it has never seen that, and might then act wrongly."""
+
+    def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
+        if proposal.name == FinishAct.action_name:
+            is_left_undone(turn)
+
+    def when_stuck(self, turn: AgentTurn) -> None:
+        is_left_undone(turn)
+
+
 def is_left_undone(turn: AgentTurn) -> bool:
     """Whether the user wants a change, and surely none was made. The scope keeps the verdict, for the run's account."""
     scope = turn.scope

@@ -17,11 +17,12 @@ from filelock import FileLock, Timeout
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
 from zteam.commons.hub import explaining_the_hub
+from zteam.commons.terminal import tell
 from zteam.llm.local import adapters, gguf
 from zteam.llm.local.architectures import as_the_engine_reads, check_config, check_gguf
 from zteam.llm.local.process import EngineDied, EngineError, EngineProcess
 from zteam.llm.local.repository import read_settings
-from zteam.llm.local.weights import INDEX_FILE, SETTINGS_FILES, TEMPLATE_FILE, Weights, check_memory, tell
+from zteam.llm.local.weights import INDEX_FILE, SETTINGS_FILES, TEMPLATE_FILE, Weights, check_memory
 
 _POLL_SECONDS = 0.2
 _NEWS_SECONDS = 15

@@ -15,7 +15,7 @@ from huggingface_hub import constants
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.hub import not_downloaded
-from zteam.commons.terminal import printable
+from zteam.commons.terminal import tell
 from zteam.llm.local import adapters, gguf
 from zteam.llm.local.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from zteam.llm.local.repository import Repository
@@ -214,7 +214,3 @@ def check_memory(name: str, size: int) -> None:
 
 def gigabytes(size: int) -> str:
     return f"{size / 1e9:.1f} GB"
-
-
-def tell(text: str) -> None:
-    print(printable(text, sys.stderr), file=sys.stderr, flush=True)

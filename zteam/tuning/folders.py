@@ -1,0 +1,79 @@
+"""Where a tuned model goes, and where the work on it is kept until then."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from zteam.commons.errors import ConfigError
+from zteam.llm.local.loading import forget
+from zteam.llm.tuned import TUNING_FILE
+
+
+class Folders:
+    def __init__(self, out: str | os.PathLike[str], inputs: Sequence[Path]) -> None:
+        self.out = Path(out).expanduser().resolve()
+        if self.out.exists() and not (self.out / TUNING_FILE).is_file() and not _is_empty(self.out):
+            raise ConfigError(f"{out} exists, and is no tuned model. Name a new folder.")
+        self.work = self.out.with_name(f"{self.out.name}.work")
+        self.draft = self.work / "model"
+        self._lock = self.work / "zteam.lock"
+        if self.work.exists() and not self._lock.exists() and not _is_empty(self.work):
+            raise ConfigError(f"Tuning keeps its work in {self.work}, which holds something else. Name another folder.")
+        for path in inputs:
+            if path.resolve().is_relative_to(self.out) or path.resolve().is_relative_to(self.draft):
+                raise ConfigError(f"{path} is read to tune the model, and would be replaced. Name another folder.")
+
+    def for_(self, what: str, identity: str) -> Path:
+        """A folder for stored work, which another model must not take for its own."""
+        return self.work / f"{what}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.work / "running.lock", timeout=0):
+                self._lock.touch()
+                yield
+        except Timeout:
+            raise ConfigError(f"Another process is tuning a model for {self.out}.") from None
+        except OSError as error:
+            if error.filename is None and error.errno is None:
+                raise
+            raise ConfigError(f"Cannot use {error.filename or self.work}: {error.strerror}.") from None
+        finally:
+            if self.work.is_dir() and all(each.suffix == ".lock" for each in self.work.iterdir()):
+                shutil.rmtree(self.work, ignore_errors=True)
+
+    def clear_draft(self) -> None:
+        discard(self.draft)
+
+    def publish(self) -> None:
+        """Move the new model into place. Other files that the user keeps there stay."""
+        forget(str(self.draft))
+        if (self.out / TUNING_FILE).exists():
+            with suppress(ConfigError):
+                forget(str(self.out))
+            for old in [*self.out.glob("model*.safetensors"), *self.out.glob("model.safetensors.index.json")]:
+                old.unlink()
+        self.out.mkdir(exist_ok=True)
+        for file in self.draft.iterdir():
+            shutil.move(file, self.out / file.name)
+        self.draft.rmdir()
+        for checkpoint in self.work.glob("checkpoint-*"):
+            checkpoint.unlink()
+
+
+def discard(model: Path) -> None:
+    """Delete a model's folder, with its engine and its quantised form."""
+    with suppress(ConfigError):  # it is not there, or not whole
+        forget(str(model))
+    shutil.rmtree(model, ignore_errors=True)
+
+
+def _is_empty(folder: Path) -> bool:
+    return folder.is_dir() and not any(folder.iterdir())

@@ -1,0 +1,176 @@
+"""`tune`: from a team and its data to a scored model, one stage after another."""
+
+import gc
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from zteam.agents.roster import tools_to_confirm
+from zteam.commons.errors import ConfigError
+from zteam.commons.extras import needs_extra
+from zteam.commons.files import write_text
+from zteam.commons.hub import read_hub_settings
+from zteam.commons.results import Budget
+from zteam.commons.terminal import tell
+from zteam.evaluation.learning import check_teacher, folder_of
+from zteam.evaluation.running import Scorer, Target, build_target, check_scorer, nobody_to_confirm
+from zteam.evaluation.tasks import Task, Tasks, read_tasks
+from zteam.llm import LLM
+from zteam.llm.model import Model
+from zteam.llm.tuned import TUNING_FILE, OutOfDate
+from zteam.tuning.card import CARD_FILE, Card, dropped_lines
+from zteam.tuning.data import Data
+from zteam.tuning.lessons import Lesson, lessons_from, tuning_for
+from zteam.tuning.likeness import TasksToAvoid
+from zteam.tuning.pupils import Pupils
+from zteam.tuning.schedule import Progress, batches_of
+from zteam.tuning.scoring import Check, HeldBack, Trial, threshold_for
+from zteam.tuning.teacher import Teacher
+from zteam.tuning.tokens import samples_of
+
+if TYPE_CHECKING:
+    from zteam.tuning.base_model import BaseModel
+    from zteam.tuning.folders import Folders
+
+DEFAULT_BASE = "ibm-granite/granite-4.0-350m"
+TEACHERS_TASKS = 200
+_UNTUNED_REPLY = 300  # in tokens. A tiny model that has not been tuned may write on without end
+
+StrPath = str | os.PathLike[str]
+
+
+def tune(
+    target: Target,
+    data: StrPath | Iterable[StrPath],
+    out: StrPath,
+    *,
+    base: StrPath = DEFAULT_BASE,
+    check: Tasks | None = None,
+    teacher: Model | None = None,
+    tasks: int = TEACHERS_TASKS,
+    minutes: float | None = None,
+    passes: int | None = None,
+    scorer: Scorer = "contains",
+    budget: Budget | None = None,
+    confirm: bool = True,
+) -> Card:
+    """Train `base` on the chains in `data`, and write a folder that `LLM.local` runs. Call it again to resume.
+
+    The model is scored on `check`, as by `evaluate`, or else on a tenth of the data. A `teacher` model first writes and
+    solves so many more `tasks`. Its changes, and those of `check`, run only with `confirm=False`.
+    """
+    for name, value in {"tasks": tasks, "minutes": minutes, "passes": passes}.items():
+        if value is not None and not value > 0:
+            raise ConfigError(f"{name} must be more than 0, not {value!r}.")
+    check_teacher(teacher)
+    read_hub_settings()
+    with needs_extra("tune"):
+        if missing := next((each for each in ("torch", "transformers", "peft") if not find_spec(each)), None):
+            raise ModuleNotFoundError(name=missing)
+        from zteam.tuning.folders import Folders
+    paths = [Path(each).expanduser() for each in ([data] if isinstance(data, str | os.PathLike) else data)]
+    folders = Folders(out, [*paths, Path(base).expanduser()])
+    to_check = [] if check is None else read_tasks(check)
+    check_scorer(scorer, to_check)
+    team = build_target(target, to_check[0] if to_check else Task("", ""))
+    if to_check and confirm and (names := tools_to_confirm(team)):
+        raise nobody_to_confirm(names)
+    pupils, avoided = Pupils(team), TasksToAvoid(each.text for each in to_check)
+    hired = teacher and Teacher(teacher, folders.work / folder_of(teacher), may_change=not confirm)
+    if hired:
+        hired.check_harmless(pupils)
+    gathered = Data(pupils, avoided)
+    for path in paths:
+        gathered.add(path)
+    if not gathered.runs:
+        raise ConfigError(" ".join(["There is no chain to learn from.", *dropped_lines(gathered.dropped)]))
+
+    from zteam.tuning.base_model import BaseModel  # only now, since it takes seconds
+
+    start = BaseModel(os.fspath(base))
+    start.check_fits()
+    with folders.in_use():
+        if hired and (written := hired.write(tasks, gathered.runs, pupils, avoided, gathered.dropped)):
+            gathered.add(hired.solve(target, written, budget), "written and solved by the teacher", only=written)
+        learned, held_back = (gathered.runs, []) if to_check else gathered.split()
+        chains = Counter(chain.agent for run in learned for chain in run.chains)
+        for line in [f"Learning from {chains.total()} chains.", *dropped_lines(gathered.dropped)]:
+            tell(line)
+        if untaught := [each.name for each in pupils if each.name not in chains]:
+            tell(f"There is no chain for {', '.join(untaught)}, so the model will not know that work.")
+        lessons = lessons_from(learned, pupils)
+        exam = Check(target, to_check, scorer, budget, confirm) if to_check else HeldBack(held_back, pupils)
+        before = _scored_before(exam, start, folders)
+        progress, passes_made = _train(lessons, start, folders, minutes, passes)
+        gc.collect()  # the engine needs the memory that training held
+        tuning = tuning_for(lessons)
+        tuning.write(folders.draft)
+        after = _scored_after(exam, folders)
+        tuning.threshold = threshold_for(after)
+        tuning.write(folders.draft)
+        card = Card(
+            folder=folders.out,
+            base=Path(base).name if Path(base).expanduser().exists() else start.name,
+            chains=chains,
+            sources=gathered.sources,
+            dropped=gathered.dropped,
+            passes=passes_made,
+            minutes=progress.seconds / 60,
+            tokens=progress.tokens,
+            was_checked=bool(to_check),
+            before=before,
+            after=after,
+            threshold=tuning.threshold,
+        )
+        write_text(folders.draft / CARD_FILE, card.as_markdown())
+        if card.is_worse and (folders.out / TUNING_FILE).exists():  # that one may be in use
+            return replace(card, folder=folders.draft)
+        folders.publish()
+        return card
+
+
+def _scored_before(exam: Check | HeldBack, start: "BaseModel", folders: "Folders") -> list[Trial]:
+    """This also shows, before any training, that the engine can run such a model."""
+    from zteam.tuning.folders import discard
+
+    tell("Scoring the model before tuning.")
+    copy = folders.for_("base", str(start.folder))
+    try:
+        model = LLM.local(start.runnable(copy), max_tokens=_UNTUNED_REPLY if isinstance(exam, Check) else None)
+        return exam.trials(model, folders.for_("check-before", str(start.folder)))
+    except OutOfDate:  # it was tuned before, for other tools
+        return []
+    finally:
+        discard(copy)
+
+
+def _train(
+    lessons: Sequence[Lesson], start: "BaseModel", folders: "Folders", minutes: float | None, passes: int | None
+) -> tuple[Progress, float]:
+    """Write the trained model as the draft. It gives how far training got, and how many passes that is."""
+    from zteam.tuning.training import Trainer
+
+    written = [sample for each in lessons for sample in samples_of(each, start.template, start.tokenizer)]
+    if not (samples := [each for each in written if len(each.ids) <= start.longest]):
+        raise ConfigError(f"Every chain is longer than the {start.longest} tokens that {start.name} can read.")
+    if len(samples) < len(written):
+        tell(f"Dropped {len(written) - len(samples)} because they are longer than the model can read.")
+    batches = batches_of(samples, passes)
+    model = start.load(max(len(each) * len(each[0].ids) for each in batches))
+    trainer = Trainer(model, batches, minutes and minutes * 60, folders.work)
+    trainer.train()
+    folders.clear_draft()
+    start.save_tuned(trainer.model, folders.draft)
+    return trainer.progress, trainer.progress.tokens / sum(len(each.ids) for each in samples)
+
+
+def _scored_after(exam: Check | HeldBack, folders: "Folders") -> list[Trial]:
+    tell("Scoring the tuned model.")
+    results = folders.work / "check-after"
+    shutil.rmtree(results, ignore_errors=True)  # those of an earlier model would be taken for this one's
+    return exam.trials(LLM.local(folders.draft), results)
