@@ -48,8 +48,8 @@ def main() -> None:
         parser.error("score needs a job and --arm")
     try:
         if options.command == "train":
-            return _train(options)
-        if options.command == "score":
+            _train(options)
+        elif options.command == "score":
             _score(options)
     except (ZteamError, Outage) as error:
         sys.exit(str(error))

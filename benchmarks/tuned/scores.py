@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Row:
 
 def read_rows(path: Path) -> list[Row]:
     lines = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else [])
-    kinds = {each.name: float if each.type is float else str for each in fields(Row)}
+    kinds: dict[str, Any] = {each.name: float if each.type is float else str for each in fields(Row)}
     return [Row(**{name: kind(line[name]) for name, kind in kinds.items()}) for line in lines]
 
 

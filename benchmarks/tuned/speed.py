@@ -35,7 +35,7 @@ def main() -> None:
     batches = batches_of(samples, 1)[: options.steps + 1]
     with tempfile.TemporaryDirectory() as folder:
         trainer = Trainer(base.load(BATCH_TOKENS), batches, None, Path(folder))
-        loops = {"zteam tune": lambda _: trainer.step()}
+        loops: dict[str, Any] = {"zteam tune": lambda _: trainer.step()}
         loops |= {f"plain PEFT, {each}": _plain(base, each) for each in (torch.float32, torch.bfloat16)}
         seconds = dict.fromkeys(loops, 0.0)
         for number, batch in enumerate(batches):  # in turn, so that a busy machine slows all alike

@@ -37,7 +37,7 @@ class Tuning(BaseModel):
     model_config = ConfigDict(defer_build=True)
     agents: dict[str, dict[str, Tool]]  # each one's tools and members, by name
     side_questions: list[str] = []
-    threshold: float = Field(0, ge=0, le=1)  # a reply with a less likely token than this is unsure
+    threshold: float = Field(default=0, ge=0, le=1)  # a reply with a less likely token than this is unsure
 
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> Self:
