@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from shop import ANSWER, LOOK, clerk, example, examples_file, gathered
-from support import ROOT, call, chat, finish, manager, served, task_in, team
+from support import ROOT, add, agent, call, chat, finish, manager, served, task_in, team
 
 from zteam import ConfigError, Retry, Session, cassette, modes
 from zteam.evaluation import evaluate
@@ -175,6 +175,25 @@ def test_some_chains_follow_an_earlier_turn_and_the_side_question_is_taught():
     assert [len(each[0].short.messages) for each in lessons[:12]] == [2] * 5 + [6] + [2] * 5 + [4]
     assert [each[0].reply for each in lessons[12:]] == ["question", "request"] * 6
     assert tuning_for(lessons).side_questions == ["intent"]
+
+
+def test_a_refusal_is_taught_as_a_run_shows_it(server):
+    data, pupils = gathered(clerk(), examples_file(*(example(f"Sell {n}", tool="sell") for n in range(10))))
+    *_, (change, answer) = lessons = lessons_from(data.runs, pupils)
+    tuning_for(lessons).write(Path("model"))
+    result = clerk(served(server, change.reply, answer.reply, tuned="model")).run("Sell 9", confirm=lambda _: "no")
+    assert [each["content"] for each in server.requests[1]["messages"]] == [each.text for each in answer.short.messages]
+    assert result.answer == "All right, I have not made that change."
+
+
+def test_no_stored_cassette_breaks_the_reading():
+    for path in [*ROOT.glob("tests/samples/**/*.jsonl"), *ROOT.glob("fixtures/*/*.jsonl")]:
+        entries = [json.loads(each) for each in path.read_text(encoding="utf-8").splitlines()]
+        if entries[0].get("format") == "zteam-cassette":
+            names = {each.get("agent") for each in entries} - {None}
+            members = [agent(name=each, actions=[add]) for each in sorted(names)]
+            data, _ = gathered(manager(name="someone", team=members), path)
+            assert data.runs or data.dropped or not any(each.get("kind") == "model" for each in entries), path
 
 
 @pytest.mark.parametrize(

@@ -155,14 +155,8 @@ def _stop(
     proposals: list[Proposal], wordings: tuple[str, ...], answer: str, outcome: Outcome, turn: AgentTurn
 ) -> Stopped:
     """Stop them all. The reply's other calls are dropped, since the model wrote them expecting these to run."""
-    wording = turn.in_its_language(*wordings)
-    if answer and any(isinstance(each, AskUser) for each in turn.actions):
-        wording += turn.in_its_language(*_COULD_ASK)
     first, *others = (
-        (
-            Call(each.name, each.written),
-            Stopped(PromptText(wording.format(name=each.name, answer=answer or "no"), answer), outcome),
-        )
+        (Call(each.name, each.written), Stopped(refusal_of(each.name, answer, turn, wordings), outcome))
         for each in proposals
     )
     attempt, left = turn.attempt, [call for call, _ in others]
@@ -173,6 +167,14 @@ def _stop(
             attempt.queued.append(step)
             left.pop(0)
     return first[1]
+
+
+def refusal_of(name: str, answer: str, turn: AgentTurn, wordings: tuple[str, ...] = _REFUSED) -> str:
+    """What the model is told when the user has given this answer, and no yes."""
+    wording = turn.in_its_language(*wordings)
+    if answer and any(isinstance(each, AskUser) for each in turn.actions):
+        wording += turn.in_its_language(*_COULD_ASK)
+    return PromptText(wording.format(name=name, answer=answer or "no"), answer)
 
 
 def _other_changes(first: Proposal, turn: AgentTurn) -> Iterator[Proposal]:

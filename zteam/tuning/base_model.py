@@ -27,7 +27,9 @@ class BaseModel:
     def __init__(self, name: str) -> None:
         logging.disable_progress_bar()
         logging.set_verbosity_error()
-        self.name, self.folder = name, Weights.named(name).fetch()
+        if (weights := Weights.named(name)).kind != "safetensors":
+            raise ConfigError(f"{name} cannot be tuned: give a whole model in safetensors, not GGUF or an adapter.")
+        self.name, self.folder = name, weights.fetch()
         try:
             self.config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
             self.tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)

@@ -21,8 +21,8 @@ class Folders:
             raise ConfigError(f"{out} exists, and is no tuned model. Name a new folder.")
         self.work = self.out.with_name(f"{self.out.name}.work")
         self.draft = self.work / "model"
-        self._lock = self.work / "zteam.lock"
-        if self.work.exists() and not self._lock.exists() and not _is_empty(self.work):
+        self._mark = self.work / "zteam.lock"  # that the folder is ours
+        if self.work.exists() and not self._mark.exists() and not _is_empty(self.work):
             raise ConfigError(f"Tuning keeps its work in {self.work}, which holds something else. Name another folder.")
         for path in inputs:
             if path.resolve().is_relative_to(self.out) or path.resolve().is_relative_to(self.draft):
@@ -34,19 +34,21 @@ class Folders:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
+        """In the block no other process works here. Afterwards the work's folder goes, unless it holds anything."""
+        lock = FileLock(self.work / "running.lock", timeout=0)
         try:
             self.work.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.work / "running.lock", timeout=0):
-                self._lock.touch()
-                yield
+            self._mark.touch()
+            lock.acquire()
         except Timeout:
             raise ConfigError(f"Another process is tuning a model for {self.out}.") from None
         except OSError as error:
-            if error.filename is None and error.errno is None:
-                raise
-            raise ConfigError(f"Cannot use {error.filename or self.work}: {error.strerror}.") from None
+            raise ConfigError(f"Cannot write {self.work}: {error.strerror}.") from None
+        try:
+            yield
         finally:
-            if self.work.is_dir() and all(each.suffix == ".lock" for each in self.work.iterdir()):
+            lock.release()
+            if all(each.suffix == ".lock" for each in self.work.iterdir()):
                 shutil.rmtree(self.work, ignore_errors=True)
 
     def clear_draft(self) -> None:

@@ -1,11 +1,16 @@
-"""From runs to the model calls that are learned: their own, some after an earlier turn, and one side question."""
+"""From runs to the model calls that are learned: their own, and what data seldom shows but every chat needs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from zteam.actions.inner import INNER_NAMES
+from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
+from zteam.agents import BaseAgent
+from zteam.agents.confirming import refusal_of
+from zteam.agents.turn import AgentTurn
+from zteam.commons.chat import Call
 from zteam.commons.history import PastCall, Worked
 from zteam.commons.results import TASK_SOURCE, Message
+from zteam.commons.steps import Step
 from zteam.commons.text import as_text
 from zteam.llm.tuned import TUNED_WINDOW, Tool, Tuning
 from zteam.prompts.side_questions import QUESTION, intent_prompt
@@ -16,11 +21,16 @@ from zteam.tuning.pupils import Exchange, Pupils
 Lesson = Sequence[Exchange]  # the calls of one conversation
 
 _WITH_AN_EARLIER_TURN = 6  # one chain in so many
+_WITH_A_REFUSAL = 10  # of those with a change
 _MOST_SIDE_QUESTIONS = 300
+# A user's no, and the answer to it, in English and in Chinese.
+_NOES = ("no", "No, thanks.", "Never mind.", "cancel", "That is not it."), ("不", "不要", "算了", "不对", "取消")
+_NOT_MADE = "All right, I have not made that change.", "好的，我没有做这项更改。"
 
 
 def lessons_from(runs: Sequence[Run], pupils: Pupils) -> list[Lesson]:
-    chains = _some_after_another([chain for run in runs for chain in run.chains], pupils.outermost)
+    own = [chain for run in runs for chain in run.chains]
+    chains = [*_some_after_another(own, pupils.outermost), *_some_refused(own, pupils)]
     return [*map(pupils.exchanges, chains), *_intents(runs, pupils)]
 
 
@@ -51,6 +61,23 @@ def _as_a_turn(chain: Chain, with_calls: bool) -> list[Message]:
     steps = (each for each in chain.steps if with_calls and not each.error and each.call.name not in INNER_NAMES)
     calls = [PastCall(each.call.name, each.call.arguments, as_text(each.result), each.thought) for each in steps]
     return [Message(TASK_SOURCE, chain.briefing.task), Worked(chain.agent, chain.answer, calls=calls)]
+
+
+def _some_refused(chains: Sequence[Chain], pupils: Pupils) -> Iterator[Chain]:
+    """A model that has only ever seen its changes made would say so after a no too, so some are refused in a copy."""
+    changing = set(pupils.tools_that_change())
+    with_a_change = [each for each in chains if any(step.call.name in changing for step in each.steps)]
+    for number, chain in enumerate(with_a_change[_WITH_A_REFUSAL - 1 :: _WITH_A_REFUSAL]):
+        agent = pupils.named(chain.agent)
+        if isinstance(agent, BaseAgent) and FinishAct in pupils.actions[chain.agent]:
+            turn = AgentTurn(agent, chain.briefing.as_task())
+            at = next(at for at, step in enumerate(chain.steps) if step.call.name in changing)
+            noes, answer = turn.in_its_language(*_NOES), turn.in_its_language(*_NOT_MADE)
+            told = refusal_of(chain.steps[at].call.name, noes[number % len(noes)], turn)
+            finish = Step(Call(FinishAct.action_name, {INNER_ACT_KEY: answer}), outcome="done")
+            yield replace(
+                chain, steps=[*chain.steps[:at], replace(chain.steps[at], result=told), finish], answer=answer
+            )
 
 
 def _intents(runs: Sequence[Run], pupils: Pupils) -> list[Lesson]:

@@ -66,6 +66,8 @@ def _chain(ending: Entry, asked: list[Entry], work: list[Entry], pupils: Pupils)
         raise Unusable("they have images")
     if "task" not in request or ("steps" in request) == isinstance(agent, ChatAgent):
         raise Unusable("their prompts were not this agent's own")
+    if not all(isinstance(each, str) for each in (request["task"], *request.get("notes", ()))):
+        raise Unusable("zteam wrote part of their task, as it does in a vote")
     earlier, said = (list(map(_message, request.get(name, ()))) for name in ("history", "said"))
     briefing = Briefing(earlier, request["task"], said, request.get("notes", ()))
     if isinstance(agent, ChatAgent):
@@ -82,7 +84,7 @@ def _chain(ending: Entry, asked: list[Entry], work: list[Entry], pupils: Pupils)
 
 def _message(pair: Sequence[Any]) -> Message:
     source, content, *calls = pair
-    return Worked(source, content or "", calls=[PastCall(**each) for each in calls])
+    return Worked(source, as_text(content or ""), calls=[PastCall(**each) for each in calls])
 
 
 def _steps_before(last: Entry, actions: Sequence[BaseAction]) -> Iterator[Step]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from zteam.commons.errors import ConfigError
+from zteam.commons.keys import scrub
 from zteam.tuning.lessons import Lesson
 
 UNLEARNED = -100  # the label that PyTorch's loss ignores
@@ -70,7 +71,7 @@ def samples_of(lesson: Lesson, template: Template, tokenizer: Any) -> Iterator[S
     """Each call's prompt and reply. Where a prompt goes on from the last reply, one sample holds both."""
 
     def encode(text: str) -> list[int]:
-        return list(tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False))
+        return list(tokenizer.encode(scrub(text).encode(errors="replace").decode(), add_special_tokens=False))
 
     end = encode(template.after_assistant)[:1]
     ids, labels = list[int](), list[int]()

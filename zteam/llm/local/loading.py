@@ -49,8 +49,8 @@ def engine_for(model: str, check: Callable[[], None]) -> EngineProcess:
 def forget(model: str) -> None:
     """Stop a model's engine, and delete its quantised form."""
     with _lock:
-        if model in _engines:
-            _engines.pop(model).close()
+        for name in [each for each in _engines if Path(each).expanduser().resolve() == Path(model).resolve()]:
+            _engines.pop(name).close()
         shutil.rmtree(Weights.named(model).kept, ignore_errors=True)
 
 
