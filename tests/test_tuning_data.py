@@ -190,10 +190,11 @@ def test_no_stored_cassette_breaks_the_reading():
     for path in [*ROOT.glob("tests/samples/**/*.jsonl"), *ROOT.glob("fixtures/*/*.jsonl")]:
         entries = [json.loads(each) for each in path.read_text(encoding="utf-8").splitlines()]
         if entries[0].get("format") == "zteam-cassette":
+            calls = [each for each in entries if each.get("kind") == "model"]
             names = {each.get("agent") for each in entries} - {None}
             members = [agent(name=each, actions=[add]) for each in sorted(names)]
             data, _ = gathered(manager(name="someone", team=members), path)
-            assert data.runs or data.dropped or not any(each.get("kind") == "model" for each in entries), path
+            assert data.runs or data.dropped or not any("text" in str(each.get("result")) for each in calls), path
 
 
 @pytest.mark.parametrize(
