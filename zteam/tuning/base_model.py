@@ -14,6 +14,7 @@ from zteam.commons.errors import ConfigError
 from zteam.commons.files import read_text
 from zteam.commons.keys import describe_error
 from zteam.llm.local.weights import Weights, gigabytes
+from zteam.llm.tuned import Tuning
 from zteam.tuning.granite import is_dense_granite, rewrite_as_llama
 from zteam.tuning.schedule import BATCH_TOKENS
 from zteam.tuning.tokens import Template
@@ -29,6 +30,10 @@ class BaseModel:
         logging.set_verbosity_error()
         if (weights := Weights.named(name)).kind != "safetensors":
             raise ConfigError(f"{name} cannot be tuned: give a whole model in safetensors, not GGUF or an adapter.")
+        if Tuning.found_in(name):  # it would forget its first job, and rewritten weights do not suit the learning rate
+            raise ConfigError(
+                f"{name} is tuned already. Start from the model that it was made from, with all the data."
+            )
         self.name, self.folder = name, weights.fetch()
         try:
             self.config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)

@@ -22,7 +22,7 @@ from zteam.evaluation.running import Scorer, Target, build_target, check_scorer,
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
 from zteam.llm import LLM
 from zteam.llm.model import Model
-from zteam.llm.tuned import TUNING_FILE, OutOfDate
+from zteam.llm.tuned import TUNING_FILE
 from zteam.tuning.card import CARD_FILE, Card, dropped_lines
 from zteam.tuning.data import Data
 from zteam.tuning.lessons import Lesson, lessons_from, tuning_for
@@ -143,8 +143,6 @@ def _scored_before(exam: Check | HeldBack, start: "BaseModel", folders: "Folders
     try:
         model = LLM.local(start.runnable(copy), max_tokens=_UNTUNED_REPLY if isinstance(exam, Check) else None)
         return exam.trials(model, folders.for_("check-before", str(start.folder)))
-    except OutOfDate:  # it was tuned before, for other tools
-        return []
     finally:
         discard(copy)
 
