@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -78,6 +79,7 @@ def data():
 def scored(monkeypatch, before, after):
     """Skip the engine, where a test is about something else."""
     monkeypatch.setattr("zteam.tuning.tuner._scored_before", lambda *_: [Trial(before, 0)])
+    monkeypatch.setattr("zteam.tuning.tuner._scored_rival", lambda *_: [Trial(before, 0)])
     monkeypatch.setattr("zteam.tuning.tuner._scored_after", lambda *_: [Trial(after, 0.7)])
 
 
@@ -142,10 +144,20 @@ def test_a_worse_model_exits_with_1_and_replaces_no_other(base, data, monkeypatc
     first = Path("model/model.safetensors").read_bytes()
     scored(monkeypatch, True, False)
     assert main([*command, "2"]) == 1
-    assert "worse than before" in capsys.readouterr().out
+    assert "The model that was in its folder got 1.\nIt scores worse than before." in capsys.readouterr().out
     assert (
         Path("model/model.safetensors").read_bytes() == first != Path("model.work/model/model.safetensors").read_bytes()
     )
+
+
+def test_tuning_again_replaces_only_the_model(base, data, monkeypatch):
+    scored(monkeypatch, True, True)
+    tune(clerk, data, "model", base=base, passes=1)
+    backup = shutil.copy("model/model.safetensors", "model/model-backup.safetensors")
+    tune(clerk, data, "model", base=base, passes=2)
+    weights = Path("model/model.safetensors")
+    assert Path(backup).read_bytes() != weights.read_bytes()
+    assert weights.stat().st_mode == Path("model/config.json").stat().st_mode
 
 
 def test_what_does_not_fit_in_memory_is_refused_before_any_work(base, data, monkeypatch):

@@ -108,7 +108,7 @@ def test_a_run_that_waited_is_read_from_the_cassette_of_its_last_turn():
     agent, session = clerk([LOOK, call("sell", item="kettle"), finish("Sold.")]), Session("s")
     agent.run("Sell a kettle.", session=session)
     data, _ = gathered(clerk(), recorded(agent, "yes", session=session))
-    assert data.runs[0].task == "Sell a kettle."
+    assert (data.runs[0].task, data.dropped) == ("Sell a kettle.", {})
     assert [each.call.name for each in data.runs[0].chains[0].steps] == ["stock", "sell", "Finish"]
 
 
@@ -142,7 +142,7 @@ def test_it_says_what_was_dropped_and_why():
         "clerk has no action give",
         "their task is one of those to check on",
         'notes.json is not an examples file: it has no "format": "zteam-examples"',
-        "the team has no agent named cook",
+        "the team has no agent named cook, only clerk",
     ]
 
 
@@ -178,10 +178,11 @@ def test_some_chains_follow_an_earlier_turn_and_the_side_question_is_taught():
 
 
 def test_a_refusal_is_taught_as_a_run_shows_it(server):
-    data, pupils = gathered(clerk(), examples_file(*(example(f"Sell {n}", tool="sell") for n in range(10))))
-    *_, (change, answer) = lessons = lessons_from(data.runs, pupils)
+    data, pupils = gathered(clerk(), examples_file(*(example(f"Sell {n}", tool="sell") for n in range(16))))
+    *_, (change, answer), (_, instead, _) = lessons = lessons_from(data.runs, pupils)
+    assert "They said: No. Sell 14" in instead.short.messages[-1].text and "sell[" in instead.reply
     tuning_for(lessons).write(Path("model"))
-    result = clerk(served(server, change.reply, answer.reply, tuned="model")).run("Sell 9", confirm=lambda _: "no")
+    result = clerk(served(server, change.reply, answer.reply, tuned="model")).run("Sell 7", confirm=lambda _: "no")
     assert [each["content"] for each in server.requests[1]["messages"]] == [each.text for each in answer.short.messages]
     assert result.answer == "All right, I have not made that change."
 
@@ -194,7 +195,12 @@ def test_no_stored_cassette_breaks_the_reading():
             names = {each.get("agent") for each in entries} - {None}
             members = [agent(name=each, actions=[add]) for each in sorted(names)]
             data, _ = gathered(manager(name="someone", team=members), path)
-            assert data.runs or data.dropped or not any("text" in str(each.get("result")) for each in calls), path
+            assert (
+                data.runs
+                or data.dropped
+                or "waiting" in str(entries)
+                or not any("text" in str(each.get("result")) for each in calls)
+            ), path
 
 
 @pytest.mark.parametrize(
@@ -208,7 +214,8 @@ def test_no_stored_cassette_breaks_the_reading():
 )
 def test_a_held_back_run_is_right_if_each_step_is(replies, is_right):
     data, pupils = gathered(clerk(), examples_file(example(answer="We have 12 kettles.")))
-    assert HeldBack(data.runs, pupils).trials(ScriptedModel(*replies), Path()) == [Trial(is_right, 0)]
+    for model in (ScriptedModel(*replies), ScriptedModel()):  # the second is not asked, since the verdict is stored
+        assert HeldBack(data.runs, pupils).trials(model, Path("scores")) == [Trial(is_right, 0)]
 
 
 def test_the_threshold_is_the_lowest_that_keeps_nineteen_in_twenty_right():
@@ -258,10 +265,25 @@ def test_a_teacher_writes_new_tasks_and_solves_each_on_fresh_state():
     assert teacher_who_writes().write(3, data.runs[:1], pupils, TasksToAvoid([]), Counter()) == tasks
 
 
+def test_a_teacher_who_writes_no_task_is_quoted():
+    data, pupils = gathered(clerk(), examples_file(example()))
+    with pytest.raises(ConfigError, match=r"wrote no new task.*I would rather not"):
+        teacher_who_writes(*["I would rather not."] * 4).write(3, data.runs, pupils, TasksToAvoid([]), Counter())
+
+
+def test_an_instruction_that_needs_a_context_is_learned_from_recordings():
+    agent = clerk([LOOK, ANSWER], instruction=lambda user: f"You serve {user['name']}.")
+    data, pupils = gathered(agent, recorded(agent, context={"name": "u1"}), examples_file(example("Other.")))
+    assert "You serve u1." in pupils.exchanges(data.runs[0].chains[0])[0].short.messages[0].text
+    assert data.dropped == {"the instruction of clerk needs a context, which only a cassette has": 1}
+
+
 def test_a_teachers_change_needs_a_yes_beforehand():
     sold, teacher = [], teacher_who_writes(may_change=False)
     with pytest.raises(ConfigError, match=r"real changes with sell.*--yes"):
         teacher.check_harmless(gathered(manager(team=[clerk()]))[1])
+    with pytest.raises(ConfigError, match=r"add.*changes=False.*--yes"):
+        teacher.check_harmless(gathered(agent(actions=[add]))[1])
     with pytest.raises(ConfigError, match="real changes with sell"):
         teacher.solve(lambda: clerk(sold=sold), ["Sell one."], None)
     assert sold == []

@@ -53,11 +53,11 @@ def chain(random: Random) -> tuple[str, list[Step]]:
     def say(what: str, **values: Any) -> str:
         return random.choice(words[what].split("|")).format(**values)
 
-    thing, kinds = say("things"), random.sample(words["kinds"].split("|"), random.choice([0, 1, 1, 1, 1, 2, 2]))
+    thing, kinds = say("things"), random.sample(words["kinds"].split("|"), random.choice([0, 1, 1, 2, 2, 2, 2, 2]))
     stock = [item(random, say("name", kind=kind, thing=thing)) for kind in kinds]
     find, order, *_ = clerk(stock).actions
-    meant = stock if not stock or random.random() < 0.6 else [random.choice(stock)]
-    want = random.choices(["count", "shelf", "order", "other"], [30, 16, 46, 8])[0]
+    meant = stock if not stock or random.random() < 0.5 else [random.choice(stock)]
+    want = random.choices(["count", "shelf", "order", "other"], [22, 12, 60, 6])[0]
     count = random.choice([random.randint(2, 30), random.randint(2, 20) * 10])
     task = say(f"{want}?", name=thing if meant is stock else meant[0]["name"], count=count)
     if want == "other":
@@ -69,11 +69,12 @@ def chain(random: Random) -> tuple[str, list[Step]]:
         return task, [*steps, finish("".join(say(want, **each) for each in meant).strip())]
     chosen = random.choice(meant)
     if len(meant) > 1:
+        steps.append(think("The task names none of them."))
         question = say("which?", first=meant[0]["name"], second=meant[1]["name"])
         reply = say("which", kind=kinds[stock.index(chosen)], name=chosen["name"])
         steps.append(("AskUser", {"question": question}, reply))
     arguments = {"code": chosen["code"], "quantity": count}
-    steps.append(("order", arguments, order(**arguments)))
+    steps += [think(f"It is the {chosen['name']}, {chosen['code']}."), ("order", arguments, order(**arguments))]
     return task, [*steps, finish(say("order", count=count, name=chosen["name"]))]
 
 
@@ -82,11 +83,15 @@ def item(random: Random, name: str) -> Item:
     return {"code": code, "name": name, "count": random.randint(0, 60), "shelf": f"{shelf}{random.randint(1, 9)}"}
 
 
+def think(thought: str) -> Step:
+    return "Think", {"response": thought}, ""
+
+
 def finish(answer: str) -> Step:
     return "Finish", {"response": answer}, ""
 
 
-def examples_file(count: int = 240) -> str:
+def examples_file(count: int = 200) -> str:
     random, lines = Random(0), []
     for task, steps in (chain(random) for _ in range(count)):
         written = [{"action": name, "params": arguments, "observation": seen} for name, arguments, seen in steps]

@@ -30,6 +30,8 @@ def register(commands: Commands) -> None:
 def run_tune(options: argparse.Namespace) -> int:
     if options.tasks is not None and not options.teacher:
         raise ConfigError("--tasks says how many tasks a teacher writes, so it needs --teacher.")
+    if options.scorer != "contains" and not options.check:
+        raise ConfigError("--scorer scores the tasks of --check, so it needs that too.")
     names = "base", "check", "tasks", "minutes", "passes"
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
     with steps_shown(options.verbose), as_one_line(options.target):
@@ -38,6 +40,6 @@ def run_tune(options: argparse.Namespace) -> int:
     show(str(card))
     if card.folder != options.out.expanduser().resolve():
         show(f"The model in {options.out} was kept. The new one is in {card.folder}.")
-    elif not card.is_worse:
+    elif not card.is_worse and (not card.after or any(each.is_right for each in card.after)):
         show(f"Talk to it with: zteam chat {options.target} --local-model {options.out}")
     return int(card.is_worse)

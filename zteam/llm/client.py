@@ -157,7 +157,7 @@ class LLM(TypedModel):
             reply = self._complete(learned)
             if prompt.is_side_question or not self._tuning.threshold:
                 return reply
-            return replace(reply, is_unsure=(reply.sureness or 0) < self._tuning.threshold)
+            return replace(reply, is_unsure=self._tuning.doubts(reply.sureness or 0))
         if prompt.is_side_question:  # no label is safer than a guess
             return Reply("", is_unsure=True)
         if agent := this_scope().agent:

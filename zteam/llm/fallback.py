@@ -63,6 +63,7 @@ class Fallback(TypedModel):
                     )
                 continue
             if reply.is_unsure and not is_last:  # none of its calls has run yet
+                log.info("Model %d of a Fallback is unsure, so the next takes over.", tier + 1)
                 continue
             if reply.server is None:  # an `LLM` counts for itself
                 name = getattr(model, "model_name", None) or f"{type(model).__name__} {tier + 1}"

@@ -58,6 +58,9 @@ class Tuning(BaseModel):
         data = {"format": FORMAT, "version": VERSION, **self.model_dump()}
         write_text(folder / TUNING_FILE, json.dumps(data, ensure_ascii=False, indent=2))
 
+    def doubts(self, sureness: float) -> bool:
+        return sureness < self.threshold or self.threshold == 1
+
     def as_learned(self, prompt: Prompt, window: int) -> Prompt | None:
         """The prompt in the form that the model was trained on, or `None` if it was trained on none of its kind."""
         short = prompt.short(window) if prompt.short else None

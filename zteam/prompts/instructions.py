@@ -25,8 +25,12 @@ def instruction_text(instruction: Instruction | None) -> str:
     return scope.instruction
 
 
+def needs_context(instruction: Instruction | None) -> bool:
+    return callable(instruction) and bool(inspect.signature(instruction).parameters)
+
+
 def _ask(function: Callable[..., Any]) -> str:
-    given = [current_context()] if inspect.signature(function).parameters else []
+    given = [current_context()] if needs_context(function) else []
     try:
         return as_text(settled(function(*given)) or "")
     except Exception as error:

@@ -99,6 +99,8 @@ class BaseModel:
         (folder / "chat_template.jinja").write_text(template, encoding="utf-8", newline="\n")
         if is_dense_granite(self.config.to_dict()):
             rewrite_as_llama(folder)
+        for weights in folder.glob("*.safetensors"):  # which are written for their owner alone
+            shutil.copymode(path, weights)
 
 
 def _precision() -> Any:

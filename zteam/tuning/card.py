@@ -23,6 +23,8 @@ class Card:
     minutes: float
     tokens: int
     was_checked: bool
+    held_back: int  # chains
+    had_a_rival: bool  # `before` is of the tuned model that the folder held, and not of the base
     before: Sequence[Trial]
     after: Sequence[Trial]
     threshold: float
@@ -37,12 +39,13 @@ class Card:
     def as_markdown(self) -> str:
         parts = [
             "# A model tuned by zteam",
-            f"It is {self.base}, whose licence applies, with a LoRA adapter merged in. It knows the tools that "
+            f"It was made from the model `{self.base}`, whose licence applies. It knows the tools that "
             "`zteam.json` lists, and expects zteam's short prompts. Give this folder to `LLM.local`.",
             _CAUTION,
             "## Training",
             self._training,
-            "\n".join(f"- {name}: {count} chains" for name, count in self.sources.items()),
+            "\n".join(f"- {name}: {_counted(count, 'chain')}" for name, count in self.sources.items()),
+            *[f"Of those, {self.held_back} were held back to score it."] * bool(self.held_back),
             *dropped_lines(self.dropped),
             "## Scores",
             *self._scores(),
@@ -52,8 +55,9 @@ class Card:
     @property
     def _training(self) -> str:
         chains = ", ".join(f"{count} for {agent}" for agent, count in self.chains.items())
+        total = _counted(sum(self.chains.values()), "chain")
         return (
-            f"It learned from {sum(self.chains.values())} chains ({chains}) for {self.minutes:.1f} minutes: "
+            f"It learned from {total} ({chains}) for {self.minutes:.1f} minutes: "
             f"{self.tokens:,} tokens, or {self.passes:.2f} passes over them."
         )
 
@@ -62,16 +66,23 @@ class Card:
             yield "It was not scored, as there were under ten tasks and none to check on. So it never hands over."
             return
         count, kept = len(self.after), [each for each in self.after if each.sureness >= self.threshold]
-        did = "tasks to check on, it got" if self.was_checked else "runs that were held back, it got"
-        before = f" Before tuning it got {_right(self.before)}." if self.before else ""
-        yield f"Of the {count} {did} {_right(self.after)} right.{before}"
+        tasks = f"{_counted(count, 'task')} {'to check on' if self.was_checked else 'held back'}"
+        rival = "The model that was in its folder" if self.had_a_rival else "Before tuning it"
+        yield f"Of {tasks}, it got {_right(self.after)} right." + f" {rival} got {_right(self.before)}." * bool(
+            self.before
+        )
         if self.is_worse:
             yield "It scores worse than before."
-        yield (
-            f"In a Fallback it hands over when a token is less likely than {self.threshold:.2f}. That keeps "
-            f"{len(kept)} of those {count}, of which {_right(kept)} were right. Expect less on new tasks, since the "
-            "threshold was fitted on these."
-        )
+        if not _right(self.after):
+            yield "It has not learned the job. Give it more chains, or more minutes."
+        if self.threshold == 1:
+            yield "Even its surest runs were too often wrong, so in a Fallback it always hands over."
+        else:
+            yield (
+                f"In a Fallback it hands over when a token is less likely than {self.threshold:.2f}. It would have "
+                f"kept {_counted(len(kept), 'task')}, with {_right(kept)} right. Expect less on new tasks, since the "
+                "threshold was fitted on these."
+            )
 
 
 def dropped_lines(dropped: Mapping[str, int]) -> list[str]:
@@ -80,3 +91,7 @@ def dropped_lines(dropped: Mapping[str, int]) -> list[str]:
 
 def _right(trials: Sequence[Trial]) -> int:
     return sum(each.is_right for each in trials)
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"

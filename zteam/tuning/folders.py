@@ -60,7 +60,11 @@ class Folders:
         if (self.out / TUNING_FILE).exists():
             with suppress(ConfigError):
                 forget(str(self.out))
-            for old in [*self.out.glob("model*.safetensors"), *self.out.glob("model.safetensors.index.json")]:
+            for old in [
+                *self.out.glob("model.safetensors"),
+                *self.out.glob("model.safetensors.index.json"),
+                *self.out.glob("model-?????-of-?????.safetensors"),
+            ]:
                 old.unlink()
         self.out.mkdir(exist_ok=True)
         for file in self.draft.iterdir():
@@ -68,6 +72,8 @@ class Folders:
         self.draft.rmdir()
         for checkpoint in self.work.glob("checkpoint-*"):
             checkpoint.unlink()
+        for scores in self.work.glob("held-back-*"):
+            shutil.rmtree(scores)
 
 
 def discard(model: Path) -> None:

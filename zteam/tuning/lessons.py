@@ -21,10 +21,11 @@ from zteam.tuning.pupils import Exchange, Pupils
 Lesson = Sequence[Exchange]  # the calls of one conversation
 
 _WITH_AN_EARLIER_TURN = 6  # one chain in so many
-_WITH_A_REFUSAL = 10  # of those with a change
+_WITH_A_REFUSAL = 8  # of those with a change
 _MOST_SIDE_QUESTIONS = 300
 # A user's no, and the answer to it, in English and in Chinese.
 _NOES = ("no", "No, thanks.", "Never mind.", "cancel", "That is not it."), ("不", "不要", "算了", "不对", "取消")
+_INSTEAD = ("No. ", ""), ("不对。", "")
 _NOT_MADE = "All right, I have not made that change.", "好的，我没有做这项更改。"
 
 
@@ -64,20 +65,29 @@ def _as_a_turn(chain: Chain, with_calls: bool) -> list[Message]:
 
 
 def _some_refused(chains: Sequence[Chain], pupils: Pupils) -> Iterator[Chain]:
-    """A model that has only ever seen its changes made would say so after a no too, so some are refused in a copy."""
+    """A model that has only seen its changes made would say so after a no too, so copies of some are refused.
+
+    The user says just no, or asks for what another chain did.
+    """
     changing = set(pupils.tools_that_change())
-    with_a_change = [each for each in chains if any(step.call.name in changing for step in each.steps)]
-    for number, chain in enumerate(with_a_change[_WITH_A_REFUSAL - 1 :: _WITH_A_REFUSAL]):
-        agent = pupils.named(chain.agent)
-        if isinstance(agent, BaseAgent) and FinishAct in pupils.actions[chain.agent]:
-            turn = AgentTurn(agent, chain.briefing.as_task())
-            at = next(at for at, step in enumerate(chain.steps) if step.call.name in changing)
-            noes, answer = turn.in_its_language(*_NOES), turn.in_its_language(*_NOT_MADE)
-            told = refusal_of(chain.steps[at].call.name, noes[number % len(noes)], turn)
-            finish = Step(Call(FinishAct.action_name, {INNER_ACT_KEY: answer}), outcome="done")
-            yield replace(
-                chain, steps=[*chain.steps[:at], replace(chain.steps[at], result=told), finish], answer=answer
-            )
+    for agent in (each for each in pupils if isinstance(each, BaseAgent)):
+        own = [each for each in chains if each.agent == agent.name and _first_change(each, changing) is not None]
+        for number in range(_WITH_A_REFUSAL - 1, len(own), _WITH_A_REFUSAL):
+            chain, other, turn_taken = own[number], own[number - 1], number // _WITH_A_REFUSAL
+            turn, at = AgentTurn(agent, chain.briefing.as_task()), _first_change(chain, changing) or 0
+            if turn_taken % 2:
+                said, rest = turn.in_its_language(*_INSTEAD)[turn_taken // 2 % 2] + other.briefing.task, other.steps
+            elif FinishAct in pupils.actions[agent.name]:
+                noes, answer = turn.in_its_language(*_NOES), {INNER_ACT_KEY: turn.in_its_language(*_NOT_MADE)}
+                said, rest = noes[turn_taken // 2 % len(noes)], [Step(Call(FinishAct.action_name, answer), "", "done")]
+            else:
+                continue
+            refused = replace(chain.steps[at], result=refusal_of(chain.steps[at].call.name, said, turn))
+            yield replace(chain, steps=[*chain.steps[:at], refused, *rest])
+
+
+def _first_change(chain: Chain, changing: set[str]) -> int | None:
+    return next((at for at, step in enumerate(chain.steps) if step.call.name in changing), None)
 
 
 def _intents(runs: Sequence[Run], pupils: Pupils) -> list[Lesson]:

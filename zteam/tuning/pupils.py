@@ -6,7 +6,7 @@ from typing import Any
 
 from zteam.actions.base import BaseAction
 from zteam.actions.call import CallAct
-from zteam.actions.inner import INNER_ACTIONS, ThinkAct
+from zteam.actions.inner import INNER_ACTIONS, INNER_NAMES, ThinkAct
 from zteam.actions.parameters import BadArguments, signature_of
 from zteam.agents import BaseAgent, ChatAgent
 from zteam.agents.hooks import has_own_prompt
@@ -16,6 +16,7 @@ from zteam.commons.chat import Prompt, ShortPrompt
 from zteam.commons.errors import ConfigError
 from zteam.llm.tuned import TUNED_WINDOW
 from zteam.prompts.chat import chat_prompt
+from zteam.prompts.instructions import needs_context
 from zteam.protocol.formatting import format_reply
 from zteam.runtime.members import everyone_in, member_scope
 from zteam.tuning.chains import Chain, Unusable
@@ -53,19 +54,26 @@ class Pupils:
 
     def named(self, name: str) -> Pupil:
         if name not in self._agents:
-            raise Unusable(f"the team has no agent named {name}")
+            raise Unusable(f"the team has no agent named {name}, only {', '.join(self._agents)}")
         return self._agents[name]
+
+    @property
+    def needing_a_context(self) -> list[Pupil]:
+        return [each for each in self if needs_context(getattr(each, "instruction", ""))]
 
     def tools_that_change(self, declared: bool | None = True) -> list[str]:
         """The names of the tools that declare a change or, given `None`, of those that declare nothing."""
         tools = (each for own in self.actions.values() for each in own if not isinstance(each, CallAct))
-        return list(dict.fromkeys(each.action_name for each in tools if getattr(each, "changes", None) is declared))
+        names = (each.action_name for each in tools if getattr(each, "changes", None) is declared)
+        return list(dict.fromkeys(each for each in names if declared or each not in INNER_NAMES))
 
     def fitted(self, chain: Chain) -> Chain:
         """The chain as its agent would write it today. It raises `Unusable` if the agent could not."""
         agent = self.named(chain.agent)
         if isinstance(agent, BaseAgent) and has_own_prompt(agent):
             raise Unusable(f"{agent.name} writes its own prompts, with action_prompt")
+        if chain.instruction is None and agent in self.needing_a_context:
+            raise Unusable(f"the instruction of {agent.name} needs a context, which only a cassette has")
         if not (chain.answer if isinstance(agent, ChatAgent) else any(not each.error for each in chain.steps)):
             raise Unusable("they have no step to learn")
         actions = {each.action_name: each for each in (*INNER_ACTIONS, *self.actions[chain.agent])}

@@ -13,6 +13,7 @@ from zteam.agents.reading import read_steps
 from zteam.commons.briefing import Briefing
 from zteam.commons.chat import Call, Reply
 from zteam.commons.history import PastCall, Worked
+from zteam.commons.requests import WAITING
 from zteam.commons.results import Message
 from zteam.commons.steps import Outcome, Step
 from zteam.commons.text import as_text
@@ -41,6 +42,8 @@ def runs_in(path: Path, pupils: Pupils, dropped: Counter[str]) -> Iterator[Run]:
         dropped["their cassette does not say how they ended"] += 1
     chains: dict[str, list[Chain]] = {at: [] for at, each in endings.items() if "/" not in at and _answered(each)}
     for at, ending in endings.items():
+        if (root := endings.get(root_of(at))) and root.result.get("stop_reason") == WAITING:
+            continue  # the turn that answers it has the whole chain
         calls = [each for each in work[at] if each.kind == MODEL and each.result]
         asked = [each for each in map(recording.whole, calls) if "aside" not in each.request]
         try:

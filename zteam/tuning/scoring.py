@@ -1,8 +1,9 @@
 """Scoring a model on work that it has not learned, and finding how sure it must be to be trusted."""
 
+import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from zteam.actions.inner import INNER_NAMES
 from zteam.agents.reading import read_steps
 from zteam.commons.chat import Reply
 from zteam.commons.errors import LLMError
+from zteam.commons.files import read_text, write_text
+from zteam.commons.identities import digest
 from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.commons.terminal import tell
@@ -58,6 +61,8 @@ class Check:
     budget: Budget | None
     confirm: Confirm
 
+    name = "check"
+
     def trials(self, model: Model, folder: Path) -> list[Trial]:
         with trying(model, 0):
             report = evaluate(
@@ -83,11 +88,17 @@ class HeldBack:
     runs: Sequence[Run]
     pupils: Pupils
 
+    name = "held-back"
+
     def trials(self, model: Model, folder: Path) -> list[Trial]:
         trials = []
         for run in self.runs:
-            trials.append(self._trial(model, run))
-            tell(f"{len(trials)}/{len(self.runs)} {'passed' if trials[-1].is_right else 'went another way'}")
+            shown = as_text([[each.prompt.text for each in self.pupils.exchanges(chain)] for chain in run.chains])
+            path = folder / f"{digest([shown, *(each.identity for each in run.chains)])}.json"
+            if not path.exists():  # or else it is from before an interruption
+                write_text(path, json.dumps(asdict(self._trial(model, run))))
+            trials.append(Trial(**json.loads(read_text(path))))
+            tell(f"{len(trials)}/{len(self.runs)} {'passed' if trials[-1].is_right else 'differs from the data'}")
         return trials
 
     def _trial(self, model: Model, run: Run) -> Trial:

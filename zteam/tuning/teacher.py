@@ -66,7 +66,10 @@ class Teacher:
         if not self.may_change and (names := pupils.tools_that_change()):
             raise _would_change(names)
         if not self.may_change and (names := pupils.tools_that_change(None)):
-            tell(f"The teacher may call {', '.join(names)}, which do not declare whether they change anything.")
+            raise ConfigError(
+                f"The teacher would really call {', '.join(names)}, which may change things. Give each tool that only "
+                "reads changes=False, or pass --yes on the command line, or confirm=False in Python."
+            )
 
     def write(
         self, count: int, seeds: Sequence[Run], pupils: Pupils, check: TasksToAvoid, dropped: Counter[str]
@@ -93,7 +96,10 @@ class Teacher:
             wanted = min(_MOST_AT_ONCE, count - len(tasks), max(count // len(_KINDS), 1))
             shown = "\n".join(map(_shown, random.sample(list(seeds), min(len(seeds), _SEEDS_SHOWN))))
             text = _WRITE.format(team=_described(pupils), seeds=shown, count=wanted, kind=next(kinds))
-            fruitless = 0 if take(_listed(self._reply(text, 0.9))) else fruitless + 1
+            reply = self._reply(text, 0.9)
+            fruitless = 0 if take(_listed(reply)) else fruitless + 1
+            if fruitless == _FRUITLESS_IN_A_ROW and not tasks:
+                raise ConfigError(f"The teacher wrote no new task. Its last reply was: {clip(reply, 300)}")
             if not fruitless:
                 write_text(path, "\n".join(json.dumps({"task": each}, ensure_ascii=False) for each in tasks))
                 tell(f"The teacher has written {min(len(tasks), count)} of {count} tasks.")

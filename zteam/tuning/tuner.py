@@ -22,7 +22,7 @@ from zteam.evaluation.running import Scorer, Target, build_target, check_scorer,
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
 from zteam.llm import LLM
 from zteam.llm.model import Model
-from zteam.llm.tuned import TUNING_FILE
+from zteam.llm.tuned import TUNING_FILE, Tuning
 from zteam.tuning.card import CARD_FILE, Card, dropped_lines
 from zteam.tuning.data import Data
 from zteam.tuning.lessons import Lesson, lessons_from, tuning_for
@@ -82,8 +82,15 @@ def tune(
         raise nobody_to_confirm(names)
     pupils, avoided = Pupils(team), TasksToAvoid(each.text for each in to_check)
     hired = teacher and Teacher(teacher, folders.work / folder_of(teacher), may_change=not confirm)
+    if (hired or to_check) and (personal := pupils.needing_a_context):
+        raise ConfigError(
+            f"The instruction of {personal[0].name} needs a context, which a teacher's tasks and those to check on do "
+            "not have. Leave those out, or have your builder give it a fixed instruction for a test user."
+        )
     if hired:
         hired.check_harmless(pupils)
+        if team is target and not confirm:
+            tell(f"{pupils.outermost} is not built by a function, so the teacher's tasks share one state.")
     gathered = Data(pupils, avoided)
     for path in paths:
         gathered.add(path)
@@ -105,10 +112,10 @@ def tune(
             tell(f"There is no chain for {', '.join(untaught)}, so the model will not know that work.")
         lessons = lessons_from(learned, pupils)
         exam = Check(target, to_check, scorer, budget, confirm) if to_check else HeldBack(held_back, pupils)
-        before = _scored_before(exam, start, folders)
+        has_a_rival = _is_up_to_date(folders.out, tuning := tuning_for(lessons))
+        before = _scored_rival(exam, folders) if has_a_rival else _scored_before(exam, start, folders)
         progress, passes_made = _train(lessons, start, folders, minutes, passes)
         gc.collect()  # the engine needs the memory that training held
-        tuning = tuning_for(lessons)
         tuning.write(folders.draft)
         after = _scored_after(exam, folders)
         tuning.threshold = threshold_for(after)
@@ -123,6 +130,8 @@ def tune(
             minutes=progress.seconds / 60,
             tokens=progress.tokens,
             was_checked=bool(to_check),
+            held_back=sum(len(each.chains) for each in held_back),
+            had_a_rival=has_a_rival,
             before=before,
             after=after,
             threshold=tuning.threshold,
@@ -134,6 +143,20 @@ def tune(
         return card
 
 
+def _is_up_to_date(folder: Path, tuning: Tuning) -> bool:
+    """Whether the folder holds a tuned model for the same agents and tools, which the new one must then match."""
+    try:
+        return Tuning.read(folder).agents == tuning.agents
+    except ConfigError:
+        return False
+
+
+def _scored_rival(exam: Check | HeldBack, folders: "Folders") -> list[Trial]:
+    tell(f"Scoring the model that is in {folders.out} now.")
+    written = (folders.out / TUNING_FILE).stat().st_mtime_ns
+    return exam.trials(LLM.local(folders.out), folders.for_(f"{exam.name}-before", str(written)))
+
+
 def _scored_before(exam: Check | HeldBack, start: "BaseModel", folders: "Folders") -> list[Trial]:
     """This also shows, before any training, that the engine can run such a model."""
     from zteam.tuning.folders import discard
@@ -142,7 +165,7 @@ def _scored_before(exam: Check | HeldBack, start: "BaseModel", folders: "Folders
     copy = folders.for_("base", str(start.folder))
     try:
         model = LLM.local(start.runnable(copy), max_tokens=_UNTUNED_REPLY if isinstance(exam, Check) else None)
-        return exam.trials(model, folders.for_("check-before", str(start.folder)))
+        return exam.trials(model, folders.for_(f"{exam.name}-before", str(start.folder)))
     finally:
         discard(copy)
 
@@ -169,6 +192,6 @@ def _train(
 
 def _scored_after(exam: Check | HeldBack, folders: "Folders") -> list[Trial]:
     tell("Scoring the tuned model.")
-    results = folders.work / "check-after"
+    results = folders.work / f"{exam.name}-after"
     shutil.rmtree(results, ignore_errors=True)  # those of an earlier model would be taken for this one's
     return exam.trials(LLM.local(folders.draft), results)
