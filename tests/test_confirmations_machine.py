@@ -39,7 +39,8 @@ class Machine(RuleBasedStateMachine):
     @initialize(seed=st.integers(0, 2**16), has_members=st.booleans())
     def start(self, seed, has_members):
         self.random, self.bills, self.has_members = random.Random(seed), itertools.count(), has_members
-        self.folder, self.lock = tempfile.TemporaryDirectory(), threading.Lock()
+        # A server may still be finishing a killed run when the folder goes.
+        self.folder, self.lock = tempfile.TemporaryDirectory(ignore_cleanup_errors=True), threading.Lock()
         self.runs = durable.Runs(Path(self.folder.name, "runs.sqlite")) if "runs" in self.where else None
         self.paid, self.confirmed, self.fault = [], set(), ""
         self.replies = {"ann": [], "bob": []}  # each is what to send back to answer it, and the bills that it showed

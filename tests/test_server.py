@@ -134,8 +134,8 @@ def test_approval_is_never_asked_at_the_servers_terminal(serve, monkeypatch, app
     worker = agent(call("wipe"), finish("done"), actions=[action(lambda: "wiped", name="wipe", approve=True)])
     ask(serve(worker, approved=approved))
     assert told in last_observation(worker)
-    reply = ask(serve(team([Human("person", "You check.")], modes.sequential()), approved=approved))
-    assert reply.zteam["status"] == "waiting"
+    client = serve(team([Human("person", "You check.")], modes.sequential()), approved=approved)
+    assert client.chat.completions.create(model="any", messages=HELLO).zteam["status"] == "waiting"
 
 
 @pytest.mark.parametrize("stream", [False, True])
