@@ -1,6 +1,5 @@
 """`LLM.local`, with a mock in the engine's place. `.ci/run` tries the real one."""
 
-import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -8,13 +7,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from engines import calls, stop_engines
 from huggingface_hub import constants
 from support import QUIET, ROOT, add
 
 from zteam import LLM, BaseAgent, Budget, ConfigError, cassette, events
 from zteam.cli import main
 from zteam.commons.hub import read_hub_settings
-from zteam.llm.local import loading
 from zteam.llm.local.lark import as_lark
 from zteam.protocol.grammar import reply_grammar
 
@@ -29,15 +28,6 @@ def model(monkeypatch, tmp_path):
     Path("tiny/model.safetensors").write_text("weights")
     yield
     stop_engines()
-
-
-def stop_engines():
-    while loading._engines:
-        loading._engines.popitem()[1].close()
-
-
-def calls():
-    return list(map(json.loads, Path("calls.jsonl").read_text().splitlines()))
 
 
 def worker(llm):

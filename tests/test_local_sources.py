@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from engines import calls, stop_engines
 from huggingface_hub import constants
 from support import ROOT
 
@@ -69,15 +70,6 @@ def hub(monkeypatch, tmp_path):
         yield mock
         mock.shutdown()
     stop_engines()
-
-
-def stop_engines():
-    while loading._engines:
-        loading._engines.popitem()[1].close()
-
-
-def calls():
-    return list(map(json.loads, Path("calls.jsonl").read_text().splitlines()))
 
 
 def load(model):

@@ -124,7 +124,7 @@ class HookedLoop(Loop):
 
     def prompt(self, steps: list[Step] | None = None) -> Prompt:
         generator = self.agent.prompt_gen
-        if not _is_replaced(generator, "action_prompt"):
+        if not has_own_prompt(self.agent):
             prompt = super().prompt(steps)
             return replace(prompt, with_native_calls=None) if _is_replaced(self.agent, "__action_parser__") else prompt
         chain = self.chain if steps is None else [link for each in steps for link in self.links.links_of(each)]

@@ -19,7 +19,7 @@ from zteam.commons.files import write_text
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import TaskPackage
 from zteam.evaluation.chains import without_mistakes
-from zteam.evaluation.learning import TRIES
+from zteam.evaluation.learning import with_its_tries
 from zteam.evaluation.reports import RESULTS, Report
 from zteam.evaluation.running import Target, build_target, cassette_path, replayed
 from zteam.llm.formats import FORMATS, FormatName
@@ -45,7 +45,7 @@ def export(
         raise ConfigError(f"{out} holds the evaluation itself. Name another file.")
     conversations: list[Conversation] = []
     usual = _formats_in(Path(results))
-    for folder in (Path(results), *sorted(path.parent for path in Path(results).glob(f"{TRIES}/*/{RESULTS}"))):
+    for folder in with_its_tries(Path(results)):
         for outcome in (each for each in Report.load(folder).outcomes if each.passed):
             found: dict[str, Conversation] = {}
 

@@ -16,7 +16,7 @@ from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.commons.text import estimate_tokens
-from zteam.evaluation.reports import Outcome, Report
+from zteam.evaluation.reports import RESULTS, Outcome, Report
 from zteam.evaluation.running import Scorer, Target, build_target, evaluate
 from zteam.evaluation.tasks import Task, Tasks, read_tasks
 from zteam.llm.endpoint import public_url
@@ -84,6 +84,11 @@ def learn(
     if kept:
         write_examples(out, chosen)
     return Lesson(kept, {name: len(own) for name, own in chosen.items()}, before, after, len(rescued))
+
+
+def with_its_tries(results: Path) -> list[Path]:
+    """An evaluation's folder, and then those of the further tries that `learn` made for it."""
+    return [results, *sorted(path.parent for path in results.glob(f"{TRIES}/*/{RESULTS}"))]
 
 
 def check_teacher(teacher: Model | None) -> None:

@@ -155,7 +155,7 @@ class LLM(TypedModel):
             return self._complete(prompt)
         if learned := self._tuning.as_learned(prompt, min(self.context_window, TUNED_WINDOW)):
             reply = self._complete(learned)
-            if prompt.is_side_question or not self._tuning.threshold:
+            if prompt.is_side_question:
                 return reply
             return replace(reply, is_unsure=self._tuning.doubts(reply.sureness or 0))
         if prompt.is_side_question:  # no label is safer than a guess
@@ -222,8 +222,8 @@ class LLM(TypedModel):
             if self.format == "grammar" and not profile.server.grammar_field:
                 raise ConfigError(f"{profile.server.name} takes no grammar. Use format={profile.server.format!r}.")
             self.model_name = self.model_name or next(iter(profile.models), None)
-            properties = transport.look_up("../props", seconds, scope) if profile.server.describes_template else {}
             if not self._tuning:  # whose prompts take no addition
+                properties = transport.look_up("../props", seconds, scope) if profile.server.describes_template else {}
                 profile.read_template(properties, self.model_name)
             self._probed = bool(self.model_name)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from zteam.commons.errors import CassetteError, ConfigError
-from zteam.evaluation.learning import TRIES
+from zteam.evaluation.learning import with_its_tries
 from zteam.evaluation.reports import RESULTS, Report
 from zteam.evaluation.running import cassette_path
 from zteam.prompts.example_files import read_examples
@@ -66,7 +66,7 @@ class Data:
                 self.dropped[f"{error}".rstrip(".")] += 1
 
     def _evaluated(self, folder: Path) -> Iterator[Run]:
-        for each in (folder, *sorted(path.parent for path in folder.glob(f"{TRIES}/*/{RESULTS}"))):
+        for each in with_its_tries(folder):
             for outcome in Report.load(each).outcomes:
                 if outcome.passed:
                     yield from runs_in(cassette_path(each, outcome.id), self._pupils, self.dropped)

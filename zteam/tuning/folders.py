@@ -1,6 +1,5 @@
 """Where a tuned model goes, and where the work on it is kept until then."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from zteam.commons.errors import ConfigError
+from zteam.commons.identities import digest
 from zteam.llm.local.loading import forget
 from zteam.llm.tuned import TUNING_FILE
 
@@ -30,7 +30,7 @@ class Folders:
 
     def for_(self, what: str, identity: str) -> Path:
         """A folder for stored work, which another model must not take for its own."""
-        return self.work / f"{what}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
+        return self.work / f"{what}-{digest(identity)[:8]}"
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

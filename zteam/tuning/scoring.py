@@ -93,18 +93,19 @@ class HeldBack:
     def trials(self, model: Model, folder: Path) -> list[Trial]:
         trials = []
         for run in self.runs:
-            shown = as_text([[each.prompt.text for each in self.pupils.exchanges(chain)] for chain in run.chains])
+            exchanges = [self.pupils.exchanges(chain) for chain in run.chains]
+            shown = as_text([[each.prompt.text for each in own] for own in exchanges])
             path = folder / f"{digest([shown, *(each.identity for each in run.chains)])}.json"
             if not path.exists():  # or else it is from before an interruption
-                write_text(path, json.dumps(asdict(self._trial(model, run))))
+                write_text(path, json.dumps(asdict(self._trial(model, run, exchanges))))
             trials.append(Trial(**json.loads(read_text(path))))
             tell(f"{len(trials)}/{len(self.runs)} {'passed' if trials[-1].is_right else 'differs from the data'}")
         return trials
 
-    def _trial(self, model: Model, run: Run) -> Trial:
+    def _trial(self, model: Model, run: Run, exchanges: list[list[Exchange]]) -> Trial:
         sureness = 1.0
-        for chain in run.chains:
-            for exchange in self.pupils.exchanges(chain):
+        for chain, own in zip(run.chains, exchanges, strict=True):
+            for exchange in own:
                 # An untuned model may write on without end.
                 settings = replace(exchange.prompt.settings, max_tokens=2 * estimate_tokens(exchange.reply) + 100)
                 reply = ask(model, replace(exchange.prompt, settings=settings))
