@@ -47,3 +47,15 @@ class Delegation(CallAct):
 
     def __call__(self, Task: str) -> str:
         return self._ask(self.member, Task)
+
+
+class Handoff(BaseAction):
+    """Written `billing[{}]`. The loop carries it out. One that `is_implied` leads back, and no program declared it."""
+
+    changes = False
+    _may_go_unused = True
+
+    def __init__(self, member: Member, is_implied: bool = False) -> None:
+        super().__init__(member.name, description_of(member))
+        self.member, self.is_implied = member, is_implied
+        share_signature(self, Signature({}))

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from zteam.actions.call import Handoff
 from zteam.actions.inner import DEF_INNER_ACT_OBS
 from zteam.commons.chat import Call
 from zteam.commons.images import images_in
 from zteam.commons.steps import Step
 from zteam.commons.tasks import TaskPackage, attempts_at
 from zteam.commons.text import as_text
+from zteam.llm.foresight import Foresight
 from zteam.prompts.generator import PromptWriter
 from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import Scope
+from zteam.runtime.voice import Draft
 
 if TYPE_CHECKING:
     from zteam.agents.aids import Aid
@@ -39,8 +42,11 @@ class Attempt:
     confirmed: list[tuple[dict[str, Any], Call]] = field(default_factory=list)  # as written, and as shown
     stopped: "list[tuple[Call, Stopped]]" = field(default_factory=list)
     doubted: list[list[Call]] = field(default_factory=list)
+    handoffs: list[Handoff] | None = None
     aids: "list[Aid] | None" = None
     writer: PromptWriter = field(default_factory=PromptWriter)
+    draft: Draft | None = None  # of the answer in the reply that is being written
+    foresights: dict[str, Foresight] = field(default_factory=dict)  # side questions that were put early, for that
     format: str = "text"  # of the last reply
     mends_json: bool = True  # whether JSON that a model wrote as text is taken for the value
     scope: Scope | None = None  # for hooks that a program calls on a thread of its own, or outside any run
@@ -51,6 +57,7 @@ class Attempt:
     said: str = ""
     summary: str = ""
     stop: tuple[str, str] | None = None
+    has_left: bool = False  # it has handed the conversation on, so it is not stuck
     refused_answers: int = 0
     _unreadable_in_a_row: int = 0
     _setbacks_in_a_row: int = 0

@@ -6,17 +6,19 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from zteam.actions.base import BaseAction
-from zteam.actions.call import Delegation
+from zteam.actions.call import Delegation, Handoff
 from zteam.actions.inner import FinishAct
 from zteam.actions.toolset import Toolset
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents.abstract import ABCAgent
 from zteam.agents.aids.declared import as_checks
 from zteam.agents.attempt import attempt_of
+from zteam.agents.handoffs import as_handoffs
 from zteam.agents.hooks import ShortTermMemory, ZigentHooks, loop_for
 from zteam.agents.names import check_unique
 from zteam.agents.roster import TYPED_AGENTS
 from zteam.agents.toolbox import REASONING_TYPES, Actions, unpacked, with_inner_actions
+from zteam.commons.chat import Prompt, Reply
 from zteam.commons.errors import ConfigError
 from zteam.commons.results import COMPLETED, Output
 from zteam.commons.steps import Check
@@ -26,7 +28,8 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.logging.console import DefaultLogger
 from zteam.prompts.generator import BasePromptGen
 from zteam.prompts.instructions import Instruction
-from zteam.runtime.members import as_member
+from zteam.runtime.members import Member, as_member
+from zteam.runtime.voice import speaks_unless_replaced
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 _PASSED_BY_ZIGENT = {"manager", "constraints"}  # its tutorial passes these, and it ignores them
 
 
+@speaks_unless_replaced("__call__", "execute", "respond", "__next_act__", "llm_layer", "__action_parser__", "forward")
 class BaseAgent(ZigentHooks, ABCAgent[Output]):
     """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
 
@@ -41,6 +45,7 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
     _typed_finish: TypedFinish | None = None
     context_type: Any = None
     _checks: Sequence[Check] = ()
+    handoffs: Sequence[Member] = ()
 
     def __init__(
         self,
@@ -58,6 +63,7 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
         output: "TypeForm[Output | None]" = None,  # noqa: RUF013 (mypy reads a union only in this form)
         checks: Iterable[Check] | None = None,
         context_type: Any = None,
+        handoffs: Iterable[Member] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(name, role, description=description)
@@ -78,7 +84,9 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
         if output is not None:
             TYPED_AGENTS[self.id] = self
         self.actions = with_inner_actions(actions, reasoning_type)
-        check_unique((each.action_name for each in self.actions if not isinstance(each, Toolset)), name)
+        self.handoffs = as_handoffs(handoffs)
+        names = [each.action_name for each in self.actions if not isinstance(each, Toolset)]
+        check_unique([*names, *(each.name for each in self.handoffs)], name)
         self.constraint = constraint
         self.instruction = instruction
         self.reasoning_type = reasoning_type
@@ -126,7 +134,11 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
         return [(self._typed_finish or each) if each is FinishAct else each for each in unpacked(own, self.name)]
 
     def _callable_actions(self) -> list[BaseAction]:
-        return self._own_actions()
+        return [*self._own_actions(), *map(Handoff, as_handoffs(self.handoffs))]
+
+    def _ask_aside(self, prompt: Prompt) -> Reply:
+        """Ask the model, through any hook of the program's, apart from any task."""
+        return loop_for(self, as_task("")).send(prompt)
 
     def _delegation(self, name: str) -> Delegation | None:
         return None

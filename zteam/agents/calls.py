@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from zteam.actions.base import BaseAction
-from zteam.actions.call import Delegation
+from zteam.actions.call import Delegation, Handoff
+from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.actions.parameters import BadArguments, signature_of
 from zteam.actions.running import context_arguments, run_tool
@@ -40,7 +41,7 @@ class Proposal:
 
     @property
     def is_tool(self) -> bool:
-        return self.name not in INNER_NAMES and not isinstance(self.action, Delegation)
+        return self.name not in INNER_NAMES and not isinstance(self.action, Delegation | Handoff | type(FindTools))
 
     @property
     def changes(self) -> bool | None:
@@ -64,6 +65,8 @@ def propose(action: BaseAction, written: dict[str, Any]) -> Proposal:
     if action is FinishAct:
         answer = "" if written.get(INNER_ACT_KEY) is None else as_text(written[INNER_ACT_KEY])
         return Proposal(action, written, {INNER_ACT_KEY: answer}, (), answer)
+    if isinstance(action, Handoff):  # the other agent reads the conversation itself
+        return Proposal(action, written, {})
     with marked_values() as must_be_seen:
         if isinstance(action, TypedFinish):
             typed = action(**written)

@@ -1,5 +1,7 @@
 """An agent that answers in plain text."""
 
+from dataclasses import replace
+
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.tasks import TaskPackage
@@ -8,8 +10,11 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.prompts.chat import chat_prompt
 from zteam.protocol import strip_reasoning
 from zteam.runtime.notices import StopNotice
+from zteam.runtime.scope import this_scope
+from zteam.runtime.voice import draft_for, speaks_unless_replaced
 
 
+@speaks_unless_replaced("__call__")
 class ChatAgent(SingleTurnAgent):
     """One model call, with the role as its system message. It has no actions."""
 
@@ -23,10 +28,16 @@ class ChatAgent(SingleTurnAgent):
     def _reply(self, task: TaskPackage) -> str:
         prompt = chat_prompt(self.name, self.role, briefing_of(task), window_of(self.llm))
         self.logger.get_prompt(prompt.text)
-        reply = ask(self.llm, prompt)
+        reply = ask(self.llm, replace(prompt, draft=draft_for(this_scope(), self._own_words_so_far)))
         self.logger.get_llm_output(reply.text)
-        # Models copy the transcript's way of naming the speaker.
-        text = strip_reasoning(reply.text)[0].strip().removeprefix(f"{self.name}:").strip()
+        text = self._own_words(strip_reasoning(reply.text)[0])
         if reply.cut_off:
             return StopNotice(self.name, "cut_off", "its reply was cut off at the token limit", text)
         return text
+
+    def _own_words(self, text: str) -> str:
+        """Models copy the transcript's way of naming the speaker."""
+        return text.strip().removeprefix(f"{self.name}:").strip()
+
+    def _own_words_so_far(self, text: str) -> str:
+        return "" if f"{self.name}:".startswith(text) else self._own_words(text)

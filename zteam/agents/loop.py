@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from zteam.actions.ask_user import AskUser
-from zteam.actions.call import Delegation
+from zteam.actions.call import Delegation, Handoff
+from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
 from zteam.actions.parameters import BadArguments
 from zteam.actions.typed_finish import TypedFinish
-from zteam.agents import feedback
+from zteam.agents import feedback, handoffs
 from zteam.agents.aids import Aid, SentBack, choose_aids
 from zteam.agents.calls import Proposal, line_for, propose, use_tool
 from zteam.agents.confirming import Stopped, seek_permission, stopped_with_its_request
@@ -27,12 +28,20 @@ from zteam.commons.steps import Outcome, Step
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
 from zteam.llm.fallback import Fallback
+from zteam.llm.model import learn_window
+from zteam.llm.window import size_of
 from zteam.prompts.chains import thought_in
+from zteam.prompts.generator import with_room
+from zteam.prompts.tool_choice import search_for
+from zteam.prompts.wording import wording_for
 from zteam.runtime.branches import in_parallel
 from zteam.runtime.ledger import settle
 from zteam.runtime.members import end_with
 from zteam.runtime.notices import StopNotice
 from zteam.runtime.signals import BudgetSpent, Halted, Parked, Waiting
+from zteam.runtime.voice import draft_for
+
+_FITS_ANY_WINDOW = 1500  # tokens
 
 
 class Loop(AgentTurn):
@@ -50,12 +59,14 @@ class Loop(AgentTurn):
         end_with(COMPLETED)
         agent.logger.execute_task(task=task, agent_name=agent.name)
         try:
+            if agent.handoffs and not attempt.taken:
+                attempt.queued += handoffs.step_to_the_holder(self)
             while task.completion == "active" and not attempt.stop:
                 if self.steps_left > 0:
                     self.step()
                 else:
                     attempt.give_up("max_steps", f"it ran out of steps after {attempt.taken}")
-            for aid in self.aids if task.completion != COMPLETED else ():
+            for aid in self.aids if task.completion != COMPLETED and not attempt.has_left else ():
                 attempt.summary = aid.when_stuck(self) or attempt.summary
         except (BudgetSpent, Halted) as signal:
             attempt.stop = attempt.stop or (signal.stop_reason, signal.why)
@@ -64,7 +75,8 @@ class Loop(AgentTurn):
             attempt.stop = WAITING, "it waits for a person's answer"
             raise
         finally:
-            attempt.scope = None  # it holds the task
+            attempt.scope = attempt.draft = None  # they hold the task
+            attempt.foresights.clear()
             if task.completion != COMPLETED:
                 notice = attempt.notice(agent.name)
                 end_with(notice.stop_reason, notice)
@@ -94,10 +106,12 @@ class Loop(AgentTurn):
         attempt, logger = self.attempt, self.agent.logger
         if not attempt.queued:
             aids, prompt, attempt.confirmed, attempt.stopped = self.aids, self.prompt(), [], []
+            if not attempt.taken and size_of(prompt.messages) > _FITS_ANY_WINDOW and learn_window(self.agent.llm):
+                prompt = self.prompt()
             for aid in aids:
                 prompt = aid.before_model(prompt, self)
             logger.get_prompt(prompt.text)
-            reply = self.ask(prompt)
+            reply = self.ask(self._with_a_draft(prompt))
             logger.get_llm_output(reply.text)
             attempt.tier, attempt.format = max(attempt.tier, reply.tier), reply.format
             attempt.queued += self.read(reply)
@@ -111,13 +125,13 @@ class Loop(AgentTurn):
         return self.attempt.writer.write(generator, self.task, actions, self.steps if steps is None else steps, members)
 
     def read(self, reply: Reply) -> list[Step]:
-        return read_steps(reply, self.callable_actions, self.attempt.mends_json)
+        return read_steps(reply, [FindTools, *self.callable_actions], self.attempt.mends_json)
 
     def carry_out(self, step: Step) -> Step:
         """The step, with its result. The model's mistakes are results too."""
         action = self.action_for(step.call.name)
         if action is None:
-            return replace(step, result=feedback.no_such_action(step, self.callable_actions), outcome="invalid")
+            return replace(step, result=feedback.no_such_action(step, self.offered), outcome="invalid")
         try:
             proposal = propose(action, step.call.arguments)
         except BadArguments as problem:
@@ -134,6 +148,11 @@ class Loop(AgentTurn):
         outcome: Outcome
         if action in INNER_ACTIONS or isinstance(action, Delegation):
             result, outcome = action(**proposal.arguments), "done"
+        elif isinstance(action, Handoff):
+            result, outcome = handoffs.carry_out(action, self)
+        elif action is FindTools:
+            result = search_for(proposal.arguments["query"], self.tools, wording_for(self.briefing.task))
+            outcome = "done"
         elif isinstance(action, AskUser):
             result, outcome = self._ask_user(proposal)
         else:
@@ -167,6 +186,22 @@ class Loop(AgentTurn):
 
     def remember(self, step: Step) -> None:
         self.attempt.steps.append(step)
+
+    def _with_a_draft(self, prompt: Prompt) -> Prompt:
+        """The prompt, with a way to stream its answer if someone is waiting for that."""
+        passed = ""
+
+        def admit(start: str) -> str:
+            nonlocal passed
+            if (passed and start.startswith(passed)) or not any(aid.may_refuse(start, self) for aid in self.aids):
+                passed = start
+            return passed
+
+        scope = self.scope
+        is_awaited = scope.run.streaming and scope.member is self.agent and FinishAct in self.actions
+        self.attempt.draft = draft = draft_for(scope, admit) if is_awaited else None
+        # An answer that is cut off is written again, and its reader would see both.
+        return replace(prompt, draft=draft, settings=with_room(prompt.settings)) if draft else prompt
 
     def _vet(self, proposal: Proposal) -> Stopped | None:
         for aid in () if proposal.action in (ThinkAct, PlanAct) else self.aids:

@@ -104,4 +104,4 @@ class ManagerAgent(BaseAgent[Output]):
         return {each.name: with_tools(description_of(each), known_tools_of(each), words) for each in self.team}
 
     def _callable_actions(self) -> list[BaseAction]:
-        return [*map(CallAct, self.team), *self._own_actions()]
+        return [*map(CallAct, self.team), *super()._callable_actions()]

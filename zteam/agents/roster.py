@@ -19,7 +19,7 @@ TYPED_AGENTS: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 def known_tools_of(member: Any) -> list[BaseAction]:
     """A member's actions, or none where they are not known. One with a team can do more than its own say."""
-    is_plain = hasattr(member, "_own_actions") and not hasattr(member, "_subordinates")
+    is_plain = hasattr(member, "_own_actions") and not (hasattr(member, "_subordinates") or member.handoffs)
     return member._own_actions() if is_plain else []
 
 

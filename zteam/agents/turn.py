@@ -5,8 +5,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from zteam.actions.base import BaseAction
+from zteam.actions.call import Handoff
+from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACTIONS, INNER_NAMES
 from zteam.agents.attempt import attempt_of
+from zteam.agents.handoffs import handoffs_for
 from zteam.commons.briefing import Briefing, briefing_of
 from zteam.commons.chat import Prompt, Reply
 from zteam.commons.steps import Check, Step, Turn
@@ -63,19 +66,32 @@ class AgentTurn:
     @property
     def actions(self) -> list[BaseAction]:
         """Without any members."""
-        return self.agent._own_actions()
+        return [*self.agent._own_actions(), *self.handoffs]
+
+    @property
+    def handoffs(self) -> list[Handoff]:
+        if self.attempt.handoffs is None:
+            self.attempt.handoffs = handoffs_for(self, self.agent._callable_actions)
+        return self.attempt.handoffs
 
     @property
     def callable_actions(self) -> list[BaseAction]:
-        return self.agent._callable_actions()
+        return [*self.agent._callable_actions(), *(each for each in self.handoffs if each.is_implied)]
+
+    @property
+    def offered(self) -> list[BaseAction]:
+        """Those that the last prompt showed, which are fewer where not all fit."""
+        return list(self.attempt.writer.offered(self.attempt.format == "native") or self.callable_actions)
 
     @property
     def tools(self) -> list[BaseAction]:
-        return [each for each in self.actions if each.action_name not in INNER_NAMES]
+        return [each for each in self.agent._own_actions() if each.action_name not in INNER_NAMES]
 
     @property
     def readers(self) -> list[BaseAction]:
-        return [each for each in self.tools if getattr(each, "changes", None) is False]
+        """Those that were shown come first."""
+        readers, shown = [each for each in self.tools if getattr(each, "changes", None) is False], self.offered
+        return sorted(readers, key=lambda each: each not in shown)
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -91,7 +107,7 @@ class AgentTurn:
         return f"{self.agent.role}\n{instruction_text(self.agent.instruction)}\n{self.agent.constraint}"
 
     def action_for(self, name: str) -> BaseAction | None:
-        own = (each for each in (*self.actions, *INNER_ACTIONS) if each.action_name == name)
+        own = (each for each in (*self.actions, *INNER_ACTIONS, FindTools) if each.action_name == name)
         return self.agent._delegation(name) or next(own, None)
 
     def members(self, has_own_prompt: bool = False) -> dict[str, str] | None:

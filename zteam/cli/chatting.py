@@ -4,10 +4,12 @@ import argparse
 import sys
 from typing import Any
 
+from zteam.agents.handoffs import holder_of
 from zteam.cli.options import budget_of
-from zteam.cli.output import Commands, conclude, show, steps_shown, tell_failure
+from zteam.cli.output import Commands, answer_streamed, conclude, show, steps_shown, tell_failure
 from zteam.cli.running import add_run_options, cassette_in, given_in
 from zteam.cli.targets import as_one_line, load_member
+from zteam.commons.changes import Relay
 from zteam.commons.errors import ConfigError, LLMError
 from zteam.commons.history import as_messages, note_of, with_changes
 from zteam.commons.requests import Request, confirms
@@ -59,8 +61,9 @@ class _Chat:
         name, options = self.member.name, self._options
         note_answer(line if self._waiting else None)
         earlier = as_messages(self._waiting, name) if self._waiting and not options.session else self._history
+        relay = Relay()
         try:
-            with steps_shown(not options.quiet):
+            with answer_streamed(relay), steps_shown(not options.quiet):
                 result = run_member(self.member, task_with(line, name, earlier, **self._given), budget_of(options))
         except LLMError as error:  # the conversation is worth more than one turn
             tell_failure(error, str(error))
@@ -72,14 +75,18 @@ class _Chat:
             return
         if result.request and result.request.calls and self._waiting and confirms(line):
             drop_spare_lines()
-        self.status, self._waiting = conclude(result), result if result.request else None
+        self.status, self._waiting = conclude(result, relay), result if result.request else None
         if any(each.may_have_acted for each in result.changes):
             self._last_to_change = result
+        name = holder_of(self.member, result.messages)
         if not result.request and (result.answer is not None or result.changes):
             said = [
                 each for each in result.messages[len(self._history) :] if each.source in (TASK_SOURCE, ZTEAM_SOURCE)
             ]
-            self._remember(said + ([] if result.answer is None else [Message(name, result.answer)]), result)
+            self._remember(
+                said + ([] if result.answer is None else [Message(name, result.answer)]),
+                result,
+            )
 
     def undo(self) -> None:
         result = self._last_to_change

@@ -11,6 +11,7 @@ from zteam.commons.text import as_data, as_text, is_chinese
 
 MARK = "[zteam]"
 _MARKED = re.compile(re.escape(MARK), re.IGNORECASE)
+_MARKED_OR_ABOUT_TO_BE = re.compile(rf"{re.escape(MARK)}|\[[a-z]{{0,5}}\Z", re.IGNORECASE)
 _LONGEST_VALUE = 100
 _LONGEST_RESULT = 200
 # In English and in Chinese.
@@ -88,6 +89,30 @@ def with_account(answer: str, account: str) -> str:
     """The answer and then zteam's lines. Any that the model wrote in their likeness are left out."""
     answer = unmarked(split_account(answer)[0] or answer)
     return f"{answer}\n\n{account}" if account else answer
+
+
+class Relay:
+    """Passes on a streamed answer, so that it adds up to the text that `with_account` gives in the end."""
+
+    def __init__(self) -> None:
+        self._sent, self._held = list[str](), ""
+
+    def piece(self, text: str) -> str:
+        """What may be shown now."""
+        self._held += text
+        doubtful = _MARKED_OR_ABOUT_TO_BE.search(self._held)
+        shown = self._held[: doubtful.start() if doubtful else None].rstrip()
+        self._sent.append(shown)
+        self._held = self._held[len(shown) :]
+        return shown
+
+    def rest(self, whole: str) -> str:
+        sent = "".join(self._sent)
+        return whole[len(sent) :] if whole.startswith(sent) else f" …\n\n{whole}"
+
+    @property
+    def has_begun(self) -> bool:
+        return any(self._sent)
 
 
 def split_account(text: str) -> tuple[str, str]:

@@ -31,6 +31,7 @@ class ChatMessage:
     echo: dict[str, Any] = field(default_factory=dict)  # fields of a reply that its provider wants back
     tier: int = 0  # of the `Fallback`'s model that wrote it
     opens_task: bool = False
+    is_result: bool = False  # of a call, so it may shrink once it is old
     images: Sequence[Image] = ()
 
     @cached_property
@@ -73,6 +74,15 @@ class Shape(Protocol):
         """The reply in the usual form. One that ignores the schema is left as it is."""
 
 
+class Draft(Protocol):
+    """Takes the answer in a reply, while that is being written."""
+
+    def offer(self, text: str, /) -> None: ...
+
+    def close(self) -> list[str]:
+        """Give what the run has told of its answer so far."""
+
+
 @dataclass(frozen=True)
 class ShortPrompt:
     """A prompt for a model that was tuned for it."""
@@ -98,6 +108,8 @@ class Prompt(HasReplayKey):
     is_side_question: bool = False  # no step of the task, so its reply is not streamed
     tier: int = 0  # the first of a `Fallback`'s models to ask
     short: Callable[[int], ShortPrompt] | None = None  # given the window
+    draft: Draft | None = None
+    for_window: "Callable[[int], Prompt] | None" = None  # writes it again, for a smaller one
 
     @cached_property
     def text(self) -> str:
@@ -122,6 +134,10 @@ class ModelRequest:
     tools: Sequence[ToolSpec] = ()
     constraint: str | dict[str, Any] | None = None  # a grammar, or a JSON Schema
 
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.messages) + (estimate_tokens(as_text(self.tools)) if self.tools else 0)
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -140,6 +156,7 @@ class Reply:
     tier: int = 0
     sureness: float | None = None  # the probability of its least likely token, from a tuned model
     is_unsure: bool = False
+    told: Sequence[str] = ()  # the starts of an answer that were streamed, which a replay must end up with too
 
     def to_data(self) -> dict[str, Any]:
         data = {name: value for name, value in vars(self).items() if value or name == "text"}

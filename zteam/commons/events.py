@@ -58,3 +58,10 @@ class Token(Event):
 
     text: str
     reasoning: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerToken(Event):
+    """A piece of the run's answer. The pieces add up to exactly that."""
+
+    text: str

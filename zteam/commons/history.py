@@ -4,15 +4,21 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zteam.commons.changes import MARK, Change, changes_for_a_model, split_account
 from zteam.commons.errors import ConfigError
+from zteam.commons.keys import scrub
 from zteam.commons.requests import WAITING, confirms
 from zteam.commons.results import TASK_SOURCE, ZTEAM_SOURCE, Message, Result, undoing_of
-from zteam.commons.text import as_text, clip_to_tokens, estimate_tokens
+from zteam.commons.text import as_data, as_text, clip
+
+if TYPE_CHECKING:
+    from zteam.commons.steps import Step
 
 SYSTEM_SOURCE = "system"
+_SUMMARY = "summary"
+_LONGEST_RESULT = 30_000
 IMAGE_NOTE = "[An image was here.]"
 
 History = Result[Any] | Iterable[Message | Mapping[str, Any]] | None
@@ -36,6 +42,18 @@ class Worked(Message):
 
 def calls_of(message: Message) -> Sequence[PastCall]:
     return message.calls if isinstance(message, Worked) else ()
+
+
+def calls_that_worked(steps: "Iterable[Step]") -> list[PastCall]:
+    """For a later turn. A model would copy the others."""
+    worked = (each for each in steps if not each.error and each.call.name not in ("Think", "Plan", "Finish"))
+    return [
+        PastCall(each.call.name, as_data(each.call.arguments), as_kept(each.result), each.thought) for each in worked
+    ]
+
+
+def as_kept(result: Any) -> str:
+    return clip(scrub(as_text(result)), _LONGEST_RESULT)
 
 
 def changes_in(message: Message) -> Sequence[Change]:
@@ -66,6 +84,21 @@ def request_message(text: str) -> Message:
 
 def is_request(message: Message) -> bool:
     return (message.source, message.stop_reason) == (ZTEAM_SOURCE, WAITING)
+
+
+def summary_message(text: str) -> Message:
+    return Message(ZTEAM_SOURCE, text, True, _SUMMARY)
+
+
+def is_summary(message: Message) -> bool:
+    return (message.source, message.stop_reason) == (ZTEAM_SOURCE, _SUMMARY)
+
+
+def given_in(messages: Sequence[Message]) -> list[Any]:
+    """What was said and found in these messages, but for a request or a summary, where a model may have guessed."""
+    said = (each for each in messages if not (is_request(each) or is_summary(each)))
+    made = [change.result for each in messages for change in changes_in(each) if change.status == "done"]
+    return [*([each.content, *(call.result for call in calls_of(each))] for each in said), *made]
 
 
 def without_confirmations(messages: Sequence[Message]) -> list[Message]:
@@ -134,45 +167,6 @@ def as_messages(history: History, assistant: str) -> list[Message]:
                     'history is an earlier Result, or a list of Message or of dicts with "role" and "content".'
                 )
     return messages + [Worked(assistant, "...", calls=calls)] * bool(calls)
-
-
-def latest_turns(messages: Sequence[Message], tokens: int) -> list[Message]:
-    """Without the oldest whole turns. A system message stays, and so does the last turn, shortened if need be."""
-    turns: list[list[Message]] = []
-    for each in messages:
-        if each.source != SYSTEM_SOURCE:
-            goes_on = turns and turns[-1][0].source == TASK_SOURCE and each.source != TASK_SOURCE
-            turns[-1].append(each) if goes_on else turns.append([each])
-    sizes = [sum(map(_size, turn)) for turn in turns]
-    if sum(sizes) <= tokens:
-        return list(messages)
-    # A quarter goes at a time, so that a server's cache of the prefix lasts for several turns.
-    stride = max(tokens // 4, 1)
-    to_drop, first = -(-(sum(sizes) - tokens) // stride) * stride, 0
-    while to_drop > 0 and first < len(turns) - 1:
-        to_drop, first = to_drop - sizes[first], first + 1
-    kept = [each for turn in turns[first:] for each in turn]
-    if sizes[-1] > tokens:
-        kept = [_shortened(each, tokens // len(kept)) for each in kept]
-    return [*(each for each in messages if each.source == SYSTEM_SOURCE), *kept]
-
-
-def _size(message: Message) -> int:
-    calls = (f"{each.thought}{each.name}{as_text(each.arguments)}{each.result}" for each in calls_of(message))
-    return sum(
-        map(
-            estimate_tokens,
-            [message.source + message.content, *calls, *(each.content for each in changes_told(message))],
-        )
-    )
-
-
-def _shortened(message: Message, tokens: int) -> Message:
-    if not isinstance(message, Worked):
-        return replace(message, content=clip_to_tokens(message.content, tokens))
-    last = message.calls[-3:]
-    calls = [replace(each, result=clip_to_tokens(each.result, tokens // len(last))) for each in last]
-    return replace(message, content=clip_to_tokens(message.content, tokens // 2), calls=calls)
 
 
 def _text(message: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from zteam.commons.errors import ToolError
+from zteam.commons.text import before_any_start_of
 
 # Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
 _SHORTEST_KEY = 8
@@ -55,6 +56,14 @@ def scrub(text: str) -> str:
         if key in text:
             text = text.replace(key, "[hidden key]")
     return text
+
+
+def before_an_unfinished_key(text: str) -> str:
+    """For text that is shown in pieces. A key that two of them shared would escape `scrub`."""
+    start = before_any_start_of(text, _keys)
+    while scrub(start) + scrub(text[len(start) :]) != scrub(text):  # the cut is inside a whole key
+        start = start[:-1]
+    return start
 
 
 def scrubbed_json(data: Any, *, ensure_ascii: bool = False, sort_keys: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -54,6 +55,17 @@ def estimate_tokens(text: str) -> int:
 def clip_to_tokens(text: str, tokens: int) -> str:
     estimate = estimate_tokens(text)
     return text if estimate <= tokens else clip(text, len(text) * tokens // estimate)
+
+
+def before_any_start_of(text: str, marks: Iterable[str]) -> str:
+    """The text without any ending that more text could turn into one of the marks."""
+    cut = len(text)
+    for mark in marks:
+        at = text.find(mark[0], max(len(text) - len(mark) + 1, 0))
+        while at >= 0 and not mark.startswith(text[at:]):
+            at = text.find(mark[0], at + 1)
+        cut = cut if at < 0 else min(cut, at)
+    return text[:cut]
 
 
 def is_chinese(task: str) -> bool:

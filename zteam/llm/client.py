@@ -5,6 +5,7 @@ import random
 import threading
 import time
 import warnings
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -16,6 +17,7 @@ from zteam.commons.network import is_private
 from zteam.commons.results import usage_of_reply
 from zteam.commons.text import as_text, estimate_tokens
 from zteam.llm import facts, wire
+from zteam.llm.drafting import following
 from zteam.llm.endpoint import Endpoint, check_endpoint, find_endpoint, local_endpoint, public_url
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import EmptyReply, Failure
@@ -24,7 +26,7 @@ from zteam.llm.model import TypedModel
 from zteam.llm.profile import Profile
 from zteam.llm.replies import read_completion, token_counts
 from zteam.llm.tuned import TUNED_WINDOW, Tuning
-from zteam.llm.window import DEFAULT_WINDOW, fit, size_of
+from zteam.llm.window import DEFAULT_WINDOW, refuse_too_long, size_of, within
 from zteam.runtime.scope import Scope, this_scope
 
 if TYPE_CHECKING:
@@ -165,6 +167,13 @@ class LLM(TypedModel):
             warnings.warn(f"{self!r} was not tuned for what {agent} asks of it, as {why}.", stacklevel=2)
         return replace(self._complete(prompt), is_unsure=True)
 
+    def _learn_window(self) -> None:
+        """Ask the server now what the first call would. If it is away, that call asks again and reports it."""
+        with self._lock, suppress(Failure, ConfigError):
+            if not self._probed:
+                self._probe(this_scope())
+                self._probed = self._probed and bool(self._profile.models)
+
     def _complete(self, prompt: Prompt) -> Reply:
         scope, transport = this_scope(), self._connect()
         failures, deadline = 0, time.monotonic() + self.timeout
@@ -176,13 +185,15 @@ class LLM(TypedModel):
                     self._probe(scope)
                 scope.served_by = self.model_name, self._profile.server.name
                 sent = format, request, body = self._write(prompt, scope)
+                if prompt.draft:
+                    scope.on_text = following(prompt.draft, FORMATS[format].answer_in(prompt, request), self._profile)
                 reply = self._accept(transport.complete(body, scope.seconds_left(self.timeout), scope), request, scope)
                 return replace(FORMATS[format].read(reply, prompt), format=format)
             except Failure as failure:
                 scope.run.check()
                 scope.seconds_left(self.timeout)
                 # A lesson only ever takes something away from a request, or adds it once, so this ends.
-                if sent and self._learn(failure, *sent) and self._write(prompt, scope)[2] != sent[2]:
+                if sent and self._learn(failure, prompt, *sent) and self._write(prompt, scope)[2] != sent[2]:
                     continue
                 is_loading = failure.remedy is Remedy.WAIT and time.monotonic() < deadline
                 failures += not is_loading
@@ -233,12 +244,13 @@ class LLM(TypedModel):
 
     def _write(self, prompt: Prompt, scope: Scope) -> tuple[str, ModelRequest, dict[str, Any]]:
         profile, window = self._profile, self.context_window
-        if prompt.window and prompt.window > window:  # learnt since the prompt was written
-            prompt = replace(prompt, messages=fit(prompt.messages, window), window=window)
+        prompt = within(prompt, window)  # which may have been learnt since the prompt was written
         format = next(name for name, _ in self._formats() if FORMATS[name].suits(prompt))
         if self.format == "native" and prompt.settings.stop and not prompt.with_native_calls:
             warnings.warn(f"A hook works on the prompt as text, so it is sent as {format}, not native.", stacklevel=2)
         request = FORMATS[format].write(prompt, profile)
+        if self._context_window or (profile.window and not self._endpoint.is_local):  # and is no mere guess
+            refuse_too_long(request, window)
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
         if self._tuning:
             given |= {"logprobs": True, "top_logprobs": 1}
@@ -270,7 +282,9 @@ class LLM(TypedModel):
             raise EmptyReply(f"its reply was empty ({cause}).", Remedy.RETRY, wait=0)
         return replace(reply, model=self.model_name, server=profile.server.name, window=self.context_window)
 
-    def _learn(self, failure: Failure, format: str, request: ModelRequest, body: dict[str, Any]) -> bool:
+    def _learn(
+        self, failure: Failure, prompt: Prompt, format: str, request: ModelRequest, body: dict[str, Any]
+    ) -> bool:
         """Whether a refusal taught anything."""
         profile, remedy = self._profile, failure.remedy
         cap = body.get("max_tokens") or body.get("max_completion_tokens") or 0
@@ -287,10 +301,11 @@ class LLM(TypedModel):
                 warnings.warn(f"{self!r} cannot see, so it is only told of the images that tools return.", stacklevel=2)
             profile.refused.add("images")
         elif remedy is Remedy.SHORTEN:
-            size = size_of(request.messages)
+            size = request.size
             stated = failure.window and failure.window < min(self.context_window, size)
             smaller = failure.window if stated and failure.window else min(size * 3 // 4, self.context_window - 1)
-            if size_of(fit(request.messages, smaller)) >= size:
+            shorter = FORMATS[format].write(within(prompt, smaller), profile)
+            if shorter.size >= size:
                 return False
             self._context_window = smaller
         elif remedy is Remedy.MORE_ROOM and cap < facts.THINKING_TOKENS:

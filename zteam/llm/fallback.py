@@ -11,7 +11,7 @@ from zteam.commons.keys import describe_error
 from zteam.commons.results import usage_of_reply
 from zteam.llm.model import CannotSee, Model, TypedModel, answer_of, check_model, is_tuned, needs_help, window_of
 from zteam.llm.tuned import OutOfDate
-from zteam.llm.window import fit
+from zteam.llm.window import within
 from zteam.runtime.scope import this_scope
 
 log = logging.getLogger("zteam")
@@ -46,10 +46,11 @@ class Fallback(TypedModel):
     def reply_to(self, prompt: Prompt) -> Reply:
         scope, errors = this_scope(), []
         for tier, model in list(enumerate(self.models))[prompt.tier :]:
-            fitted = replace(prompt, messages=fit(prompt.messages, window_of(model))) if prompt.window else prompt
-            if prompt.with_native_calls:
-                fitted = replace(fitted, with_native_calls=partial(_for_tier, prompt.with_native_calls, tier))
+            fitted = _for_tier(within(prompt, window_of(model)), tier)
             is_last = tier + 1 == len(self.models)
+            if is_tuned(model) and not is_last:  # it may turn out to be unsure
+                fitted = replace(fitted, draft=None)
+            scope.on_text = None
             try:
                 reply = answer_of(model)(fitted)
             except Exception as error:
@@ -75,7 +76,16 @@ class Fallback(TypedModel):
         raise failure
 
 
-def _for_tier(messages: Callable[[], Sequence[ChatMessage]], tier: int) -> list[ChatMessage]:
+def _for_tier(prompt: Prompt, tier: int) -> Prompt:
+    native, again = prompt.with_native_calls, prompt.for_window
+    return replace(
+        prompt,
+        with_native_calls=native and partial(_own_echoes, native, tier),
+        for_window=again and (lambda window: _for_tier(again(window), tier)),
+    )
+
+
+def _own_echoes(messages: Callable[[], Sequence[ChatMessage]], tier: int) -> list[ChatMessage]:
     """One provider refuses the signatures and reasoning of another."""
     return [
         each

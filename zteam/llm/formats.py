@@ -1,5 +1,6 @@
 """The four ways to put a prompt to a model. Each gives its reply back in zteam's own language."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, Protocol
 
@@ -7,6 +8,7 @@ from zteam.commons.chat import ModelRequest, Prompt, Reply
 from zteam.llm.native import Native
 from zteam.llm.profile import Profile
 from zteam.llm.replies import as_tagged
+from zteam.protocol.unfinished import finish_so_far, json_finish_so_far, prose_so_far
 
 FormatName = Literal["text", "grammar", "json", "native"]
 
@@ -17,6 +19,9 @@ class Format(Protocol):
     def write(self, prompt: Prompt, profile: Profile) -> ModelRequest: ...
 
     def read(self, reply: Reply, prompt: Prompt) -> Reply: ...
+
+    def answer_in(self, prompt: Prompt, request: ModelRequest) -> Callable[[str], str]:
+        """A function that finds the answer so far, in the text of an unfinished reply."""
 
 
 class Text:
@@ -30,6 +35,9 @@ class Text:
         # Some servers lift a model's own <tool_call> text out of the content, though no tools were sent.
         lifted = "".join(as_tagged(each.name, each.arguments) for each in reply.calls)
         return replace(reply, text=(reply.text + lifted).strip(), calls=(), echo={})
+
+    def answer_in(self, prompt: Prompt, request: ModelRequest) -> Callable[[str], str]:
+        return finish_so_far if prompt.shape else prose_so_far
 
 
 class Grammar(Text):
@@ -50,6 +58,9 @@ class Json(Grammar):
     def read(self, reply: Reply, prompt: Prompt) -> Reply:
         assert prompt.shape
         return super().read(replace(reply, text=prompt.shape.from_json(reply.text)), prompt)
+
+    def answer_in(self, prompt: Prompt, request: ModelRequest) -> Callable[[str], str]:
+        return json_finish_so_far
 
 
 FORMATS: dict[str, Format] = {"text": Text(), "grammar": Grammar(), "json": Json(), "native": Native()}

@@ -16,7 +16,7 @@ from zteam.llm.profile import Profile
 from zteam.llm.text_models import Exchange, pending, pending_exchange, with_edits
 from zteam.llm.window import DEFAULT_WINDOW
 from zteam.llm.wire import as_sent
-from zteam.runtime.effects import MODEL, effect
+from zteam.runtime.effects import MODEL, effect, kind_ahead
 from zteam.runtime.scope import current_scope, this_scope
 
 
@@ -64,6 +64,9 @@ class TypedModel:
     def reply_to(self, prompt: Prompt) -> Reply:
         raise NotImplementedError
 
+    def _learn_window(self) -> None:
+        pass
+
 
 def ask(model: Model, prompt: Prompt) -> Reply:
     if trial := _trial.get():
@@ -109,6 +112,7 @@ def trying(model: Model | None, temperature: float) -> Iterator[None]:
 
 def through_text(run: Callable[[str], Any], prompt: Prompt) -> Reply:
     """Ask a model that takes a string. If it hands that to an `LLM`, the prompt's structure is found again."""
+    prompt = replace(prompt, draft=None) if prompt.draft else prompt  # it may edit the reply, so that is not streamed
     with pending(Exchange(prompt)) as exchange:
         said = run(prompt.text)
     if prompt.task_images and not exchange.reply:
@@ -131,9 +135,11 @@ def recorded(prompt: Prompt, answer: Callable[[Prompt], Reply], name: str = "") 
         nonlocal streamed
         reply = answer(prompt)
         streamed = this_scope().streamed
-        return reply.to_data()
+        return (replace(reply, told=prompt.draft.close()) if prompt.draft else reply).to_data()
 
     reply = Reply.from_data(effect(MODEL, prompt, perform, name=name))
+    if reply.told and caller and caller.voice:
+        caller.voice.starts = list(reply.told)
     if caller and not (streamed or prompt.is_side_question):  # a replay, or a model that cannot stream
         caller.emit(Token, reply.text)
     return reply
@@ -150,3 +156,20 @@ def check_model(llm: Any) -> None:
 def window_of(llm: Any) -> int:
     window = getattr(llm, "context_window", None)
     return window if isinstance(window, int) else DEFAULT_WINDOW
+
+
+def smallest_window_of(llm: Any) -> int:
+    return min(map(window_of, _models_in(llm)))
+
+
+def learn_window(llm: Any) -> bool:
+    """Find out the window before the first call does, unless that will be replayed. Give whether it has changed."""
+    scope, before, first = this_scope(), window_of(llm), _models_in(_in_place_of(llm))[0]
+    is_live = not kind_ahead(scope) and (not scope.interceptor or scope.interceptor.can_go_live)
+    if is_live and isinstance(first, TypedModel):
+        first._learn_window()  # noqa: SLF001
+    return window_of(llm) != before
+
+
+def _models_in(llm: Any) -> list[Any]:
+    return getattr(llm, "models", [llm]) if isinstance(llm, TypedModel) else [llm]

@@ -3,14 +3,15 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct
 from zteam.commons.chat import Call, ChatMessage, ModelRequest, Prompt, Reply
 from zteam.commons.tasks import AgentAct
-from zteam.commons.text import as_data
+from zteam.commons.text import as_data, estimate_tokens
 from zteam.llm.facts import CallSyntax
 from zteam.llm.profile import Profile
 from zteam.llm.window import fit
@@ -19,7 +20,9 @@ from zteam.protocol.envelopes import NAMING_TAG, TAG
 from zteam.protocol.formatting import format_reply
 from zteam.protocol.shapes import ActionShape
 from zteam.protocol.syntax import lazy_scan
+from zteam.protocol.unfinished import finish_so_far, prose_so_far
 
+_LONGEST_LEAD_IN = 100  # tokens
 _call_tag = lazy_scan(rf"{TAG}|{NAMING_TAG}|Action: ?\w")
 _bare_call = lazy_scan(r'\w\[\{|"arguments"')
 
@@ -62,6 +65,23 @@ class Native:
                 thought, calls = "", [Call(FinishAct.action_name, {INNER_ACT_KEY: text})]
         text = format_reply(thought, (AgentAct(name=each.name, params=each.arguments) for each in calls))
         return replace(reply, text=text, thought=thought, calls=tuple(calls))
+
+    def answer_in(self, prompt: Prompt, request: ModelRequest) -> Callable[[str], str]:
+        """Words before a call are no answer. Until the model has shown that it writes none, a short text waits."""
+        steps = takewhile(lambda each: not each.opens_task, reversed(request.messages))
+        had_words = [bool(each.text) for each in steps if each.calls]
+        may_lead_to_a_call = bool(request.tools) and (any(had_words) or not had_words)
+        names = [FinishAct.action_name, *(each.name for each in request.tools)]
+        openers = ("Thought:", "Action:", "{", "```", *(f"{name}[" for name in names))
+
+        def read(reply: str) -> str:
+            text = prose_so_far(reply)
+            if text.startswith(openers) or _call_tag().search(text) or _bare_call().search(text):
+                return finish_so_far(text)
+            is_early = may_lead_to_a_call and estimate_tokens(text) < _LONGEST_LEAD_IN
+            return "" if is_early or any(each.startswith(text) for each in openers) else text
+
+        return read
 
 
 @lru_cache(maxsize=4096)

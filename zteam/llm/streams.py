@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -18,7 +17,13 @@ OnToken = Callable[[str, bool], None]  # the text, and whether it is reasoning
 
 def tokens_to(scope: Scope) -> OnToken:
     scope.streamed = True
-    return (lambda *_: None) if getattr(scope.request, "is_side_question", False) else partial(scope.emit, Token)
+
+    def tell(text: str, is_reasoning: bool) -> None:
+        scope.emit(Token, text, is_reasoning)
+        if scope.on_text and not is_reasoning:
+            scope.on_text(text)
+
+    return (lambda *_: None) if getattr(scope.request, "is_side_question", False) else tell
 
 
 def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:

@@ -55,7 +55,15 @@ def with_edits(prompt: Prompt | None, text: str) -> Prompt:
         message = ChatMessage("user", text, opens_task=bool(prompt.task_images), images=images)
         return Prompt([message], text, edited=True, tier=prompt.tier)
     replay_key = partial(_replay_key, prompt, text)
-    return replace(prompt, messages=messages, replay_key=replay_key, with_native_calls=None, short=None, edited=True)
+    return replace(
+        prompt,
+        messages=messages,
+        replay_key=replay_key,
+        with_native_calls=None,
+        short=None,
+        for_window=None,
+        edited=True,
+    )
 
 
 def _edited_messages(prompt: Prompt, text: str) -> list[ChatMessage] | None:

@@ -68,7 +68,7 @@ class Tuning(BaseModel):
             return None
         if not prompt.is_side_question:
             self._check_tools(short.subject, {name: Tool(**each) for name, each in short.tools.items()})
-        return replace(prompt, messages=short.messages, shape=short.shape, with_native_calls=None)
+        return replace(prompt, messages=short.messages, shape=short.shape, with_native_calls=None, for_window=None)
 
     def _check_tools(self, agent: str, now: dict[str, Tool]) -> None:
         then = self.agents[agent]

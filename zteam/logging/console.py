@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _NAME_COLOURS = ("cyan", "magenta", "blue", "yellow")
 _STYLES = {"task": "bold", "think": "italic dim", "plan": "italic", "answer": "green", "stopped": "red", "sees": "dim"}
 _LONGEST_LINE = 2000
 _lock = threading.Lock()
+is_answer_shown = ContextVar("zteam_is_answer_shown", default=False)  # the run's own, by whoever started the run
 
 
 class AgentLogger(BaseAgentLogger):
@@ -71,7 +73,10 @@ class AgentLogger(BaseAgentLogger):
         if task.completion == COMPLETED:
             fell_back = scope and scope.stop_reason == "fallback"
             self._show(
-                "gave no answer, so it falls back on" if fell_back else "answer", as_text(task.answer), agent_name
+                "gave no answer, so it falls back on" if fell_back else "answer",
+                as_text(task.answer),
+                agent_name,
+                prints=not (scope and scope.voice and is_answer_shown.get()),
             )
         elif scope and scope.stop_reason == WAITING:
             self._show("waits", "for a person's answer", agent_name)
@@ -84,7 +89,7 @@ class AgentLogger(BaseAgentLogger):
             with Path(self.log_file_name).open("a", encoding="utf-8") as file:
                 file.write(log_str + "\n")
 
-    def _show(self, label: str, text: str, name: str = "") -> None:
+    def _show(self, label: str, text: str, name: str = "", prints: bool = True) -> None:
         scope = current_scope()
         if scope and scope.is_catching_up:
             return
@@ -94,9 +99,9 @@ class AgentLogger(BaseAgentLogger):
         # Further lines are indented, so that no text can pass for another agent's line.
         line = f"{margin}{name} {label}: " + printable(text).replace("\n", f"\n{margin}  | ")
         with _lock:
-            if self.FLAG_PRINT and sys.stdout.isatty():
+            if self.FLAG_PRINT and prints and sys.stdout.isatty():
                 _print_in_colour(depth, name, label, printable(text, sys.stdout))
-            elif self.FLAG_PRINT:
+            elif self.FLAG_PRINT and prints:
                 print(printable(line, sys.stdout), flush=True)
             self.__save_log__(line)
 

@@ -1,15 +1,17 @@
 """The prompt of an agent that answers in plain text."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from zteam.commons.briefing import Briefing, pairs, quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings, ShortPrompt
-from zteam.commons.history import latest_turns
 from zteam.commons.results import TASK_SOURCE
 from zteam.commons.text import clip_to_tokens
 from zteam.llm.window import fit
+from zteam.prompts.abridging import abridged, size_of_turn
+from zteam.prompts.budget import Needs, result_room, share_out
 from zteam.prompts.wording import wording_for
 
 _LONGEST_REPEATED_ROLE = 500
@@ -21,10 +23,12 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
     words = wording_for(briefing.task)
     system = "\n\n".join(filter(None, [role, *briefing.notes])) or words.your_turn.format(name=name)
     messages = [ChatMessage("system", system)]
-    shown = replace(briefing, earlier=latest_turns(briefing.earlier, window // 2))
+    fixed = ChatMessage("user", system + briefing.task, images=briefing.images).size
+    shares = share_out(window, Needs(fixed, history=size_of_turn(briefing.earlier)), takes_steps=False)
+    shown = replace(briefing, earlier=abridged(briefing.earlier, shares.history))
     for own, turn in groupby(shown.messages, lambda message: message.source == name):
         texts = [
-            each.content if own or each.source == TASK_SOURCE else clip_to_tokens(quote(each), window // 4)
+            each.content if own or each.source == TASK_SOURCE else clip_to_tokens(quote(each), result_room(window))
             for each in turn
         ]
         speaker = "assistant" if own and len(messages) > 1 else "user"
@@ -32,8 +36,8 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
     if briefing.said:
         messages = [replace(each, text=clip_to_tokens(each.text, window // 2)) for each in messages]
         # By now a small model follows the last speaker and not its role, unless a short role is said again.
-        again = f" {role}" if len(role) <= _LONGEST_REPEATED_ROLE else ""
-        _say(messages, "user", words.your_turn.format(name=name) + again)
+        reminder = f" {role}" if len(role) <= _LONGEST_REPEATED_ROLE else ""
+        _say(messages, "user", words.your_turn.format(name=name) + reminder)
     fitted = list(fit(messages, window))
     if fitted != messages and not any(briefing.task in each.text for each in fitted):
         _say(fitted, "user", f"Task: {clip_to_tokens(briefing.task, window // 8)}")
@@ -43,7 +47,11 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
     def short(window: int) -> ShortPrompt:
         return ShortPrompt(name, chat_prompt(name, role, briefing, window).messages)
 
-    return Prompt(fitted, lambda: {"role": role, **conversation_key(briefing)}, _SETTINGS, window=window, short=short)
+    def replay_key() -> dict[str, Any]:
+        return {"role": role, **conversation_key(briefing)}
+
+    again = partial(chat_prompt, name, role, briefing)
+    return Prompt(fitted, replay_key, _SETTINGS, window=window, short=short, for_window=again)
 
 
 def conversation_key(briefing: Briefing) -> dict[str, Any]:

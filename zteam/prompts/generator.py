@@ -1,6 +1,7 @@
 """The default prompt: one system message, the task, then each step as a reply and its observation."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,9 @@ from zteam.prompts.chains import Example, steps_key, steps_of
 from zteam.prompts.instructions import Instruction, instruction_text
 from zteam.prompts.setup import Setup
 from zteam.prompts.short import short_prompt
+from zteam.prompts.tool_choice import found_in
 from zteam.prompts.transcript import NativeTranscript, Transcript
+from zteam.protocol.shapes import ActionShape
 from zteam.runtime.scope import current_scope
 
 _USUAL = Settings(0, 1024, "\nObservation:")
@@ -68,6 +71,9 @@ class PromptWriter:
     """Writes the prompts of one task. It keeps what it has written, so that a step only adds to it."""
 
     _inputs: Any = None
+    _setup: Setup
+    _transcripts: dict[int, tuple[Transcript, NativeTranscript]]  # by window
+    _last: ActionShape | None = None
 
     def write(
         self,
@@ -94,19 +100,36 @@ class PromptWriter:
         # A program may change an action in place.
         inputs = setup, [(each.action_name, each.action_desc, signature_of(each)) for each in actions]
         if inputs != self._inputs:
-            self._inputs, self._as_text, self._natively = inputs, Transcript(setup), NativeTranscript(setup)
-        setup = self._as_text.setup
+            self._inputs, self._setup, self._transcripts = inputs, setup, {}
+        return self._prompt(steps, setup.window)
+
+    def offered(self, native: bool) -> Sequence[BaseAction]:
+        """The actions that the last prompt showed."""
+        return self._last.shown(native) if self._last else ()
+
+    def _prompt(self, steps: list[Step], window: int) -> Prompt:
+        if window not in self._transcripts:
+            setup = self._setup if window == self._setup.window else replace(self._setup, window=window)
+            self._transcripts[window] = Transcript(setup), NativeTranscript(setup)
+        as_text, natively = self._transcripts[window]
+        setup = as_text.setup
+        self._last = setup.shape_with(found_in(steps))
         return Prompt(
-            self._as_text.up_to(steps),
+            as_text.up_to(steps),
             lambda: setup.replay_key | {"steps": steps_key(steps)},
             settings_after(steps),
-            setup.shape,
-            setup.window,
-            partial(self._natively.up_to, steps),
+            self._last,
+            window,
+            partial(natively.up_to, steps),
             short=partial(short_prompt, setup, steps),
+            for_window=partial(self._prompt, steps),
         )
 
 
 def settings_after(steps: Sequence[Step]) -> Settings:
     """The next reply's settings. After an unreadable one, the cap or the stop word may be what cut it."""
     return _ROOMY if steps and not steps[-1].call.name else _USUAL
+
+
+def with_room(settings: Settings) -> Settings:
+    return replace(settings, max_tokens=_ROOMY.max_tokens)

@@ -1,29 +1,41 @@
 """The opening of an agent's prompt: who it is, what it can do, and its task."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any, NamedTuple
 
+from zteam.actions.ask_user import AskUser
 from zteam.actions.base import BaseAction
-from zteam.actions.call import AGENT_CALL_ARG_KEY, call_shape
+from zteam.actions.call import AGENT_CALL_ARG_KEY, Handoff, call_shape
+from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, FinishAct, PlanAct, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.chat import ChatMessage
-from zteam.commons.text import clip
+from zteam.commons.text import as_text, clip, estimate_tokens
+from zteam.prompts.abridging import abridged, size_of_turn
+from zteam.prompts.budget import Needs, Shares, share_out
 from zteam.prompts.chains import Example
 from zteam.prompts.chat import conversation_key
 from zteam.prompts.earlier import earlier_turns, task_text
 from zteam.prompts.signatures import action_key, show_action
+from zteam.prompts.tool_choice import MOST_NATIVE_TOOLS, first_that_fit, ranked_for
 from zteam.prompts.wording import Wording, wording_for
-from zteam.protocol.shapes import ActionShape
+from zteam.protocol.shapes import ActionShape, spec_of
 
 _LONGEST_REMINDER = 400
 
 
+class _Layout(NamedTuple):
+    shares: Shares
+    shows_all_tools: bool
+
+
 @dataclass(frozen=True)
 class Setup:
-    """All that a prompt is written from, but for the steps."""
+    """All that a prompt is written from, but for the steps. `native` is for a server's own tool calling."""
 
     name: str
     role: str
@@ -42,6 +54,7 @@ class Setup:
 
     @cached_property
     def shape(self) -> ActionShape:
+        """With every action, shown or not."""
         return ActionShape([*(call_shape(*each) for each in self.members.items()), *self.actions])
 
     @cached_property
@@ -71,38 +84,118 @@ class Setup:
         return "\n".join(filter(None, (self.role, self.instruction, self.constraint)))
 
     def opening(self, native: bool) -> list[ChatMessage]:
-        words, parts = self.words, [self.settings]
-        parts += dict.fromkeys(getattr(each, "_instructions", "") for each in self.actions)  # an MCP server's
-        parts += self._native_rules() if native else self._text_rules()
-        if self.examples:
-            shown = "\n\n".join(each if isinstance(each, str) else each.show() for each in self.examples)
+        words, shares = self.words, self._layout(native).shares
+        parts = self._rules(native, self.offered((), native))
+        sizes = accumulate(map(estimate_tokens, self._shown_examples))
+        examples = [each for each, size in zip(self._shown_examples, sizes, strict=True) if size <= shares.examples]
+        if len(examples) < len(self.examples):
+            warnings.warn(
+                f"Not all of {self.name}'s examples fit the context window. The last are left out.", stacklevel=2
+            )
+        if examples:
+            shown = "\n\n".join(examples)
             parts.append(f"{words.example}\n{shown}\n{words.native_example_end if native else words.example_end}")
-        return [ChatMessage("system", "\n\n".join(filter(None, parts))), *self.conversation(native)]
+        return [ChatMessage("system", "\n\n".join(filter(None, parts))), *self.conversation(native, shares)]
 
-    def conversation(self, native: bool) -> list[ChatMessage]:
+    def conversation(self, native: bool, shares: Shares) -> list[ChatMessage]:
         """The earlier turns, and then the task."""
-        words = self.words
-        earlier, heard = earlier_turns(self.briefing.earlier, self.name, self.window, native, self.shape, words)
-        task = task_text(self.briefing.task, [*heard, *self.briefing.said], self.briefing.notes, self.window, words)
-        return [*earlier, ChatMessage("user", task, opens_task=True, images=self.briefing.images)]
+        briefing, window, words = self.briefing, self.window, self.words
+        history = abridged(briefing.earlier, shares.history)
+        earlier, heard = earlier_turns(history, self.name, window, native, self.shape, words)
+        room = shares.said + size_of_turn(heard)
+        task = task_text(briefing.task, [*heard, *briefing.said], briefing.notes, window, room, words)
+        return [*earlier, ChatMessage("user", task, opens_task=True, images=briefing.images)]
+
+    def needs(self, system: str) -> Needs:
+        """Of the conversation, after this system message."""
+        briefing = self.briefing
+        task = ChatMessage("user", "\n\n".join([system, *briefing.notes, briefing.task]), images=briefing.images)
+        return Needs(task.size, history=size_of_turn(briefing.earlier), said=size_of_turn(briefing.said))
+
+    def shape_with(self, found: tuple[str, ...]) -> ActionShape:
+        """The syntax of the next reply, once searches have found these tools."""
+        if found not in self._shapes:
+            self._shapes[found] = ActionShape(self.shape.actions, offered=partial(self.offered, found))
+        return self._shapes[found]
+
+    def offered(self, found: Sequence[str], native: bool) -> Sequence[BaseAction]:
+        """The actions that the model is shown, members included."""
+        shares, shows_all_tools = self._layout(native)
+        if shows_all_tools:
+            return self.shape.actions
+        by_name, size = {each.action_name: each for each in self._tools}, partial(_size, native=native)
+        wanted = [by_name[name] for name in found if name in by_name]
+        if native:  # a tool that was found takes another's place. As text, it is in the search's result
+            chosen = first_that_fit([*wanted, *self._ranked], shares.tools - size(FindTools), size)
+        else:
+            chosen = [*first_that_fit(self._ranked, shares.tools - size(FindTools), size), *wanted]
+        always = [each for each in self.shape.actions if each.action_name not in by_name]
+        return list({each.action_name: each for each in (*chosen, FindTools, *always)}.values())
+
+    @cached_property
+    def _tools(self) -> list[BaseAction]:
+        """Those that need not be shown."""
+        own = (each for each in self.actions if not isinstance(each, AskUser | Handoff))
+        return [each for each in own if each.action_name not in (*INNER_NAMES, FindTools.action_name)]
+
+    @cached_property
+    def _ranked(self) -> list[BaseAction]:
+        return ranked_for(self.briefing, self._tools)
+
+    @cached_property
+    def _shown_examples(self) -> list[str]:
+        return [each if isinstance(each, str) else each.show() for each in self.examples]
+
+    @cached_property
+    def _shapes(self) -> dict[tuple[str, ...], ActionShape]:
+        return {}
+
+    @cached_property
+    def _layouts(self) -> dict[bool, _Layout]:
+        return {}
+
+    def _layout(self, native: bool) -> _Layout:
+        if native not in self._layouts:
+            optional = {each.action_name for each in self._tools}
+            always = [each for each in self.shape.actions if each.action_name not in optional]
+            needs = self.needs("\n\n".join(self._rules(native, always)))
+            needs = needs._replace(
+                fixed=needs.fixed + (ActionShape(always).tools_size if native else 0),
+                tools=sum(_size(each, native) for each in self._tools),
+                examples=sum(map(estimate_tokens, self._shown_examples)),
+            )
+            shares, is_too_many = share_out(self.window, needs), native and len(optional) > MOST_NATIVE_TOOLS
+            self._layouts[native] = _Layout(shares, shares.tools == needs.tools and not is_too_many)
+        return self._layouts[native]
 
     @property
     def _has_tools(self) -> bool:
         return bool(self.members) or any(each.action_name not in INNER_NAMES for each in self.actions)
 
-    def _text_rules(self) -> list[str]:
+    @property
+    def _handoffs(self) -> list[BaseAction]:
+        return [each for each in self.actions if isinstance(each, Handoff)]
+
+    def _rules(self, native: bool, offered: Sequence[BaseAction]) -> list[str]:
+        instructions = dict.fromkeys(getattr(each, "_instructions", "") for each in self.actions)  # an MCP server's
+        return [self.settings, *instructions, *(self._native_rules() if native else self._text_rules(offered))]
+
+    def _text_rules(self, offered: Sequence[BaseAction]) -> list[str]:
         words, parts = self.words, []
         if self.members:
             is_alone = len(self.shape.tools) == 1  # so there is nobody to share the work with
             call = f'[{{"{AGENT_CALL_ARG_KEY}": <{words.whole_task if is_alone else words.member_task}>}}]'
             parts.append("\n".join([words.team, *(f"- {name}{call} {about}" for name, about in self.members.items())]))
-        offered = [show_action(each) for each in self.actions if each is not ThinkAct and each is not FinishAct]
-        if offered:
-            parts.append("\n".join([words.actions, *offered]))
+        own = (each for each in offered if each.action_name not in self.members and not isinstance(each, Handoff))
+        if lines := [show_action(each) for each in own if each is not ThinkAct and each is not FinishAct]:
+            parts.append("\n".join([words.actions, *lines]))
+        if self._handoffs:
+            parts.append("\n".join([words.handoffs, *map(show_action, self._handoffs)]))
+
         thought = f"Thought: <{words.thought}>\n" * (ThinkAct in self.actions)
         step = f"Thought: <{words.step_thought}>\n" * bool(thought) + f"Action: <{words.any_action}>"
         finish = f'{thought}Action: {FinishAct.action_name}[{{"{INNER_ACT_KEY}": <{words.answer}>}}]'
-        if FinishAct in self.actions and (offered or self.members):
+        if FinishAct in self.actions and (parts or self._tools):
             # With Finish as one tool among many, a small model that has the answer goes on to call some other.
             forms = [words.to_step, step, words.to_finish, finish]
         else:
@@ -111,9 +204,10 @@ class Setup:
         return [*parts, "\n".join(rules)]
 
     def _native_rules(self) -> list[str]:
-        words = self.words
+        words, colleagues = self.words, ", ".join(each.action_name for each in self._handoffs)
         rules = [
             *[words.native_team.format(names=", ".join(self.members))] * bool(self.members),
+            *[words.native_handoffs.format(names=colleagues)] * bool(colleagues),
             *self._order_of_work(),
             *[words.native_tools] * self._has_tools,
             words.native_answer if FinishAct in self.actions else words.native_finish,
@@ -122,3 +216,7 @@ class Setup:
 
     def _order_of_work(self) -> list[str]:
         return [self.words.plan_first] * (PlanAct in self.actions) + [self.words.ask_everyone] * self.asks_everyone
+
+
+def _size(tool: BaseAction, native: bool) -> int:
+    return estimate_tokens(as_text(spec_of(tool)) if native else show_action(tool))

@@ -11,6 +11,7 @@ from zteam.actions.inner import INNER_ACTIONS
 from zteam.commons.chat import ChatMessage, ShortPrompt
 from zteam.commons.replay_keys import replay_key_of
 from zteam.commons.steps import Step
+from zteam.prompts.budget import share_out
 from zteam.prompts.setup import Setup
 from zteam.prompts.signatures import action_key
 from zteam.prompts.transcript import Transcript
@@ -24,14 +25,17 @@ def short_prompt(setup: Setup, steps: Sequence[Step], window: int) -> ShortPromp
 
 def tools_of(setup: Setup) -> dict[str, Any]:
     """What the user wrote about each tool and member, by name."""
-    actions = (each for each in setup.shape.actions if each not in INNER_ACTIONS)
+    actions = (
+        each for each in setup.shape.actions if each not in INNER_ACTIONS and not getattr(each, "is_implied", False)
+    )
     return {each.action_name: replay_key_of(action_key(each)) for each in actions}
 
 
 class _ShortTranscript(Transcript):
     def _opening(self) -> list[ChatMessage]:
         setup = self.setup
-        return [ChatMessage("system", f"{setup.name}: {setup.settings}"), *setup.conversation(native=False)]
+        system = f"{setup.name}: {setup.settings}"
+        return [ChatMessage("system", system), *setup.conversation(False, share_out(setup.window, setup.needs(system)))]
 
     def _told(self, step: Step) -> str:
         return f"Observation: {self._seen(step)}"

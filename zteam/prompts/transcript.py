@@ -9,6 +9,7 @@ from zteam.commons.images import images_in
 from zteam.commons.steps import Step
 from zteam.commons.text import as_text, clip, clip_to_tokens
 from zteam.llm.window import fit
+from zteam.prompts.budget import result_room
 from zteam.prompts.setup import Setup
 from zteam.protocol.formatting import format_reply
 
@@ -34,14 +35,14 @@ class Transcript:
     def _extend(self, steps: list[Step]) -> None:
         for step in steps:
             said = format_reply(step.thought, [step.act]) if step.call.name else _unread(step)
-            told = ChatMessage("user", self._told(step), images=images_in(step.result))
+            told = ChatMessage("user", self._told(step), is_result=True, images=images_in(step.result))
             self._messages += [ChatMessage("assistant", said), told]
 
     def _told(self, step: Step) -> str:
         return f"Observation: {self._seen(step)}\n\n{self.setup.reminder}"
 
     def _seen(self, step: Step) -> str:
-        return clip_to_tokens(as_text(step.observation), self.setup.window // 4) or "(empty)"
+        return clip_to_tokens(as_text(step.observation), result_room(self.setup.window)) or "(empty)"
 
     def _leads_to(self, steps: list[Step]) -> bool:
         """Whether these go on from what was written. A program may rewrite its agent's memory."""
@@ -73,7 +74,8 @@ class NativeTranscript(Transcript):
             if not call.id or any(call.id == each.id for each in earlier):
                 call = replace(call, id=f"call{number:05d}")  # Mistral takes only nine letters and digits
             messages[opened_at] = replace(messages[opened_at], calls=(*earlier, call))
-            messages.append(ChatMessage("tool", self._seen(step), call_id=call.id, images=images_in(step.result)))
+            seen, images = self._seen(step), images_in(step.result)
+            messages.append(ChatMessage("tool", seen, call_id=call.id, is_result=True, images=images))
 
     def _as_words(self, step: Step) -> str:
         name = step.call.name

@@ -13,6 +13,15 @@ class Wording:
     member_tools: str = " It can only use: {tools}."
     ask_everyone: str = "Each member must have had its call, one after another, before you use Finish."
     actions: str = "Your actions:"
+    handoffs: str = "Your colleagues. If the task is for one of them, hand it over, and they will answer the user:"
+    native_handoffs: str = (
+        "If the task is for one of these colleagues, call them, and they will answer the user: {names}."
+    )
+    handed_over: str = "{name} has the conversation now."
+    handed_back: str = "This task is not for me, so I hand it back."
+    cannot_take_over: str = "{name} cannot take this task. Do something else, or answer."
+    tools_found: str = "You can also use these actions:"
+    no_tools_found: str = "No action matches. Try other words, or say that it cannot be done."
     answer: str = "your complete answer"
     two_lines: str = "Reply with exactly two lines:"
     one_line: str = "Reply with exactly one line:"
@@ -63,6 +72,13 @@ CHINESE = Wording(
     member_tools=" 它只会使用：{tools}。",
     ask_everyone="回答之前，要逐个询问每一位成员。",
     actions="你可以使用的动作：",
+    handoffs="你的同事。如果任务该由其中一位处理，就转交给它，由它回答用户：",
+    native_handoffs="如果任务该由这些同事之一处理，就调用它，由它回答用户：{names}。",
+    handed_over="对话已经转交给 {name}。",
+    handed_back="这个任务不归我处理，交还给你。",
+    cannot_take_over="{name} 不能接手这个任务。请换一种做法，或者回答。",
+    tools_found="你还可以使用这些动作：",
+    no_tools_found="没有找到合适的动作。请换几个词再找，或者说明做不到。",
     answer="你的完整回答",
     two_lines="每次回复只写两行：",
     one_line="每次回复只写一行：",

@@ -34,10 +34,11 @@ _THOUGHT = rf'"Thought: " [^\n\[ ] [^\n\[]{{0,{LONGEST_THOUGHT - 1}}} [\n ] '
 _MOST_TRACKED = 5  # of an object's keys. The rules for each key once, in any order, double with each
 
 
-def reply_grammar(actions: Sequence[BaseAction], needs_thought: bool = True) -> str:
-    """One action, after a thought if the agent has Think."""
+def reply_grammar(actions: Sequence[BaseAction], needs_thought: bool = True, others: Sequence[str] = ()) -> str:
+    """One action, after a thought if the agent has Think. Those named in `others` may have any arguments."""
     rules = _Rules()
     calls = " | ".join(rules.call(each) for each in actions if each is not ThinkAct)
+    calls += f' | ({" | ".join(map(_literal, others))}) "[" object "]"' if others else ""
     named = "".join(f"\n{name} ::= {body}" for body, name in rules.names.items())
     thought = _THOUGHT if needs_thought else f"({_THOUGHT})? "
     return f'root ::= {thought * (ThinkAct in actions)}"Action: " ({calls}){named}{_JSON}'

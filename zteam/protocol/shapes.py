@@ -1,7 +1,7 @@
 """The syntax of the replies to a prompt. A shape admits every action and any answer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,29 +20,40 @@ from zteam.protocol.grammar import choice_grammar, reply_grammar
 class ActionShape:
     actions: Sequence[BaseAction]
     needs_thought: bool = True  # of an agent that has Think
+    # Those that a model is shown, in a native request or in another. It may still call the rest.
+    offered: Callable[[bool], Sequence[BaseAction]] | None = None
 
     json_form = 'Write each reply as one JSON object: {"thought": ..., "action": its name, "arguments": {...}}'
 
     @cached_property
     def grammar(self) -> str:
-        return reply_grammar(self.actions, self.needs_thought)
+        return reply_grammar(self.shown(native=False), self.needs_thought, self._unshown_names)
 
     @cached_property
     def schema(self) -> dict[str, Any]:
         thought = {"thought": {"type": "string", "maxLength": 400}} if ThinkAct in self.actions else {}
-        offered = (each for each in self.actions if each is not ThinkAct)
-        calls = ({"action": {"const": each.action_name}, "arguments": _arguments(each)} for each in offered)
+        offered = (each for each in self.shown(native=False) if each is not ThinkAct)
+        calls = [{"action": {"const": each.action_name}, "arguments": _arguments(each)} for each in offered]
+        if self._unshown_names:
+            calls.append({"action": {"enum": self._unshown_names}, "arguments": {"type": "object"}})
         return {"anyOf": [_object(thought | each) for each in calls]}
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
         """With native calls, a thought and a plain answer are just text."""
-        offered = (each for each in self.actions if each is not ThinkAct and each is not FinishAct)
-        return [ToolSpec(each.action_name, each.action_desc, signature_of(each).schema) for each in offered]
+        return [spec_of(each) for each in self.shown(native=True) if each is not ThinkAct and each is not FinishAct]
 
     @cached_property
     def tools_size(self) -> int:
         return estimate_tokens(as_text(self.tools))
+
+    def shown(self, native: bool) -> Sequence[BaseAction]:
+        return self.offered(native) if self.offered else self.actions
+
+    @cached_property
+    def _unshown_names(self) -> list[str]:
+        shown = {each.action_name for each in self.shown(native=False)}
+        return [each.action_name for each in self.actions if each.action_name not in shown]
 
     def from_json(self, reply: str) -> str:
         match _decode(reply):
@@ -72,6 +83,10 @@ class ChoiceShape:
             case {"choice": str(choice)}:
                 return choice
         return reply
+
+
+def spec_of(action: BaseAction) -> ToolSpec:
+    return ToolSpec(action.action_name, action.action_desc, signature_of(action).schema)
 
 
 def _arguments(action: BaseAction) -> dict[str, Any]:

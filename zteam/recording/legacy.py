@@ -108,6 +108,9 @@ class AsRecorded(Aid):
         for aid in (each for each in aids if each.is_declared or not proposal.is_early):
             aid.before_call(proposal, turn)
 
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        return True
+
     def _go_live(self, proposal: Proposal) -> list[Aid]:
         """The aids for the call at which the recording ends, which may have been started or be waiting for a person.
 

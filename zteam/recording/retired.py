@@ -3,11 +3,12 @@
 from zteam.actions.parameters import signature_of
 from zteam.actions.seen import unseen
 from zteam.agents.aids import Aid, SentBack
-from zteam.agents.aids.declared import quoted, said_in
+from zteam.agents.aids.declared import quoted
 from zteam.agents.aids.intent import intent_of
 from zteam.agents.calls import Proposal
 from zteam.agents.previews import is_listed
 from zteam.agents.turn import AgentTurn
+from zteam.commons.history import calls_of, is_request
 from zteam.commons.replay_keys import replay_key_of
 from zteam.prompts.side_questions import QUESTION
 
@@ -42,7 +43,9 @@ class ValuesFromNowhere(Aid):
             if key not in parameters or not (value in ("", parameters[key].default) or is_listed(parameters[key].shape))
         ]
         results = [replay_key_of(each.result) for each in so_far.steps if not each.error]
-        missing = quoted(unseen(chosen, [turn.settings, so_far.task, said_in(so_far.history), results]))
+        messages = (each for each in so_far.history if not is_request(each))
+        said = [[each.content, *(call.result for call in calls_of(each))] for each in messages]
+        missing = quoted(unseen(chosen, [turn.settings, so_far.task, said, results]))
         if missing and (name, missing) not in self._doubted and sum(name == each for each, _ in self._doubted) < 2:
             self._doubted.append((name, missing))
             raise SentBack(

@@ -14,6 +14,7 @@ from zteam.runtime.awaiting import callers_loop
 from zteam.runtime.members import Member, member_scope, run_member
 from zteam.runtime.run import Run
 from zteam.runtime.signals import Cancelled
+from zteam.runtime.voice import Voice
 
 if TYPE_CHECKING:
     import asyncio
@@ -53,6 +54,7 @@ def _start(
 
     if streaming:
         run.listeners, run.streaming = (*run.listeners, listen), True
+        scope.voice = Voice([listen] if scope.parent else run.listeners)
     threading.Thread(target=copy_context().run, args=(work,), name=f"zteam-{member.name}", daemon=True).start()
     return run
 

@@ -86,16 +86,18 @@ class Interceptor:
 _in_context: ContextVar[Interceptor | None] = ContextVar("zteam_interceptor", default=None)
 _in_process: list[tuple[Interceptor, Interceptor | None]] = []  # each with the one that it is nested in
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("zteam_listeners", default=())
+_streaming = ContextVar("zteam_streaming", default=False)
 _lock = threading.Lock()
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
-    """To the runs that start in the block."""
-    token = _listeners.set((*_listeners.get(), listener))
+def listening(listener: Listener, streaming: bool = False) -> Iterator[None]:
+    """To the runs that start in the block. With `streaming`, it gets each token as the model writes it."""
+    token, other = _listeners.set((*_listeners.get(), listener)), _streaming.set(streaming or _streaming.get())
     try:
         yield
     finally:
+        _streaming.reset(other)
         _listeners.reset(token)
 
 
@@ -138,5 +140,5 @@ def new_scope(kind: str, name: str, identity: Any, by_content: bool = False) -> 
     interceptor = active_interceptor()
     address = name_by_content(name or kind, identity, interceptor.roots) if interceptor else name or kind
     root = Scope(Run(), None, address, kind, name)
-    root.interceptor, root.run.listeners = interceptor, _listeners.get()
+    root.interceptor, root.run.listeners, root.run.streaming = interceptor, _listeners.get(), _streaming.get()
     return root

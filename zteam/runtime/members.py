@@ -22,10 +22,11 @@ from zteam.runtime.effects import decided
 from zteam.runtime.interceptor import new_scope
 from zteam.runtime.ledger import account_in, changes_in, lines_in, release_claims
 from zteam.runtime.notices import StopNotice
-from zteam.runtime.scope import AGENT, Scope, current_scope, this_scope
+from zteam.runtime.scope import AGENT, Handed, Scope, current_scope, this_scope
 from zteam.runtime.signals import BudgetSpent, Halted
 from zteam.runtime.tracing import traced
 from zteam.runtime.undoing import Undoing
+from zteam.runtime.voice import Voice, can_speak
 from zteam.runtime.waits import WaitNotice, Work, answer_in_its_session, help_for, next_turn, open_request
 
 MAX_DEPTH = 16
@@ -55,7 +56,7 @@ def everyone_in(member: Any) -> Iterator[Any]:
         if id(each) not in seen:
             seen[id(each)] = each
             yield each
-            pending += getattr(each, "_subordinates", list)()
+            pending += [*getattr(each, "_subordinates", list)(), *getattr(each, "handoffs", ())]
 
 
 def check_member(member: Any) -> None:
@@ -114,6 +115,7 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
     if budget is not None and not isinstance(budget, Budget):
         raise ConfigError(f"budget must be a Budget, such as Budget(steps=10), not {budget!r}.")
     scope = scope or member_scope(member, task)
+    scope.voice = scope.voice or Voice(() if scope.parent else scope.run.listeners)
     if budget:
         scope.limit(budget)
     task.completion, task.answer = "active", ""
@@ -124,9 +126,8 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
         answer_in_its_session(task)
     session = input_of(task).session
     try:
-        returned = _attend(
-            scope, task, partial(session.take_turn, member) if session else member, keeps_turn=bool(session)
-        )
+        work = partial(session.take_turn, member) if session else member
+        returned = _attend(scope, task, work, keeps_turn=bool(session), voice=scope.voice)
         last = scope.messages.pop()
         messages = [*(scope.opening or [*task.history, Message(TASK_SOURCE, task.instruction)]), *scope.messages]
     finally:
@@ -163,22 +164,39 @@ def _result_of(scope: Scope, returned: Any, last: Message, messages: list[Messag
     return with_undoing(result, Undoing(scope, made, waits.shown if waits else None)) if made else result
 
 
-def consult(member: Member, task: TaskPackage, written: Any = None) -> Message:
+def consult(member: Member, task: TaskPackage, written: Any = None, voice: Voice | None = None) -> Message:
     """A member's reply to its leader. Its failures are messages too; only signals are raised.
 
-    `written` is what the leader's model wrote to ask for it.
+    `written` is what the leader's model wrote to ask for it. It gets the `voice` if its answer will be the run's.
     """
     caller = current_scope()
-    if caller and any(scope.member is member for scope in caller.lineage()):
+    if is_at_work(member):
         why = "it is waiting for your own answer, so it cannot take a task from you"
         return Message(member.name, StopNotice(member.name, "refused", why), False, "refused")
     if caller and not task.images:
         task.images = next((each.task.images for each in caller.lineage() if each.task), ())
     scope = member_scope(member, task)
-    scope.request = written
-    is_ours = getattr(member, "_acts_only_through_tools", False)
-    _attend(scope, task, member if is_ours else partial(_once, member), forgiving=True)
+    scope.request, scope.voice, scope.is_consulted = written, voice, True
+    _attend(scope, task, _work_of(member), forgiving=True)
     return scope.messages[-1]
+
+
+def hand_over(member: Member, task: TaskPackage, handed: Handed) -> Scope:
+    """Have a member do the running agent's task in its place, and give the scope that it worked in."""
+    scope = member_scope(member, task)
+    scope.voice, scope.handed = this_scope().voice, handed
+    _attend(scope, task, _work_of(member))
+    return scope
+
+
+def is_at_work(member: Member) -> bool:
+    """Whether it is the running agent, or waits for that."""
+    caller = current_scope()
+    return bool(caller and any(scope.member is member for scope in caller.lineage()))
+
+
+def _work_of(member: Member) -> Work:
+    return member if getattr(member, "_acts_only_through_tools", False) else partial(_once, member)
 
 
 def _once(member: Member, task: TaskPackage) -> Any:
@@ -194,8 +212,18 @@ def _once(member: Member, task: TaskPackage) -> Any:
     return answered[0] if answered else member(task) if said is None else said
 
 
-def _attend(scope: Scope, task: TaskPackage, work: Work, forgiving: bool = False, keeps_turn: bool = False) -> Any:
-    """Run `work` in the member's scope, whose messages then end with the member's own."""
+def _attend(
+    scope: Scope,
+    task: TaskPackage,
+    work: Work,
+    forgiving: bool = False,
+    keeps_turn: bool = False,
+    voice: Voice | None = None,
+) -> Any:
+    """Run `work` in the member's scope, whose messages then end with the member's own. `voice` tells the rest of it."""
+
+    if scope.voice and not can_speak(scope.member):
+        scope.voice = None
 
     def to_its_end(task: TaskPackage) -> Any:
         return settled(work(task))
@@ -208,7 +236,10 @@ def _attend(scope: Scope, task: TaskPackage, work: Work, forgiving: bool = False
         scope.ran_own_code |= not getattr(scope.member, "_acts_only_through_tools", False)
         if scope.run.claims:
             release_claims(scope)
-        scope.messages.append(message := message_of(returned, task, scope))
+        message = message_of(returned, task, scope)
+        if voice and message.completed:
+            message = replace(message, content=voice.conclude(message.content, scope))
+        scope.messages.append(message)
         if message.completed and not message.usage.model_calls:
             scope.findings.append(message.content)
         return returned
@@ -265,7 +296,7 @@ def message_of(returned: Any, task: TaskPackage, scope: Scope) -> Message:
         notice = _notice(answer, scope)
         return Message(scope.name, notice, False, notice.stop_reason, scope.usage)
     reason = COMPLETED if scope.notice else scope.stop_reason
-    return Message(scope.name, text, True, reason, scope.usage)
+    return Message(scope.speaker.name, text, True, reason, scope.usage)
 
 
 def _notice(returned: Any, scope: Scope) -> StopNotice:

@@ -5,10 +5,10 @@ import json
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.events import AgentFinished, AgentStarted, Event
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from zteam.runtime.ledger import Line
     from zteam.runtime.logbook import Logbook
     from zteam.runtime.people import Heard
+    from zteam.runtime.voice import Voice
 
 AGENT = "agent"
 BRANCH = "branch"
@@ -32,6 +33,14 @@ BRANCH = "branch"
 _current: ContextVar["Scope | None"] = ContextVar("zteam_scope", default=None)
 _naming = threading.Lock()
 _NO_LIMITS, _NOTHING, _ONE_STEP = Budget(), Usage(), Usage(steps=1)
+
+
+class Handed(NamedTuple):
+    """How an agent came by the conversation."""
+
+    by: tuple[Any, ...]  # those that handed it on, the first one first
+    onward: Sequence[Any]  # the rest of the way to the agent that had it in the last turn
+    may_return: bool
 
 
 class Scope:
@@ -49,11 +58,18 @@ class Scope:
     could_change = False  # an agent here or below had a tool with changes=True
     ran_own_code = False  # a member here or below may have acted without any tool
     instruction: str | None = None  # as its function gave it
+    voice: "Voice | None" = None  # the run's, if this agent's answer will be the run's
+    recalls: Callable[[Any], bool] | None = None  # whether its session has a value, where the history is abridged
+    is_consulted = False  # by a manager or a team
+    handed: Handed | None = None
+    hands_back_to: Any = None
+    answered_by: "Scope | None" = None  # the agent that it handed the conversation to
     on_change: Callable[[], None] | None = None  # called whenever the ledger gains news from here or below
     # Of an effect's, and of a member's that a manager's model called.
     request: Any = None
     error: BaseException | None = None
     streamed = False
+    on_text: Callable[[str], None] | None = None  # takes each piece of a streamed reply
     served_by: tuple[str | None, str] | None = None  # a model's name, and its kind of server
     asked: Request | None = None  # of a person
     is_change = False
@@ -108,6 +124,11 @@ class Scope:
     @property
     def next_address(self) -> str:
         return f"{self.address}/{self.children + 1}"
+
+    @property
+    def speaker(self) -> "Scope":
+        """The agent whose answer this one's is."""
+        return self.answered_by.speaker if self.answered_by else self
 
     @property
     def has_children(self) -> bool:

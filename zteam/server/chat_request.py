@@ -1,6 +1,7 @@
 """A chat request, read as a task with its history."""
 
 import re
+from collections.abc import Collection
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -12,6 +13,7 @@ from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage
 from zteam.server import gate
+from zteam.server.holders import with_holders
 from zteam.server.refusals import Refusal, parsed
 from zteam.server.waits import split_reference
 
@@ -71,7 +73,8 @@ class ChatRequest(BaseModel):
         replies = (each for each in reversed(self.messages) if each.role == "assistant" and each.text.strip())
         return next((split_reference(each.text)[1] for each in replies), None)
 
-    def task_for(self, name: str) -> TaskPackage:
+    def task_for(self, name: str, holders: Collection[str]) -> TaskPackage:
+        """`holders` are those who may have the conversation: the agent with this name, and its handoffs."""
         *earlier, last = self.messages
         if last.role != "user" or not (last.text.strip() or last.image_urls):
             raise Refusal(400, "no_task", "The last message must be the user's, and must have text.", "messages")
@@ -82,7 +85,8 @@ class ChatRequest(BaseModel):
             for each, text in zip(earlier, texts, strict=True)
             if text.strip()
         ]
-        history = [part for each in history for part in (_as_replied(each) if each.source == name else [each])]
+        history = with_holders(history, name, holders)
+        history = [part for each in history for part in (_as_replied(each) if each.source in holders else [each])]
         try:
             images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine
         except ConfigError as error:

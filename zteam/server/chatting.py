@@ -11,7 +11,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
+from zteam.agents.handoffs import holder_of, routes_from
 from zteam.commons.errors import account_for, changes_of
+from zteam.commons.events import Event
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
 from zteam.commons.text import is_chinese
@@ -22,6 +24,7 @@ from zteam.runtime.waits import open_request
 from zteam.server.chat_request import ChatRequest, read_request
 from zteam.server.client_tasks import clerk_for, is_client_task
 from zteam.server.completion import Completion, json_response, server_event
+from zteam.server.holders import line_for
 from zteam.server.parking import Parking
 from zteam.server.refusals import Refusal, failed, unanswered
 from zteam.server.service import Service
@@ -50,8 +53,8 @@ class Chat:
             chat = await read_request(request, service.max_body)
         except ClientDisconnect:
             return
-        task, context = chat.task_for(service.member.name), await service.context_of(request)
         member = service.member
+        task, context = chat.task_for(member.name, routes_from(member)), await service.context_of(request)
         if is_client_task(task.instruction):
             member = clerk_for(member)
         elif session := await service.session_of(request, context):  # it has the turns that the client sends again
@@ -60,26 +63,27 @@ class Chat:
             )
         else:
             task = task_with(task, member.name, context=context)
-        lines, loop = asyncio.Queue[str](), asyncio.get_running_loop()
-
-        def tell(line: str) -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(lines.put_nowait, line)
-
+        deltas, loop = asyncio.Queue[dict[str, str]](), asyncio.get_running_loop()
         completion = Completion(service.member.name, service.steps)
+
+        def tell(event: Event) -> None:
+            if delta := completion.news_of(event):
+                with suppress(RuntimeError):  # the loop has closed
+                    loop.call_soon_threadsafe(deltas.put_nowait, delta)
+
         mark = self._tries.admit(await Fingerprint.of(request, task), service.take_slot)
         # A retry that names no request may be that of a yes which has been taken, and whose reply was lost.
         add_input(
             task, confirm=service.confirm, has_seen="" if chat.has_seen is None and mark.is_retry else chat.has_seen
         )
-        watcher = tell if chat.stream and service.steps else None
+        watcher = tell if chat.stream else None
         run = partial(self._run, member, task, mark, completion, watcher, len(await request.body()))
 
         async def answer() -> None:
             await json_response(completion.whole(await run()))(scope, receive, send)
 
         try:
-            await _while_connected(_stream(chat, completion, run, lines, send) if chat.stream else answer(), receive)
+            await _while_connected(_stream(chat, completion, run, deltas, send) if chat.stream else answer(), receive)
         finally:
             if not completion.is_stored:  # a stored run goes on without its client, and keeps the slot
                 service.free_slot()
@@ -88,6 +92,7 @@ class Chat:
         self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell, size: int
     ) -> Result:
         """A result that has an answer for the client, or else a `Refusal`. Either way they hear of any change."""
+        holder = holder_of(member, task.history)
         try:
             result = await self._result(member, task, mark, completion, watcher)
         except asyncio.CancelledError:
@@ -107,6 +112,8 @@ class Chat:
             summary = result.metadata.get("summary")
             refusal.about_run = completion.run | ({"summary": summary} if summary else {})
             raise refusal
+        if (now := holder_of(member, result.messages)) != holder and not input_of(task).session:
+            completion.handoff = line_for(now, task.instruction)
         return result
 
     async def _asking(self, result: Result, task: TaskPackage, completion: Completion, size: int) -> Result:
@@ -141,14 +148,14 @@ async def _stream(
     chat: ChatRequest,
     completion: Completion,
     run: Callable[[], Coroutine[Any, Any, Result]],
-    lines: asyncio.Queue[str],
+    deltas: asyncio.Queue[dict[str, str]],
     send: Send,
 ) -> None:
     async def write(data: bytes, more: bool = True) -> None:
         await send({"type": "http.response.body", "body": data, "more_body": more})
 
     running = asyncio.create_task(run())
-    running.add_done_callback(lambda _: lines.put_nowait(""))
+    running.add_done_callback(lambda _: deltas.put_nowait({}))
     try:
         headers = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-cache")]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
@@ -156,13 +163,13 @@ async def _stream(
         while True:
             try:
                 async with asyncio.timeout(_KEEP_ALIVE_SECONDS):
-                    line = await lines.get()
+                    delta = await deltas.get()
             except TimeoutError:
                 await write(b": working\n\n")
                 continue
-            if not line:
+            if not delta:
                 break
-            await write(completion.delta(reasoning_content=line))
+            await write(completion.delta(None, **delta))
         result = await running
         ending = completion.ending(result, bool(chat.stream_options and chat.stream_options.include_usage))
     except Refusal as refusal:

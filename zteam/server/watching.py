@@ -1,6 +1,6 @@
 """What a client may see of a run. An exception's text may name private things, so only the log has it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from zteam.actions.inner import DEF_INNER_ACT_OBS, INNER_ACT_KEY, INNER_NAMES, FinishAct
@@ -12,12 +12,13 @@ from zteam.commons.text import as_text, clip
 from zteam.protocol import format_action
 from zteam.runtime.effects import TOOL
 from zteam.runtime.interceptor import listening
+from zteam.runtime.run import Listener
 from zteam.runtime.scope import this_scope
 from zteam.server.refusals import log_failure
 
 _LONGEST_PROGRESS = 1000
 
-Tell = Callable[[str], None] | None
+Tell = Listener | None  # of a client that streams
 
 
 @contextmanager
@@ -28,15 +29,20 @@ def watched(tell: Tell) -> Iterator[None]:
             error = this_scope().error
         if isinstance(error, Exception) and not isinstance(error, Retry):
             log_failure(getattr(event, "name", event.source), error)
-        if tell and (line := _progress(event)):
-            tell(f"{event.source} {clip(scrub(line), _LONGEST_PROGRESS)}\n\n")
+        if tell:
+            tell(event)
 
     token = has_strangers.set(True)
     try:
-        with listening(listen):
+        with listening(listen, streaming=tell is not None):
             yield
     finally:
         has_strangers.reset(token)
+
+
+def progress_in(event: Event) -> str:
+    """A paragraph on the event, or "" if it is no news."""
+    return f"{event.source} {clip(scrub(line), _LONGEST_PROGRESS)}\n\n" if (line := _progress(event)) else ""
 
 
 def _progress(event: Event) -> str:

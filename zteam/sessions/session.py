@@ -12,7 +12,7 @@ from zteam.commons.tasks import TaskPackage
 from zteam.runtime.effects import SESSION, effect
 from zteam.runtime.members import Member
 from zteam.sessions import store
-from zteam.sessions.turns import TurnTaker, messages_of
+from zteam.sessions.turns import TurnTaker
 from zteam.sessions.waiting import is_open
 
 DEFAULT_FILE = ".zteam/sessions.sqlite"
@@ -46,7 +46,8 @@ class Session:
         """Each turn's task, and its answer or its request to the user."""
 
         def read() -> list[Any]:
-            return [messages_of(each) for each in store.read_turns(self.db, self.id).values() if not each.is_running]
+            rows = store.read_turns(self.db, self.id).values()
+            return [store.messages_of(each) for each in rows if not each.is_running]
 
         turns = effect(SESSION, {"id": scrub(self.id)}, read, name="read")
         return [history.from_data(each) for turn in turns for each in turn]

@@ -12,12 +12,15 @@ from zteam.commons.extras import needs_extra
 from zteam.commons.keys import remember_environment_keys, scrubbed_json, without_secrets
 from zteam.commons.requests import LAPSE_SECONDS
 
-VERSION = 3  # 2 has no waits, and a row of 1 is only the messages
+VERSION = 3  # 2 has no waits or summaries, and a row of 1 is only the messages
 LEASE_SECONDS = 15  # a running turn whose row is older has lost its process
 
 _WAITS = "\x01"  # in place of a session's id, which is printable, on each row that holds a waiting run
+_SUMMARIES = "\x02"
+_MOST_AT_ONCE = 200
 _LOCK = 0x7A7465616E
 _BUSY_SECONDS = 60
+_ROW = "number, version, created, messages"
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS zteam_turns (number {serial}, session TEXT NOT NULL, key TEXT NOT NULL UNIQUE, "
     "version INTEGER NOT NULL, created DOUBLE PRECISION NOT NULL, messages TEXT NOT NULL)",
@@ -36,25 +39,42 @@ class Row(NamedTuple):
     twin: Sequence[Any] = ()  # those of the same request, sent at the same time
     owner: Sequence[str] = ()
     task: str = ""  # a digest
+    number: int = 0  # its place in the table, once it has been read
+
+
+class Summary(NamedTuple):
+    through: int = 0  # the number of the last turn in it
+    text: str = ""
+
+
+def messages_of(row: Row) -> list[Any]:
+    """A turn's messages as data, the last with its changes."""
+    return [*row.messages[:-1], row.messages[-1] | {"changes": row.lines}] if row.lines else list(row.messages)
 
 
 def read_turns(db: Path | str, session: str, most: int = 2**31 - 1) -> dict[str, Row]:
     """The latest, oldest first, by key."""
-    query = "SELECT key, version, created, messages FROM zteam_turns WHERE session = ? ORDER BY number DESC LIMIT ?"
+    query = f"SELECT key, {_ROW} FROM zteam_turns WHERE session = ? ORDER BY number DESC LIMIT ?"
     return {key: _as_row(*rest) for key, *rest in reversed(_rows(db, query, session, most))}
 
 
+def read_between(db: Path | str, session: str, after: int, before: int) -> list[Row]:
+    """The oldest of the turns between those with these numbers."""
+    query = f"SELECT {_ROW} FROM zteam_turns WHERE session = ? AND number > ? AND number < ? ORDER BY number LIMIT ?"
+    return [_as_row(*each) for each in _rows(db, query, session, after, before, _MOST_AT_ONCE)]
+
+
 def read_turn(db: Path | str, key: str) -> Row | None:
-    rows = _rows(db, "SELECT version, created, messages FROM zteam_turns WHERE key = ?", key)
+    rows = _rows(db, f"SELECT {_ROW} FROM zteam_turns WHERE key = ?", key)
     return _as_row(*rows[0]) if rows else None
 
 
 def running_before(db: Path | str, session: str, key: str) -> dict[str, Row]:
     """The turns that began before this one, and that a living process is still taking."""
-    own = "coalesce((SELECT number FROM zteam_turns AS own WHERE own.key = ?), number + 1)"
-    where = f"session = ? AND created > ? AND messages LIKE ? AND number < {own}"
-    values = session, time.time() - LEASE_SECONDS, '{"is_running": true%', key
-    rows = _rows(db, f"SELECT key, version, created, messages FROM zteam_turns WHERE {where}", *values)
+    own = f"coalesce((SELECT number FROM zteam_turns WHERE key = ?), {2**62})"
+    latest = f"SELECT key, {_ROW} FROM zteam_turns WHERE session = ? AND number < {own} ORDER BY number DESC LIMIT ?"
+    values = session, key, _MOST_AT_ONCE // 2, time.time() - LEASE_SECONDS, '{"is_running": true%'
+    rows = _rows(db, f"SELECT * FROM ({latest}) AS latest WHERE created > ? AND messages LIKE ?", *values)
     return {key: _as_row(*rest) for key, *rest in rows}
 
 
@@ -62,7 +82,7 @@ def list_sessions(db: Path | str) -> list[str]:
     query = (
         "SELECT session FROM zteam_turns WHERE substr(messages, 1, 40) NOT LIKE ? GROUP BY session ORDER BY max(number)"
     )
-    return [id for (id,) in _rows(db, query, '{%"messages": []%') if id != _WAITS]
+    return [id for (id,) in _rows(db, query, '{%"messages": []%') if id not in (_WAITS, _SUMMARIES)]
 
 
 def read_wait(db: Path | str, session: str) -> Any:
@@ -88,9 +108,22 @@ def replace_wait(db: Path | str, session: str, old: Any, new: Any) -> None:
     _rows(db, statement, _as_text(new), _WAITS + session, _as_text(old))
 
 
+def read_summary(db: Path | str, session: str) -> Summary:
+    rows = _rows(db, "SELECT messages FROM zteam_turns WHERE key = ?", _SUMMARIES + session)
+    return Summary(**json.loads(rows[0][0])) if rows else Summary()
+
+
+def put_summary(db: Path | str, session: str, summary: Summary) -> None:
+    _add(db, _SUMMARIES, _SUMMARIES + session, _as_text(summary._asdict()))
+    if not read_between(db, session, summary.through - 1, summary.through + 1):  # the session was deleted meanwhile
+        drop_turn(db, _SUMMARIES + session)
+
+
 def delete_session(db: Path | str, session: str) -> bool:
     drop_wait(db, session)
-    return bool(_rows(db, "DELETE FROM zteam_turns WHERE session = ? RETURNING number", session))
+    had_turns = bool(_rows(db, "DELETE FROM zteam_turns WHERE session = ? RETURNING number", session))
+    drop_turn(db, _SUMMARIES + session)
+    return had_turns
 
 
 def drop_turn(db: Path | str, key: str) -> None:
@@ -99,12 +132,12 @@ def drop_turn(db: Path | str, key: str) -> None:
 
 def update_turn(db: Path | str, key: str, row: Row) -> None:
     statement = "UPDATE zteam_turns SET version = ?, created = ?, messages = ? WHERE key = ? RETURNING number"
-    _rows(db, statement, VERSION, time.time(), _as_text(row._asdict()), key)
+    _rows(db, statement, VERSION, time.time(), _row_as_text(row), key)
 
 
 def add_turn(db: Path | str, session: str, key: str, row: Row, must_replace: bool = False) -> None:
     """Add it last, in place of any with this key. With `must_replace`, a session that was deleted stays so."""
-    _add(db, session, key, _as_text(row._asdict()), must_replace)
+    _add(db, session, key, _row_as_text(row), must_replace)
 
 
 def _add(db: Path | str, session: str, key: str, text: str, must_replace: bool = False) -> None:
@@ -120,11 +153,15 @@ def _add(db: Path | str, session: str, key: str, text: str, must_replace: bool =
             execute(f"INSERT INTO zteam_turns {columns}", session, key, VERSION, time.time(), text)
 
 
-def _as_row(version: int, written: float, text: str) -> Row:
+def _row_as_text(row: Row) -> str:
+    return _as_text({name: value for name, value in row._asdict().items() if name != "number"})
+
+
+def _as_row(number: int, version: int, written: float, text: str) -> Row:
     if version > VERSION:
         raise DurableError(f"That session has format version {version}, and this zteam reads {VERSION}. Upgrade zteam.")
     row = Row(**json.loads(text)) if version > 1 else Row(messages=json.loads(text))
-    return row._replace(is_running=row.is_running and written > time.time() - LEASE_SECONDS)
+    return row._replace(number=number, is_running=row.is_running and written > time.time() - LEASE_SECONDS)
 
 
 def _as_text(data: Any) -> str:

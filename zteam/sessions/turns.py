@@ -5,21 +5,20 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from zteam.actions.inner import INNER_NAMES
 from zteam.commons import history
 from zteam.commons.errors import DurableError
 from zteam.commons.events import AgentFinished, Event
-from zteam.commons.history import IMAGE_NOTE, PastCall, Worked
+from zteam.commons.history import IMAGE_NOTE, Worked
 from zteam.commons.identities import digest
 from zteam.commons.keys import scrub
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.steps import Step
 from zteam.commons.tasks import RunInput, TaskPackage, afresh, input_of
-from zteam.commons.text import as_data, as_text, clip, estimate_tokens
 from zteam.llm.model import window_of
+from zteam.prompts.abridging import abridged
 from zteam.runtime.awaiting import settled
 from zteam.runtime.effects import SESSION, effect
 from zteam.runtime.idempotency import idempotency_key
@@ -30,16 +29,16 @@ from zteam.runtime.signals import Displaced, Parked
 from zteam.runtime.waits import Wait, WaitNotice, until_it_waits
 from zteam.sessions import store
 from zteam.sessions.owners import check_owner, owner_of
-from zteam.sessions.store import Row
+from zteam.sessions.store import Row, messages_of
+from zteam.sessions.summaries import MOST_WHOLE_TURNS, Summariser, as_messages, was_ever_said
 from zteam.sessions.waiting import Paused, take_paused
 
 if TYPE_CHECKING:
     from zteam.sessions.session import Session
 
-MOST_TURNS_READ = 200
+MOST_TURNS_READ = MOST_WHOLE_TURNS + 10
 LONGEST_WAIT = 600
 _POLL_SECONDS = 0.05
-_LONGEST_RESULT = 30_000
 _UNFINISHED = {
     "waiting": "This was passed to a person for approval, and awaits their answer. It need not be asked for again.",
     "cancelled": "This was cancelled before there was an answer.",
@@ -96,6 +95,7 @@ class TurnTaker:
             self._given = wait.task.history
         earlier = [history.from_data(each) for turn in found["turns"] for each in turn]
         (wait.task if wait else task).history = [*self._given, *earlier]
+        scope.recalls = partial(was_ever_said, self._session) if found.get("is_abridged") else None
         self._row = self._row._replace(twin=self._paused.twin if self._paused else found["twin"])
         scope.lines += [replace(Line.from_data(each, scope.context), is_earlier=True) for each in self._row.twin]
         if scope.logbook:  # it is part of another run, which does any waiting
@@ -122,16 +122,28 @@ class TurnTaker:
         twins = [rows[key] for key, row in ahead.items() if row.task == self._row.task and key in rows]
         sender = self._member.name, scope.context, self._task.instruction
         paused = None if self._scope.logbook else take_paused(self._session, *sender)
-        turns = [messages_of(row) for key, row in rows.items() if row.messages and not (paused and key in paused.rows)]
-        if scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
-            room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
-            sizes = accumulate((estimate_tokens(as_text(each)) for each in reversed(turns)), initial=0)
-            turns = turns[-sum(size < room for size in sizes) :]
-        found = {"turns": turns, "twin": [line for each in twins for line in (*each.twin, *each.lines)]}
+        found = self._history([row for key, row in rows.items() if not (paused and key in paused.rows)], not paused)
+        found["twin"] = [line for each in twins for line in (*each.twin, *each.lines)]
         if not paused:
             return found
         answers = paused.is_answered_by(self._task.instruction, input_of(self._task).has_seen, came_early=bool(ahead))
         return found | {"paused": paused._asdict(), "answers": answers}
+
+    def _history(self, rows: list[Row], may_summarise: bool) -> dict[str, Any]:
+        """The summary and the turns since, out of the latest rows."""
+        summary = store.read_summary(self._session.db, self._session.id)
+        is_abridged = len(rows) > MOST_WHOLE_TURNS
+        rows = [each for each in rows if each.messages and each.number > summary.through]
+        if may_summarise:
+            summary = Summariser(self._session, self._member).brought_up_to_date(summary, rows)
+        turns = [list(map(history.to_data, as_messages(summary)))] if summary.text else []
+        turns += [messages_of(each) for each in rows if each.number > summary.through]
+        if self._scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
+            room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
+            whole = [history.from_data(each) for turn in turns for each in turn]
+            if (shorter := abridged(whole, room)) != whole:
+                turns, is_abridged = [list(map(history.to_data, shorter))], True
+        return {"turns": turns} | ({"is_abridged": True} if is_abridged or summary.text else {})
 
     def _resume(self, had_row: bool) -> None:
         """Take up the row of a durable run's earlier attempt."""
@@ -191,7 +203,7 @@ class TurnTaker:
         lines = {each["at"]: each for each in self._row.lines}  # a resumed run may not have come to them yet
         told = set(self._paused.told if self._paused else ())
         new = (each for each in lines_in(scope) if self._key_of(each) not in told)
-        lines |= {each.at: each.to_data() | {"result": _kept(each.change.result)} for each in new}
+        lines |= {each.at: each.to_data() | {"result": history.as_kept(each.change.result)} for each in new}
         if not (answer.completed or lines or self._row.twin or self._paused or answer.stop_reason == "waiting"):
             return self._row._replace(is_running=False, messages=(), lines=())
         spoken = [each for each in scope.messages if each.completed and scope.speaks_through_members]
@@ -199,7 +211,7 @@ class TurnTaker:
         if history.is_request(answer):  # the turn that ends the run will have all its calls
             said = [answer]
         elif not (said and said[-1].content == answer.content):
-            said.append(_with_calls(answer, scope.steps))
+            said.append(_with_calls(answer, scope.speaker.steps))
         asked = Message(TASK_SOURCE, task.instruction + f"\n{IMAGE_NOTE}" * len(task.images))
         return self._row._replace(
             is_running=False, messages=list(map(history.to_data, [asked, *said])), lines=[*lines.values()]
@@ -213,11 +225,6 @@ class TurnTaker:
             self._steps[id(event.message)] = this_scope().steps
 
 
-def messages_of(row: Row) -> list[Any]:
-    """A turn's messages as data, the last with its changes."""
-    return [*row.messages[:-1], row.messages[-1] | {"changes": row.lines}] if row.lines else list(row.messages)
-
-
 def mark_cancelled(session: "Session", key: str) -> None:
     """Stop a turn from saying that it waits."""
     row = store.read_turn(session.db, key)
@@ -227,13 +234,5 @@ def mark_cancelled(session: "Session", key: str) -> None:
 
 
 def _with_calls(message: Message, steps: Sequence[Step]) -> Message:
-    """The message, with the calls that worked. A model would copy the others."""
-    worked = (each for each in steps if not each.error and each.call.name not in INNER_NAMES)
-    calls = [
-        PastCall(each.call.name, as_data(each.call.arguments), _kept(each.result), each.thought) for each in worked
-    ]
+    calls = history.calls_that_worked(steps)
     return Worked(message.source, message.content, message.completed, message.stop_reason, calls=calls)
-
-
-def _kept(result: Any) -> str:
-    return clip(scrub(as_text(result)), _LONGEST_RESULT)

@@ -22,6 +22,7 @@ from zteam.runtime.interceptor import Past
 from zteam.runtime.members import Member, check_member, consult, report
 from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import this_scope
+from zteam.runtime.voice import Voice
 from zteam.teams.until import Condition, Ending, Progress
 
 MAX_TURNS = 50
@@ -40,12 +41,14 @@ class Over(BaseException):
 class Conversation:
     """`ask` ends the mode, by raising, once the team's `until` holds. So a mode may loop for ever."""
 
-    def __init__(self, members: Sequence[Member], briefing: Briefing, until: Condition | None) -> None:
+    def __init__(
+        self, members: Sequence[Member], briefing: Briefing, until: Condition | None, mode: object = None
+    ) -> None:
         self.members = list(members)
         self.task = briefing.task
         self.replies: list[Message] = []
         self._briefing = briefing
-        self._until = until
+        self._until, self._mode = until, mode
         self._runners = {each.name: each for each in members if isinstance(each, CodeRunner)}
         self._notes = [*briefing.notes, *(each._introduction() for each in self._runners.values())]
         self._started = time.monotonic()
@@ -84,13 +87,21 @@ class Conversation:
         """End without an answer."""
         raise Over(Ending(stop_reason, False), why, said)
 
-    def _hear(self, members: Sequence[Member], note: str = "") -> list[Message]:
+    def _ask_last(self, member: Member, mode: object) -> Message:
+        """Give the turn whose answer `mode` will return, and which can therefore be streamed."""
+        self._stop_if_over([member])
+        self._turns += 1
+        # A program's own mode may wrap ours, and a person may send back what a runner's team answers.
+        is_final = mode is self._mode and not self._runners
+        return self._hear([member], voice=this_scope().voice if is_final else None)[0]
+
+    def _hear(self, members: Sequence[Member], note: str = "", voice: Voice | None = None) -> list[Message]:
         given = self._briefing
         notes = [*self._notes, note] if note else self._notes
         briefing = Briefing(given.earlier, given.task, [*given.said, *self._said()], notes, True, given.images)
         heard = this_scope().heard
         before = len(heard)
-        replies = in_parallel([partial(consult, member, briefing.as_task()) for member in members])
+        replies = in_parallel([partial(consult, member, briefing.as_task(), voice=voice) for member in members])
         self._notes += notes_on(heard[before:], wording_for(given.task))
         last_said = {each.source: each.content for each in self.replies if each.completed}
         self.replies += replies

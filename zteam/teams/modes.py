@@ -29,8 +29,9 @@ def sequential() -> Mode:
     """Each member in turn builds on those before. The last answer is the team's."""
 
     def mode(conversation: Conversation) -> str | None:
-        for member in conversation.members:
-            reply = conversation.ask(member)
+        for number, member in enumerate(conversation.members, 1):
+            is_last = number == len(conversation.members)
+            reply = conversation._ask_last(member, mode) if is_last else conversation.ask(member)
             if not reply.completed and reply.stop_reason != "passed":
                 conversation.fail("member_failed", reply.content.rstrip("."))
         if code_did_not_work(reply):
@@ -59,7 +60,7 @@ def leader_follower(leader: Member) -> Mode:
     check_leader(leader)
 
     def mode(conversation: Conversation) -> str:
-        reply = conversation.ask(as_manager(leader, conversation.members))
+        reply = conversation._ask_last(as_manager(leader, conversation.members), mode)
         if not reply.completed:
             conversation.fail(reply.stop_reason, reply.content.rstrip("."))
         if reply.stop_reason == "fallback":

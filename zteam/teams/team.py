@@ -21,12 +21,14 @@ from zteam.logging.base import BaseAgentLogger
 from zteam.runtime.members import Member, check_member, description_of, end_with
 from zteam.runtime.notices import StopNotice
 from zteam.runtime.scope import this_scope
+from zteam.runtime.voice import speaks_unless_replaced
 from zteam.teams import modes
 from zteam.teams.conversation import Conversation, Over
 from zteam.teams.leading import as_manager
 from zteam.teams.until import Condition, Ending, as_condition
 
 
+@speaks_unless_replaced("__call__")
 class Team(SingleTurnAgent):
     """Called and run like an agent, so it can be a member of a team or a manager."""
 
@@ -68,7 +70,7 @@ class Team(SingleTurnAgent):
 
     def _reply(self, task: TaskPackage) -> str:
         this_scope().speaks_through_members = True
-        conversation = Conversation(self.members, briefing_of(task), self.until)
+        conversation = Conversation(self.members, briefing_of(task), self.until, self.mode)
         while True:
             answer, over = self._converse(conversation)
             if not answer:

@@ -12,7 +12,7 @@ from zteam.actions.search.base import Hit
 from zteam.actions.search.embedding import Embed, Vectors
 from zteam.actions.search.folder import Document, check_size
 from zteam.actions.search.readers import Unread, read_passages
-from zteam.actions.search.terms import index_terms, match_expressions
+from zteam.actions.search.terms import TOKENIZER, index_terms, match_expressions
 from zteam.commons.errors import SearchError
 
 VERSION = 1  # an index of another is built again
@@ -23,7 +23,7 @@ _BATCH = 256
 _TABLES = {
     "files": "TABLE files (source BLOB PRIMARY KEY, size, modified, text_bytes)",
     "passages": "TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, source BLOB, title, text, place, vector)",
-    "terms": "VIRTUAL TABLE terms USING fts5(words, content='', tokenize='porter unicode61')",
+    "terms": f"VIRTUAL TABLE terms USING fts5(words, content='', tokenize='{TOKENIZER}')",
     "settings": "TABLE settings (name PRIMARY KEY, value)",
 }
 _BY_WORDS = """SELECT id FROM terms JOIN passages ON id = terms.rowid WHERE terms MATCH ?

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 CJK = r"\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 MAX_QUERY_LENGTH = 500
+TOKENIZER = "porter unicode61"
 
 _CJK_RUN = re.compile(rf"[{CJK}]+")
 _WORD = re.compile(rf"[^\W_{CJK}]+")

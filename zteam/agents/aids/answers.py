@@ -17,6 +17,7 @@ from zteam.prompts.chains import Example, steps_of
 from zteam.prompts.wording import CHINESE, ENGLISH, wording_for
 
 _WORD = r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+"
+_MOST_NAMED = 20
 _FEWEST_WORDS = 4  # labels and figures are meant to recur
 _SLOTS = ("", "...", "…", "your answer", ENGLISH.answer, CHINESE.answer)  # as zteam's own words show Finish
 
@@ -32,6 +33,9 @@ class BlankAnswer(Aid):
             problem = f"Finish has no parameter {others}" if others else "Finish had no answer"
             raise SentBack(f'{problem}. Write your answer in it: Finish[{{"{INNER_ACT_KEY}": "your answer"}}]')
 
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        return any(each.startswith(start.strip()) for slot in _SLOTS for each in (slot, f"<{slot}>"))
+
 
 class CopiedAnswer(Aid):
     """An example's answer is sent back once. The examples are then hidden, so the same again is the model's own."""
@@ -46,12 +50,20 @@ class CopiedAnswer(Aid):
             turn.attempt.refuse_answer("empty_answer", "it only repeated its example")
             raise SentBack(self._TOLD)
 
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        examples = () if self._has_acted or turn.attempt.refused_answers else turn.examples
+        return any("".join(_words(each.answer)).startswith("".join(_words(start))) for each in examples)
+
     def before_model(self, prompt: Prompt, turn: AgentTurn) -> Prompt:
         if not self._has_acted:
             return prompt
-        native = prompt.with_native_calls
-        hidden = self._hidden(prompt.messages, turn)
-        return replace(prompt, messages=hidden, with_native_calls=native and (lambda: self._hidden(native(), turn)))
+        native, again = prompt.with_native_calls, prompt.for_window
+        return replace(
+            prompt,
+            messages=self._hidden(prompt.messages, turn),
+            with_native_calls=native and (lambda: self._hidden(native(), turn)),
+            for_window=again and (lambda window: self.before_model(again(window), turn)),
+        )
 
     def _hidden(self, messages: Sequence[ChatMessage], turn: AgentTurn) -> list[ChatMessage]:
         """Without the examples and the copy: at temperature 0 a model repeats it for as long as it can see it."""
@@ -80,11 +92,15 @@ class LookFirst(Aid):
                 f"你还没有查过任何东西。如果任务需要事实，先用这些动作去查：{readers}。",
             )
 
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        return not self._has_acted and bool(readers_never_tried(turn))
+
 
 def readers_never_tried(turn: AgentTurn) -> str:
     """The names of the agent's readers, if it has tried nothing yet; and else ""."""
     # A greeting needs no web search.
-    readers = ", ".join(each.action_name for each in turn.readers if not hasattr(each, "_may_go_unused"))
+    names = [each.action_name for each in turn.readers if not hasattr(each, "_may_go_unused")]
+    readers = ", ".join(names[:_MOST_NAMED])
     return readers if readers and has_tried_nothing(turn) else ""
 
 

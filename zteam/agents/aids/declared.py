@@ -12,9 +12,8 @@ from zteam.agents.turn import AgentTurn
 from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import Call
 from zteam.commons.errors import ConfigError, Retry
-from zteam.commons.history import calls_of, changes_in, is_request
+from zteam.commons.history import given_in
 from zteam.commons.replay_keys import replay_key_of
-from zteam.commons.results import Message
 from zteam.commons.steps import Check
 from zteam.commons.text import as_text, clip
 from zteam.runtime.awaiting import settled
@@ -51,6 +50,9 @@ class Checks(Aid):
         if proposal.is_early:
             self._passed_early.add(written)
 
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        return bool(turn.checks)
+
 
 def _objection_to(call: Call, turn: AgentTurn) -> str | None:
     shown = turn.for_a_check()
@@ -71,11 +73,7 @@ class EveryoneIsAsked(Aid):
     is_declared = True
 
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
-        if not (proposal.name == FinishAct.action_name and getattr(turn.agent, "ask_everyone", False)):
-            return
-        made = (turn.action_for(each.call.name) for each in turn.steps if each.outcome in ("done", "failed"))
-        asked = {each.member.name for each in made if isinstance(each, Delegation)}
-        if names := [name for name in turn.members() or () if name not in asked]:
+        if proposal.name == FinishAct.action_name and (names := self._still_to_ask(turn)):
             call, unasked = f'{names[0]}[{{"{AGENT_CALL_ARG_KEY}": ...}}]', ", ".join(names)
             raise Retry(
                 turn.in_its_language(
@@ -83,6 +81,16 @@ class EveryoneIsAsked(Aid):
                     f"先不要回答。你还没有问：{unasked}。下一个动作是 {call}",
                 )
             )
+
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        return bool(self._still_to_ask(turn))
+
+    def _still_to_ask(self, turn: AgentTurn) -> list[str]:
+        if not getattr(turn.agent, "ask_everyone", False):
+            return []
+        made = (turn.action_for(each.call.name) for each in turn.steps if each.outcome in ("done", "failed"))
+        asked = {each.member.name for each in made if isinstance(each, Delegation)}
+        return [name for name in turn.members() or () if name not in asked]
 
 
 class SeenValues(Aid):
@@ -114,19 +122,15 @@ def given_at(scope: Scope) -> list[Any]:
     if scope.task is None:
         return []
     briefing = briefing_of(scope.task)
-    made = [change.result for each in briefing.earlier for change in changes_in(each) if change.status == "done"]
-    return [briefing.task, *briefing.notes, *said_in(briefing.earlier), *made]
-
-
-def said_in(messages: Sequence[Message]) -> list[list[str]]:
-    return [[each.content, *(call.result for call in calls_of(each))] for each in messages if not is_request(each)]
+    return [briefing.task, *briefing.notes, *given_in(briefing.earlier)]
 
 
 def made_up(values: Sequence[Any], turn: AgentTurn) -> list[Any]:
     def is_given(value: Any) -> bool:
         found = False
         for scope in turn.scope.lineage():  # a task counts, unless a model wrote the value in a call further out
-            found = (found or not unseen(value, given_at(scope))) and bool(unseen(value, [scope.request]))
+            found = found or not unseen(value, given_at(scope)) or bool(scope.recalls and scope.recalls(value))
+            found = found and bool(unseen(value, [scope.request]))
         return found
 
     return [each for each in unseen(values, findings_for(turn)) if not is_given(each)]

@@ -30,6 +30,10 @@ class Aid:
     def before_call(self, proposal: Proposal, turn: AgentTurn) -> None:
         """Raise `Retry` or `SentBack` to stop a call, which may be Finish."""
 
+    def may_refuse(self, start: str, turn: AgentTurn) -> bool:
+        """Whether `before_call` might stop an answer that begins so. Until it would not, the answer is not streamed."""
+        return False
+
     def after_call(self, step: Step, turn: AgentTurn) -> str | None:
         """A note for the model, to follow the result."""
         return None
