@@ -4,8 +4,9 @@ import json
 import os
 import re
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -18,18 +19,61 @@ _SHORTEST_KEY = 8
 _SHORTEST_WORD_KEY = 12
 _KEY_VARIABLES = ("API_KEY", "SECRET_KEY", "ACCESS_KEY", "_TOKEN", "_SECRET")
 _PASSWORD_IN_URL = re.compile(r"(://[^/\s:@]{0,200}:)[^\s/]{1,200}@")
+_SECRET_HEADER_NAME = re.compile(r"auth(?!or\b)|key|token|secret|passw|credential|signature|cookie|jwt", re.IGNORECASE)
+_SECRET_HEADER_VALUE = re.compile(r"^(bearer |basic |sk-)|(?=[a-z]*\d)[a-z\d]{20}", re.IGNORECASE)
+_MOST_RECENT_KEYS = 128
 
-_keys: tuple[str, ...] = ()
+_lasting: set[str] = set()
+_in_use: Counter[str] = Counter()
+_recent: deque[str] = deque(maxlen=_MOST_RECENT_KEYS)
+_keys: tuple[str, ...] = ()  # all of those, longest first, since one may hold another
 _lock = threading.Lock()
 has_strangers: ContextVar[bool] = ContextVar("zteam_has_strangers", default=False)  # the run is a served one
 
 
 def remember_key(key: str | None) -> None:
     """Have `scrub` hide this key from now on."""
-    global _keys
-    if key and len(key) >= (_SHORTEST_WORD_KEY if key.isalpha() else _SHORTEST_KEY) and key not in _keys:
+    if key and key not in _lasting and _is_worth_hiding(key):
         with _lock:
-            _keys = tuple(sorted({*_keys, key, quote(key, safe="", errors="replace")}, key=len, reverse=True))
+            _lasting.update(_spellings(key))
+            _gather_keys()
+
+
+@contextmanager
+def short_lived_key(key: str) -> Iterator[None]:
+    """Have `scrub` hide this key during the block, and until many newer ones have been used.
+
+    There may be a new one for each request, so they cannot all be kept.
+    """
+    spellings = _spellings(key) if _is_worth_hiding(key) else set()
+    with _lock:
+        _in_use.update(spellings)
+        if not spellings.issubset(_keys):
+            _gather_keys()
+    try:
+        yield
+    finally:
+        with _lock:
+            for each in spellings:
+                _in_use[each] -= 1
+                if not _in_use[each]:
+                    del _in_use[each]
+                if each in _recent:
+                    _recent.remove(each)
+                _recent.append(each)
+
+
+def _is_worth_hiding(key: str) -> bool:
+    return len(key) >= (_SHORTEST_WORD_KEY if key.isalpha() else _SHORTEST_KEY)
+
+
+def _spellings(key: str) -> set[str]:
+    return {key, quote(key, safe="", errors="replace")}
+
+
+def _gather_keys() -> None:
+    global _keys
+    _keys = tuple(sorted({*_lasting, *_in_use, *_recent}, key=len, reverse=True))
 
 
 def remember_environment_keys() -> None:
@@ -48,6 +92,20 @@ def remember_keys_in(variables_or_headers: Mapping[str, str]) -> None:
             remember_key(value)
         elif name.lower() == "authorization":
             remember_key(value.rpartition(" ")[2])
+
+
+def is_secret_header(name: str, value: str) -> bool:
+    """Whether its name, or the form of its value, is that of a credential."""
+    return bool(_SECRET_HEADER_NAME.search(name) or _SECRET_HEADER_VALUE.search(value))
+
+
+def remember_secret_headers(headers: Mapping[str, str]) -> None:
+    """Have `scrub` hide each one that looks secret, also where it is quoted without its scheme or a cookie's name."""
+    for name, value in headers.items():
+        if is_secret_header(name, value):
+            cookies = [each.partition("=")[2] for each in value.split(";")] if name.lower() == "cookie" else []
+            for each in (value, value.rpartition(" ")[2], *cookies):
+                remember_key(each)
 
 
 def scrub(text: str) -> str:

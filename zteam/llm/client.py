@@ -5,6 +5,7 @@ import random
 import threading
 import time
 import warnings
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -16,7 +17,15 @@ from zteam.commons.network import is_private
 from zteam.commons.results import usage_of_reply
 from zteam.commons.text import as_text, estimate_tokens
 from zteam.llm import facts, wire
-from zteam.llm.endpoint import Endpoint, check_endpoint, find_endpoint, local_endpoint, public_url
+from zteam.llm.endpoint import (
+    Credentials,
+    Endpoint,
+    KeyFunction,
+    check_endpoint,
+    find_endpoint,
+    local_endpoint,
+    public_url,
+)
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import EmptyReply, Failure
 from zteam.llm.formats import CONSTRAINING, FORMATS, FormatName, preferences
@@ -39,11 +48,16 @@ _chosen: ContextVar[Endpoint | None] = ContextVar("zteam_endpoint", default=None
 
 
 class LLM(TypedModel):
-    """Unset values come from the environment or `.env`. One object serves any number of agents and threads."""
+    """Unset values come from the environment or `.env`. One object serves any number of agents and threads.
+
+    `api_key` may be a function, sync or async, which is called for each request. `headers` are sent with each.
+    """
+
+    _credentials = Credentials()  # for a pickle of an earlier release
 
     def __init__(
         self,
-        api_key: str | None = None,
+        api_key: str | KeyFunction | None = None,
         base_url: str | None = None,
         model_name: str | None = None,
         *,
@@ -57,6 +71,7 @@ class LLM(TypedModel):
         max_concurrency: int = 512,
         format: FormatName | None = None,
         tuned: str | os.PathLike[str] | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         if (
             min(timeout, max_concurrency) <= 0
@@ -70,9 +85,13 @@ class LLM(TypedModel):
             raise ConfigError(f"format is one of {', '.join(FORMATS)}, or None; not {format!r}.")
         if format in CONSTRAINING and not guide:
             raise ConfigError(f"format={format!r} is a constraint, and guide=False turns those off. Give only one.")
-        is_plain = not (api_key or base_url or model_name)
+        self._credentials = Credentials(api_key, headers)
+        key, makes_keys = api_key if isinstance(api_key, str) else None, self._credentials.makes_keys
+        is_plain = not (key or makes_keys or base_url or model_name)
         self._endpoint = (
-            _chosen.get() or (is_plain and local_endpoint()) or find_endpoint(api_key, base_url, model_name)
+            _chosen.get()
+            or (is_plain and local_endpoint())
+            or find_endpoint(key, base_url, model_name, makes_keys=makes_keys)
         )
         self.model_name = self._endpoint.model
         self._tuning = Tuning.read(tuned) if tuned else None
@@ -97,7 +116,7 @@ class LLM(TypedModel):
     @classmethod
     def local(cls, model: str | os.PathLike[str] | None = None, **options: Any) -> Self:
         """A model with no server: a hub id, a folder or a .gguf file. `options` are `LLM`'s keywords."""
-        if given := options.keys() & {"api_key", "base_url", "model_name"}:
+        if given := options.keys() & {"api_key", "base_url", "headers", "model_name"}:
             raise ConfigError(f"A local model takes no {', '.join(sorted(given))}.")
         endpoint = Endpoint(None, None, os.fspath(model), is_local=True) if model else local_endpoint()
         token = _chosen.set(endpoint or Endpoint(None, None, facts.LOCAL_MODEL, is_local=True))
@@ -122,11 +141,12 @@ class LLM(TypedModel):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
-        if self.base_url:
+        if self.base_url and not self._credentials.makes_keys:
             self._endpoint = find_endpoint(self.api_key, self.base_url, self._endpoint.model)
 
     @property
     def api_key(self) -> str | None:
+        """The fixed key, which is `None` where a function makes them."""
         return self._endpoint.key
 
     @property
@@ -204,10 +224,11 @@ class LLM(TypedModel):
                 self._transport = LocalTransport(self._endpoint.model or "")
             if self._transport is None:
                 url = check_endpoint(self.api_key, self.base_url)
+                self._credentials.check()
                 from zteam.llm.transport import Transport
 
                 self._profile.is_hosted = self.is_hosted
-                self._transport = Transport(url, self.api_key, self._max_concurrency)
+                self._transport = Transport(url, self.api_key, self._credentials, self._max_concurrency)
             return self._transport
 
     def _probe(self, scope: Scope) -> None:

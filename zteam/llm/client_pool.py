@@ -6,13 +6,15 @@ import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 
+from zteam.commons.keys import remember_secret_headers
 from zteam.commons.network import is_loopback
-from zteam.llm.endpoint import OPENAI_URL
+from zteam.llm.endpoint import OPENAI_URL, Credentials
 from zteam.runtime.scope import Scope
 
 _MOST_IDLE = 200
@@ -40,13 +42,17 @@ class Client(httpx2.Client):
 
 
 class ClientPool:
-    def __init__(self, url: str, key: str | None, limit: int) -> None:
+    def __init__(self, url: str, key: str | None, credentials: Credentials, limit: int) -> None:
         parts = urlsplit(url)
         self._headers = {"content-type": "application/json", "accept": "application/json", "user-agent": "zteam"}
         self._headers |= {"authorization": f"Bearer {key}"} if key else {}
         self._is_local = is_loopback(parts.hostname or "") or parts.hostname in ("0.0.0.0", "::")
-        if url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/")):  # they are not for another server
-            self._headers |= _headers_in_the_environment()
+        is_theirs = url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))  # and no other server's
+        given = (_headers_in_the_environment() if is_theirs else {}) | credentials.headers
+        remember_secret_headers(given)
+        self._headers |= given
+        self._origin = httpx2.URL(url).origin
+        self._only_for_origin = [*given, *["authorization"] * credentials.makes_keys]
         if self._is_local and parts.scheme == "http":  # it trusts nobody, and spares loading the certificates
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         else:
@@ -82,7 +88,15 @@ class ClientPool:
         client = Client(trust_env=not self._is_local, verify=self._tls, follow_redirects=True)
         client.headers.clear()
         client.headers.update(self._headers)
+        client.event_hooks = {"request": [partial(_keep_to_origin, self._origin, self._only_for_origin)]}
         return client
+
+
+def _keep_to_origin(origin: object, names: list[str], request: httpx2.Request) -> None:
+    """Take these headers off a request that was redirected elsewhere. httpx does so only for Authorization."""
+    if request.url.origin != origin:
+        for name in names:
+            request.headers.pop(name, None)
 
 
 def _headers_in_the_environment() -> dict[str, str]:

@@ -3,18 +3,22 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urljoin
 
 import httpx2
 from pydantic_core import PydanticSerializationError, to_json
 
+from zteam.commons.errors import ConfigError
+from zteam.commons.keys import describe_error, short_lived_key
 from zteam.llm.client_pool import ClientPool
+from zteam.llm.endpoint import Credentials, KeyFunction, fits_a_header
 from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.replies import decode
 from zteam.llm.streams import assemble, events, tokens_to
+from zteam.runtime.awaiting import settled
 from zteam.runtime.scope import Scope
 
 MAX_REPLY_BYTES = 16 * 2**20
@@ -23,12 +27,13 @@ _PROBE_SECONDS = 5
 
 
 class Transport:
-    def __init__(self, url: str, key: str | None, max_concurrency: int) -> None:
-        self._has_key = bool(key)
+    def __init__(self, url: str, key: str | None, credentials: Credentials, max_concurrency: int) -> None:
+        self._key_function = credentials.key_function
+        self._has_key = bool(key or credentials.makes_keys or credentials.secret_headers)
         base, mark, query = url.partition("?")
         self._url, self._query = base.rstrip("/") + "/", mark + query
         self._chat_url = httpx2.URL(f"{self._url}chat/completions{self._query}")
-        self._clients = ClientPool(url, key, max_concurrency)
+        self._clients = ClientPool(url, key, credentials, max_concurrency)
 
     def look_up(self, path: str, seconds: float, scope: Scope) -> Any:
         """`None` when the server will not say: the chat request that follows reports any real fault."""
@@ -44,14 +49,15 @@ class Transport:
         return self._exchange(self._chat_url, request, seconds, scope)
 
     def _exchange(self, url: httpx2.URL, request: dict[str, Any] | None, seconds: float, scope: Scope) -> Any:
-        with self._clients.free_client(scope) as client:
+        # The key comes second, since it could expire while the request waits for its turn.
+        with self._clients.free_client(scope) as client, _authorized(self._key_function) as headers:
             seconds = scope.seconds_left(seconds)
             deadline = time.monotonic() + seconds  # the client's own timeout is for each read, and not for all
             timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
             method, content = ("POST", _encoded(request)) if request else ("GET", None)
             try:
                 with client.stream(
-                    method, url, content=content, timeout=timeout, extensions={"trace": client.note}
+                    method, url, content=content, headers=headers, timeout=timeout, extensions={"trace": client.note}
                 ) as response:
                     chunks = _within_limits(response.iter_bytes(), deadline)
                     if not response.is_success:
@@ -62,6 +68,24 @@ class Transport:
                     return decode(b"".join(chunks))
             except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
                 raise Failure(_explain(error, seconds), Remedy.RETRY) from None
+
+
+@contextmanager
+def _authorized(key_function: KeyFunction | None) -> Iterator[dict[str, str]]:
+    """The headers for one request, with a new key if the program makes them."""
+    if key_function is None:
+        yield {}
+        return
+    try:
+        key = settled(key_function())
+    except Exception as error:  # it is likely to ask a server of its own, which may be back soon
+        raise Failure(f"the api_key function failed with {describe_error(error)}", Remedy.RETRY) from None
+    if not isinstance(key, str):
+        raise ConfigError(f"The api_key function must return a string, not {type(key).__name__}.")
+    if not ((key := key.strip()) and fits_a_header(key)):
+        raise ConfigError("The api_key function must return a key: one line of printable ASCII, and not an empty one.")
+    with short_lived_key(key):
+        yield {"authorization": f"Bearer {key}"}
 
 
 def _encoded(request: dict[str, Any]) -> bytes:
