@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from zteam import compat
 from zteam.actions import BaseAction, action
+from zteam.actions.methods import toolkit
 from zteam.actions.seen import Seen
 from zteam.agents import ABCAgent, BaseAgent, ChatAgent, CodeRunner, Human, ManagerAgent
 from zteam.commons import (
@@ -103,6 +104,7 @@ __all__ = [
     "idempotency_key",
     "modes",
     "parse_actions",
+    "toolkit",
     "until",
 ]
 

@@ -9,6 +9,7 @@ from types import MethodType
 from typing import Any, overload
 
 from zteam.actions.base import BaseAction
+from zteam.actions.langchain import LangChainAction, LangChainTool, is_langchain_tool
 from zteam.actions.parameters import read_signature
 from zteam.commons.changes import Change
 from zteam.commons.chat import Call
@@ -50,9 +51,13 @@ class FunctionAction(BaseAction):
         parameters = list(self.params_doc)
         if instance is None or parameters[:1] != ["self"]:
             return self
-        bound = FunctionAction(MethodType(self.__wrapped__, instance), self.action_name, self.action_desc)
-        vars(bound).update({name: getattr(self, name) for name in _DECLARED})
-        return bound
+        return self.around(MethodType(self.__wrapped__, instance), self.action_name, self.action_desc)
+
+    def around(self, function: Callable[..., Any], name: str, description: str | None) -> "FunctionAction":
+        """An action of another function, which declares what this one does."""
+        made = FunctionAction(function, name, description)
+        vars(made).update({option: getattr(self, option) for option in _DECLARED})
+        return made
 
     def __getstate__(self) -> dict[str, Any]:
         """pickle looks a function up by its name, and under a decorated one it finds an action."""
@@ -77,7 +82,7 @@ class FunctionAction(BaseAction):
 
 @overload
 def action(
-    function: Callable[..., Any],
+    function: Callable[..., Any] | LangChainTool,
     *,
     name: str | None = ...,
     description: str | None = ...,
@@ -99,9 +104,9 @@ def action(
     confirm: bool = ...,
     preview: OfACall = ...,
     undo: Undo = ...,
-) -> Callable[[Callable[..., Any]], BaseAction]: ...
+) -> Callable[[Callable[..., Any] | LangChainTool], BaseAction]: ...
 def action(
-    function: Callable[..., Any] | None = None,
+    function: Callable[..., Any] | LangChainTool | None = None,
     *,
     name: str | None = None,
     description: str | None = None,
@@ -115,7 +120,7 @@ def action(
     """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it.
 
     With `changes=True` the user is asked before it runs, unless `confirm` is False. `preview(call, context)` gives the
-    words that they are shown, and `undo(change, context)` takes it back.
+    words that they are shown, and `undo(change, context)` takes it back. It takes a LangChain tool too.
     """
     for option, given, first in (
         ("approve_if", approve_if, "call"),
@@ -133,8 +138,9 @@ def action(
     if (preview or undo) and not changes:
         raise ConfigError("preview and undo are for a change. Add changes=True.")
 
-    def build(function: Callable[..., Any]) -> BaseAction:
-        made = FunctionAction(function, name, description)
+    def build(function: Any) -> BaseAction:
+        kind = LangChainAction if is_langchain_tool(function) else FunctionAction
+        made = kind(function, name, description)
         vars(made).update(zip(_DECLARED, (approve, approve_if, changes, confirm, preview, undo), strict=True))
         return made
 
