@@ -92,6 +92,8 @@ class Signature:
     contexts: dict[str, Parameter] = field(default_factory=dict)
     # Of a partial, the parameters as cassettes have always compared them.
     compared: dict[str, Parameter] | None = None
+    # False where `contexts` are those of tools that the action calls, and it is not given them itself.
+    takes_contexts: bool = True
 
     @cached_property
     def schema(self) -> dict[str, Any]:

@@ -1,14 +1,20 @@
-"""An agent's list of actions."""
+"""An agent's list of actions, and its hold on the tools that its code calls."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, cast
+from collections.abc import Sequence
 
 from zteam.actions.base import BaseAction
-from zteam.actions.function import action
+from zteam.actions.code.readers import GUARDS, CodeCall
 from zteam.actions.inner import FinishAct, PlanAct, ThinkAct
+from zteam.actions.listing import Tools, as_actions
+from zteam.actions.python import Python, for_this_task
 from zteam.actions.toolset import Toolset
+from zteam.agents.attempt import MAX_SAME_CALLS
+from zteam.agents.calls import Proposal
 from zteam.agents.names import check_unique
-from zteam.commons.errors import ConfigError
+from zteam.agents.turn import AgentTurn
+from zteam.commons.errors import Retry
+from zteam.commons.steps import Step
+from zteam.runtime.scope import current_scope
 
 REASONING_TYPES: dict[str, list[BaseAction]] = {
     "react": [ThinkAct, FinishAct],
@@ -17,23 +23,20 @@ REASONING_TYPES: dict[str, list[BaseAction]] = {
     "planreact": [PlanAct, ThinkAct, FinishAct],
 }
 
-Actions = Iterable[BaseAction | Callable[..., Any]] | None
+Actions = Tools | Toolset | None
 
 
 def with_inner_actions(actions: Actions, reasoning_type: str) -> list[BaseAction]:
     """A new list, in the given order. A user's action replaces the inner one of the same name."""
-    if isinstance(actions, Toolset):
-        actions = [actions]
-    if isinstance(actions, BaseAction):
-        raise ConfigError(f"actions is a list: write actions=[{actions.action_name}].")
-    own = list({id(each): _as_action(each) for each in actions or ()}.values())
+    own = as_actions(actions, "actions")
     names = {each.action_name for each in own}
     inner = REASONING_TYPES.get(reasoning_type, REASONING_TYPES["react"])
     return own + [each for each in inner if each.action_name not in names]
 
 
 def unpacked(actions: list[BaseAction], agent_name: str) -> list[BaseAction]:
-    """With each toolset replaced by its actions."""
+    """With each toolset replaced by its actions, those among `Python`'s tools too."""
+    actions = [for_this_task(each) if isinstance(each, Python) else each for each in actions]
     if not any(isinstance(each, Toolset) for each in actions):
         return actions
     flat = [tool for each in actions for tool in (each.actions() if isinstance(each, Toolset) else [each])]
@@ -41,15 +44,33 @@ def unpacked(actions: list[BaseAction], agent_name: str) -> list[BaseAction]:
     return flat
 
 
-def _as_action(candidate: Any) -> BaseAction:
-    if isinstance(candidate, type):
-        raise ConfigError(f"{candidate.__name__} is a class. Pass an object: {candidate.__name__}().")
-    if hasattr(candidate, "action_name"):
-        return cast(BaseAction, candidate)
-    if isinstance(candidate, BaseAction):
-        raise ConfigError(f"{type(candidate).__name__}.__init__ must call super().__init__(name, description, ...).")
-    if hasattr(candidate, "role"):
-        raise ConfigError(f"{candidate!r} is an agent. Give it to a manager: ManagerAgent(llm, TeamAgents=[...]).")
-    if not callable(candidate):
-        raise ConfigError(f"{candidate!r} is not an action or a function.")
-    return action(candidate)
+class _TurnInCode(AgentTurn):
+    """Its steps end with the calls that the code has made so far."""
+
+    made: Sequence[Step] = ()
+
+    @property
+    def steps(self) -> list[Step]:
+        return [*super().steps, *self.made]
+
+
+def _hold_to_declarations(call: CodeCall) -> None:
+    """Put a call from code to the same `Seen`, checks and cap on repeats as one that the agent's model writes."""
+    from zteam.agents.aids.declared import Checks, SeenValues  # the aids import this module
+
+    scope = current_scope()
+    caller = next((each for each in scope.lineage() if each.member is not None), None) if scope else None
+    if not (caller and caller.task and hasattr(caller.member, "_checks")):
+        return
+    turn = _TurnInCode(caller.member, caller.task)
+    turn.made = call.earlier
+    proposal = Proposal(call.tool, call.written, call.arguments, call.must_be_seen)
+    for aid in (SeenValues(), Checks()):
+        aid.before_call(proposal, turn)
+    ran = (each.call for each in call.earlier if each.outcome in ("done", "unknown"))
+    same = (each for each in ran if (each.name, each.arguments) == (proposal.name, call.written))
+    if proposal.changes is None and len(list(same)) >= MAX_SAME_CALLS:
+        raise Retry(f"It has run {MAX_SAME_CALLS} times with these arguments. Keep its result in a variable.")
+
+
+GUARDS.append(_hold_to_declarations)
