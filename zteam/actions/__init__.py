@@ -10,6 +10,7 @@ from zteam.actions.call import CallAct
 from zteam.actions.function import action
 from zteam.actions.inner import FinishAct, PlanAct, ThinkAct
 from zteam.actions.mcp import MCPServer
+from zteam.actions.openapi import OpenAPI
 from zteam.actions.python import Python
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ __all__ = [
     "DuckDuckGoSearch",
     "FinishAct",
     "MCPServer",
+    "OpenAPI",
     "PlanAct",
     "Python",
     "TavilySearch",

@@ -1,0 +1,5 @@
+"""Actions from the OpenAPI specification of an HTTP service."""
+
+from zteam.actions.openapi.service import OpenAPI
+
+__all__ = ["OpenAPI"]
