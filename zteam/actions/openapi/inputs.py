@@ -55,8 +55,8 @@ class Inputs:
         for name, each in named.items():
             if each.place == "body" and is_json(body["type"]) and self._schemas.level_of(each.schema).is_nullable:
                 shown[name], arguments[name]["nullable"] = or_null(shown[name]), True
-        schema = {"properties": shown, "required": [name for name, each in named.items() if each.is_required]}
-        schema |= {"additionalProperties": True} if "closed" in body else {}
+        required = [name for name, each in named.items() if each.is_required]
+        schema = {"properties": shown, "required": required, "additionalProperties": "closed" in body}
         return {"schema": schema, "arguments": arguments, "body": body}
 
     def _parameters(self, path: str, written: list[Any]) -> Iterator[_Input]:

@@ -7,7 +7,7 @@ from zteam.actions.openapi.specification import Specification, Unusable, part
 
 _DEEPEST = 100
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_BOUNDS: tuple[str, ...] = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _BOUNDS += tuple(f"{end}{what}" for end in ("min", "max") for what in ("Length", "Items", "Properties"))
 # Any other keyword is left to the service, as is one whose value is of another type.
 _KEYWORDS: dict[str, tuple[type, ...]] = dict.fromkeys(_BOUNDS, (int, float)) | {
@@ -101,7 +101,7 @@ def _own_level(schema: dict[str, Any]) -> Level:
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if schema.get(exclusive) is True and bound in keywords:  # as 3.0 writes it
             keywords[exclusive] = keywords.pop(bound)
-    named = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
+    named = _types_named_by(schema)
     if types := [each for each in _TYPES if each in named and each != "null"]:
         keywords["type"] = types[0] if len(types) == 1 else types
     values = keywords.pop("enum", [])
@@ -109,7 +109,7 @@ def _own_level(schema: dict[str, Any]) -> Level:
         # In YAML, `enum: [1, 2]` is a common slip for a string's values.
         keywords["enum"] = [str(each) if types == ["string"] and type(each) in (int, float) else each for each in given]
     listed = part(schema, "oneOf", list) or part(schema, "anyOf", list)
-    options = [each for each in listed if not (isinstance(each, dict) and each.get("type") == "null")]
+    options = [each for each in listed if not (isinstance(each, dict) and _types_named_by(each) == ["null"])]
     required = schema["required"] if isinstance(schema.get("required"), list) else []
     return Level(
         keywords,
@@ -123,6 +123,12 @@ def _own_level(schema: dict[str, Any]) -> Level:
         is_read_only=schema.get("readOnly") is True,
         is_file=schema.get("format") == "binary" or schema.get("contentMediaType") == "application/octet-stream",
     )
+
+
+def _types_named_by(schema: dict[str, Any]) -> list[str]:
+    """In lower case, and with null also where YAML had it without quotes."""
+    written = schema.get("type", [])
+    return [str(each or "null").strip().lower() for each in (written if isinstance(written, list) else [written])]
 
 
 def _has_schemas(schema: dict[str, Any]) -> bool:

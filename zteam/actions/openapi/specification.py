@@ -14,7 +14,7 @@ T = TypeVar("T")
 MAX_PARTS = 2_000_000
 _LONGEST_CHAIN = 100
 _CHARACTERS_AS_ONE_PART = 50
-_KINDS = {dict: "a mapping", list: "a list", str: "text"}
+_KINDS: dict[type, str] = {dict: "a mapping", list: "a list", str: "text"}
 
 
 class Unusable(Exception):
