@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from zteam import LLM, ABCAgent, BaseAgent, ChatAgent, ManagerAgent, Team, action
-from zteam.actions import MCPServer
+from zteam.actions.toolset import Toolset
 from zteam.logging import BaseAgentLogger
 from zteam.runtime.members import everyone_in
 from zteam.testing import ScriptedModel
@@ -76,7 +76,7 @@ def add(a: int, b: int) -> int:
 def undeclared_tools(things):
     """The names of the tools, of any agents among these, that do not say whether they change anything."""
     agents = (each for thing in things if isinstance(thing, ABCAgent) for each in everyone_in(thing))
-    tools = (tool for each in agents for tool in getattr(each, "actions", ()) if not isinstance(tool, MCPServer))
+    tools = (tool for each in agents for tool in getattr(each, "actions", ()) if not isinstance(tool, Toolset))
     return [each.action_name for each in tools if each.changes is None]
 
 
