@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,16 +9,14 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_json as any_to_json
 
-from zteam.actions.parameters import signature_of
-from zteam.agents.toolbox import with_inner_actions
 from zteam.commons import history
-from zteam.commons.context import context_type_in
 from zteam.commons.databases import passwords_in
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import describe_error, scrub
 from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
 from zteam.durable.records import to_json
-from zteam.runtime.members import Member, everyone_in
+from zteam.recording.typed_contexts import context_type_of
+from zteam.runtime.members import Member
 from zteam.runtime.waits import RequestText, Wait
 from zteam.sessions import Session
 
@@ -71,7 +68,7 @@ class Inputs:
     def context_for(self, member: Member | None) -> Any:
         if self.context == _NONE:
             return None
-        kind = _context_type(member) if member else Any
+        kind = context_type_of(member) if member else Any
         try:
             return TypeAdapter(kind).validate_json(self.context, by_name=True)
         except Exception as error:
@@ -103,23 +100,6 @@ def _context_as_json(context: Any, member: Member | None) -> str:
             f"context_type={name} on the agent, and keep secrets and excluded fields out of it."
         )
     return text
-
-
-def _context_type(member: Member) -> Any:
-    kinds = list(dict.fromkeys(each for each in _declared_types(member, set()) if each not in (None, Any)))
-    classes = [each for each in kinds if isinstance(each, type)]
-    # Tools may name a base class of the context, or a protocol.
-    kinds = [each for each in kinds if not any(each in other.__mro__[1:] for other in classes)]
-    return next((each for each in kinds if not getattr(each, "_is_protocol", False)), Any)
-
-
-def _declared_types(member: Any, seen: set[int]) -> Iterator[Any]:
-    for agent in (each for each in everyone_in(member) if id(each) not in seen):
-        seen.add(id(agent))
-        yield getattr(agent, "context_type", None)
-        for action in with_inner_actions(agent.actions, "act") if hasattr(agent, "prompt_gen") else ():
-            yield from (context_type_in(each.annotation) for each in signature_of(action).contexts.values())
-            yield from _declared_types(action.member, seen) if hasattr(action, "member") else ()
 
 
 def _place_of(session: Session, db: Path | str) -> dict[str, Any]:

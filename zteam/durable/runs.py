@@ -199,20 +199,9 @@ class Runs:
     def export(self, id: str, path: str | os.PathLike[str]) -> None:
         """Write the run's steps so far as a cassette."""
         file = apart_from_the_database(path, self._db.place)
-        with self._db.explaining():
-            run = self.get(id)
-            recording = read_steps(self._db, id)
-        writer = Writer(file)
-        entries = [each for each in recording.entries.values() if each.kind != DECISION]
+        entries, writer = self._entries_of(self.get(id)), Writer(file)
         for entry in entries:
-            writer.write(recording.whole(entry))
-        if entries and not run.result:  # so that its page says why it has no answer
-            root = root_of(entries[-1].at)
-            why = " ".join([f"It is {run.status}.", run.error, *(each.text for each in run.questions)])
-            ending = {"text": why, "completed": False, "stop_reason": run.status}
-            writer.write(
-                Entry(at=root, kind=AGENT, agent=root.rpartition("@")[0], request={"task": run.task}, result=ending)
-            )
+            writer.write(entry)
         writer.save_as(file)
 
     def close(self) -> None:
@@ -223,6 +212,20 @@ class Runs:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _entries_of(self, run: StoredRun) -> Iterator[Entry]:
+        """The lines of a cassette of the run's steps so far."""
+        with self._db.explaining():
+            recording = read_steps(self._db, run.id)
+        entries = [each for each in recording.entries.values() if each.kind != DECISION]
+        if entries and not run.result:  # so that its page says why it has no answer
+            root = root_of(entries[-1].at)
+            why = " ".join([f"It is {run.status}.", run.error, *(each.text for each in run.questions)])
+            ending = {"text": why, "completed": False, "stop_reason": run.status}
+            entries.append(
+                Entry(at=root, kind=AGENT, agent=root.rpartition("@")[0], request={"task": run.task}, result=ending)
+            )
+        return map(recording.whole, entries)
 
     def _go_on(self, member: Member, id: str, confirm: Confirm = None, server: Desk | None = None) -> Result:
         with self._db.explaining(), present(self._db) as owner:

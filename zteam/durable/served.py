@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import pbkdf2_hmac
 from typing import Any
@@ -21,6 +22,7 @@ from zteam.durable.presence import dead_among, is_dead
 from zteam.durable.records import QUEUED, RUNNING, StoredRun
 from zteam.durable.runs import Runs
 from zteam.durable.tables import inputs, runs
+from zteam.recording.format import Entry
 from zteam.runtime.members import Member, everyone_in
 from zteam.runtime.people import Desk
 from zteam.runtime.waits import Wait, open_request
@@ -82,6 +84,14 @@ class ServedRuns:
 
     def go_on(self, id: str, confirm: Confirm, desk: Desk) -> Result:
         return self.runs._go_on(self._member, id, confirm, desk)
+
+    def task_of(self, run: StoredRun) -> TaskPackage:
+        """The task as each attempt at the run gets it."""
+        with self._db.explaining():
+            return self.runs._store.inputs(run.id).task_for(self._member, run.task, self._db.place)
+
+    def entries_of(self, run: StoredRun) -> Iterator[Entry]:
+        return self.runs._entries_of(run)
 
     def get(self, id: str) -> StoredRun | None:
         return next(iter(self._found(self._own.where(runs.c.id == id))), None) if id.isalnum() else None

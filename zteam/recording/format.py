@@ -18,11 +18,12 @@ BUDGET = "budget"
 BUDGET_STOP = "budget_stop"
 DECISION = "decision"  # in stored runs only
 IMAGE = "image"
-NOT_CALLS = (AGENT, AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE)
+INPUT = "input"  # in a server's cassettes only
+NOT_CALLS = (AGENT, AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, INPUT)
 
 
 class Entry(BaseModel):
-    """One effect, one agent's aids or ending, one image, one budget, or one place where a budget ran out."""
+    """One effect, one agent's aids or ending, one image, one budget or where it ran out, or a run's input."""
 
     model_config = ConfigDict(defer_build=True, frozen=True)
 

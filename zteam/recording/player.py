@@ -39,6 +39,7 @@ class Player(Playback):
         self.went_live = False
         self.failed = False
         self.is_stale = False
+        self.cut_short: tuple[str, str] | None = None  # how a replay stops where its recording just ends
         self.changed_roots: set[str] = set()
         self._used: set[str] = set()
         self._epoch = time.monotonic()
@@ -58,6 +59,8 @@ class Player(Playback):
                 return replay(scope, recorded, self.recording)
             self.changed_roots.add(root_of(scope.address))
         if self.writer is None:
+            if self.cut_short and not recorded:
+                raise Halted(*self.cut_short)
             self.is_stale = True
             scope.run.failure = mismatch(self.recording, self._used, scope, asked, self.advice)
             raise scope.run.failure

@@ -4,6 +4,7 @@ import os
 import threading
 import uuid
 from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 
 from zteam.commons.errors import CassetteError
@@ -16,7 +17,7 @@ _OPEN_CHAINS = 1024
 
 
 class Writer:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_private: bool = False) -> None:
         self.keys: set[str] = set()
         self.roots: set[str] = set()
         self._draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
@@ -25,7 +26,8 @@ class Writer:
         if path.is_dir():
             raise CassetteError(f"Cannot write {path}: it is a folder.")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
+            self._draft.touch(0o600 if is_private else 0o666, exist_ok=False)
             # Half a surrogate pair is written as its escape, which JSON reads back.
             self._file = self._draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n")
         except OSError as error:
@@ -53,9 +55,9 @@ class Writer:
         (replace_if_changed if unless_same else Path.replace)(self._draft, path)
 
     def discard(self) -> None:
-        with self._lock:
+        with self._lock, suppress(OSError):  # closing writes what a full disk has already refused
             self._file.close()
-        self._draft.unlink()
+        self._draft.unlink(missing_ok=True)
 
 
 def line_of(entry: Entry) -> str:
