@@ -17,7 +17,10 @@ from zteam.commons.tasks import task_with
 from zteam.commons.terminal import tell
 from zteam.recording import cassette, fork
 from zteam.recording.format import FORMAT
-from zteam.runtime.members import run_member
+from zteam.recording.reader import Recording
+from zteam.recording.replaying import run_again
+from zteam.recording.turns import RecordedTurn
+from zteam.runtime.members import Member, run_member
 from zteam.sessions import Session
 
 MAX_TASK_BYTES = 4 * 2**20
@@ -27,7 +30,7 @@ def register(commands: Commands) -> None:
     running = commands.add_parser("run", help="give an agent or team one task")
     add_run_options(running)
     running.add_argument("--image", type=Path, action="append", metavar="FILE", help="show the model this picture")
-    running.add_argument("task", nargs="?", help="default: standard input")
+    running.add_argument("task", nargs="?", help="default: standard input, or the one in a cassette from zteam serve")
     running.add_argument("--json", action="store_true", help="print the whole result as JSON")
     running.add_argument("--durable", action="store_true", help="store each step, so that this command can resume")
     running.add_argument("--id", help="the durable run's name")
@@ -47,16 +50,15 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_task(options: argparse.Namespace) -> int:
-    task = read_task(options.task)
+    turn = _turn_to_replay(options)
+    task = turn.input.sent.task if turn else read_task(options.task)
     try:
         with steps_shown(not options.quiet), as_one_line(options.target):
             if options.durable or options.id or (options.db and not options.session):
                 result = _run_durably(options, task)
             else:
                 with cassette_in(options):
-                    member = load_member(options.target)
-                    package = task_with(task, member.name, images=options.image, **given_in(options))
-                    result = run_member(member, package, budget_of(options))
+                    result = _run(load_member(options.target), task, turn, options)
     except BaseException as error:
         if options.json and (changes := changes_of(error)):
             failed = Result(None, False, "error", [], {}, Usage(), changes=changes, account=account_for(error))
@@ -66,7 +68,9 @@ def run_task(options: argparse.Namespace) -> int:
         show(json.dumps(result_as_data(result)))
     else:
         conclude(result)
-    if result.request and "questions" not in result.metadata:
+    if result.request and turn:
+        tell("\nThe run waits for its user. Their answer, if they gave one, is in a later cassette.")
+    elif result.request and "questions" not in result.metadata:
         how = (
             "Give the answer as the next task of this session"
             if options.session
@@ -77,6 +81,23 @@ def run_task(options: argparse.Namespace) -> int:
             + " With --yes, changes run unattended." * bool(result.request.calls)
         )
     return int(not result.completed)
+
+
+def _turn_to_replay(options: argparse.Namespace) -> RecordedTurn | None:
+    """The run in a server's cassette, unless the command line describes another."""
+    if not (options.replay and options.replay.is_file()) or options.session or options.image:
+        return None
+    recording = Recording(options.replay)
+    recording.load()
+    turn = RecordedTurn.of(recording)
+    return turn if turn and (options.task is None or options.task.strip() == turn.input.sent.task.strip()) else None
+
+
+def _run(member: Member, task: str, turn: RecordedTurn | None, options: argparse.Namespace) -> Result:
+    given = given_in(options)
+    if turn:
+        return run_again(member, turn, given["context"], budget_of(options), given["confirm"])
+    return run_member(member, task_with(task, member.name, images=options.image, **given), budget_of(options))
 
 
 def _run_durably(options: argparse.Namespace, task: str) -> Result:

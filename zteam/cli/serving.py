@@ -39,6 +39,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--durable", action="store_true", help=f"store runs, so that approvals wait for {APPROVER_VARIABLE}"
     )
+    parser.add_argument("--record", metavar="DIR", help="keep a cassette of each run in this folder")
     add_database(parser)
     add_budget(parser)
     parser.set_defaults(handle=run_server)
@@ -61,6 +62,8 @@ def run_server(options: argparse.Namespace) -> int:
         with _listen(options.host, options.port) as listener:
             host = f"[{options.host}]" if ":" in options.host else options.host
             tell(f"Serving the model {service.member.name!r} at http://{host}:{listener.getsockname()[1]}/v1")
+            if service.archive:
+                tell(f"Each run is recorded in {service.archive.folder}")
             config = uvicorn.Config(
                 app, log_level="warning", backlog=_BACKLOG, timeout_graceful_shutdown=_DRAIN_SECONDS
             )
@@ -82,6 +85,10 @@ def _apply(options: argparse.Namespace, service: "Service") -> None:
         if not service.api_key:
             raise ConfigError(f"Others could reach {options.host!r}, so it needs an API key. Set {KEY_VARIABLE}.")
         service.loopback_only = False
+    if options.record is not None:
+        from zteam.server.archive import Archive
+
+        service.archive = Archive(options.record)
     service.approved |= set(options.approve)
     service.confirm = False if options.yes else service.confirm
     service.steps &= not options.no_steps

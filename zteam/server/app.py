@@ -1,6 +1,7 @@
 """The routes."""
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
@@ -17,6 +18,7 @@ from starlette.routing import Route
 from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.runtime.members import Member
+from zteam.server.archive import Archive
 from zteam.server.chatting import Chat
 from zteam.server.completion import json_response
 from zteam.server.parking import Parking
@@ -45,11 +47,13 @@ def create_app(
     steps: bool | None = None,
     origins: Collection[str] = (),
     confirm: Confirm = True,
+    record: str | os.PathLike[str] | None = None,
 ) -> Starlette:
     """An ASGI app. `approved` names the actions that may run although they need approval.
 
     Clients are sent the `steps`, tool results included, unless there is a `context` and so more than one user.
     A change waits for the user's next message, unless `confirm` is False.
+    The folder `record` gets a cassette of each run.
     """
     names = {approved} if isinstance(approved, str) else set(approved)
     pages = [origins] if isinstance(origins, str) else list(origins)
@@ -68,6 +72,7 @@ def create_app(
         context is None if steps is None else steps,
         pages,
         confirm,
+        None if record is None else Archive(record),
     )
     service.check()
     parking = Parking(service)

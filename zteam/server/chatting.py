@@ -19,6 +19,7 @@ from zteam.runtime.bridges import run_on_thread
 from zteam.runtime.members import Member
 from zteam.runtime.people import at_desk
 from zteam.runtime.waits import open_request
+from zteam.server.archive import CASSETTE, Label
 from zteam.server.chat_request import ChatRequest, read_request
 from zteam.server.client_tasks import clerk_for, is_client_task
 from zteam.server.completion import Completion, json_response, server_event
@@ -73,7 +74,9 @@ class Chat:
             task, confirm=service.confirm, has_seen="" if chat.has_seen is None and mark.is_retry else chat.has_seen
         )
         watcher = tell if chat.stream and service.steps else None
-        run = partial(self._run, member, task, mark, completion, watcher, len(await request.body()))
+        is_recorded = service.archive and member is service.member  # a chat's title is not the team's work
+        label = Label.of(request, completion) if is_recorded else None
+        run = partial(self._run, member, task, mark, completion, watcher, label, len(await request.body()))
 
         async def answer() -> None:
             await json_response(completion.whole(await run()))(scope, receive, send)
@@ -85,11 +88,18 @@ class Chat:
                 service.free_slot()
 
     async def _run(
-        self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell, size: int
+        self,
+        member: Member,
+        task: TaskPackage,
+        mark: Fingerprint,
+        completion: Completion,
+        watcher: Tell,
+        label: Label | None,
+        size: int,
     ) -> Result:
         """A result that has an answer for the client, or else a `Refusal`. Either way they hear of any change."""
         try:
-            result = await self._result(member, task, mark, completion, watcher)
+            result = await self._result(member, task, mark, completion, watcher, label)
         except asyncio.CancelledError:
             raise
         except BaseException as error:
@@ -122,19 +132,31 @@ class Chat:
         return replace(result, answer=request_content(result, None if given.session else completion.run.get("run")))
 
     async def _result(
-        self, member: Member, task: TaskPackage, mark: Fingerprint, completion: Completion, watcher: Tell
+        self,
+        member: Member,
+        task: TaskPackage,
+        mark: Fingerprint,
+        completion: Completion,
+        watcher: Tell,
+        label: Label | None,
     ) -> Result:
         service, given = self._service, input_of(task)
         answers = "" if given.session else given.has_seen or ""
         if service.runs and member is service.member:
             completion.run["status"], completion.is_stored = "running", True
-            result = await asyncio.wrap_future(self._parking.begin(task, mark, completion.run, watcher, answers))
+            result = await asyncio.wrap_future(self._parking.begin(task, mark, completion.run, watcher, answers, label))
             stopped = result.stop_reason if result.stop_reason in ("waiting", "cancelled") else "stopped"
             completion.run["status"] = "completed" if result.completed else stopped
             return result
         with watched(watcher), at_desk(service.desk):
             self._waits.attach(task, answers)
-            return await self._tries.once(mark, task.instruction, partial(run_on_thread, member, task, service.budget))
+            run = partial(run_on_thread, member, task, service.budget)
+            if not (service.archive and label):
+                return await self._tries.once(mark, task.instruction, run)
+            recorded = partial(service.archive.record, run, task, label)
+            result = await self._tries.once(mark, task.instruction, recorded)
+            label.tell_of(result.metadata.get(CASSETTE))  # a retry gets the first try's
+            return result
 
 
 async def _stream(

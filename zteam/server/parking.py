@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import Context
 from dataclasses import asdict
 from functools import cached_property, partial
@@ -22,6 +22,7 @@ from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage
 from zteam.runtime.awaiting import callers_loop
 from zteam.server import gate
+from zteam.server.archive import Label
 from zteam.server.completion import changes_as_data, json_response
 from zteam.server.refusals import Refusal, failed, log, parsed
 from zteam.server.service import Service
@@ -64,7 +65,13 @@ class Parking:
         self._wake.set()
 
     def begin(
-        self, task: TaskPackage, mark: Fingerprint, about: dict[str, Any], watcher: Tell, answers: str
+        self,
+        task: TaskPackage,
+        mark: Fingerprint,
+        about: dict[str, Any],
+        watcher: Tell,
+        answers: str,
+        label: Label | None,
     ) -> Future[Result]:
         """Store the run and do it, or join the one that an earlier try began. Its id is put in `about`.
 
@@ -81,7 +88,7 @@ class Parking:
             about["run"] = id
             while True:
                 try:
-                    return self._go_on(id, watcher)
+                    return self._go_on(id, watcher, label)
                 except AlreadyRunning:
                     time.sleep(_POLL_SECONDS)
 
@@ -149,9 +156,10 @@ class Parking:
             raise _no_such_run()
         return run
 
-    def _go_on(self, id: str, watcher: Tell) -> Result:
+    def _go_on(self, id: str, watcher: Tell, label: Label | None = None) -> Result:
         callers_loop.set(self._loop)
-        with watched(watcher):
+        archive = self._service.archive
+        with watched(watcher), archive.exporting(self._runs, id, label) if archive else nullcontext():
             return self._runs.go_on(id, self._service.confirm, self._service.desk)
 
     def _keep_looking(self) -> None:

@@ -18,6 +18,7 @@ from zteam.commons.requests import Confirm, check_confirm
 from zteam.commons.results import Budget
 from zteam.runtime.members import Member, check_member
 from zteam.server import gate
+from zteam.server.archive import Archive
 from zteam.server.refusals import Refusal, failed
 from zteam.server.waits import ServerDesk
 
@@ -43,6 +44,7 @@ class Service:
     steps: bool
     origins: list[str]
     confirm: Confirm = True
+    archive: Archive | None = None
     _running: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -59,6 +61,8 @@ class Service:
             raise ConfigError(f"runs is a zteam.durable.Runs, not {type(self.runs).__name__}.")
         if self.approver_key is not None and (self.approver_key.strip() in ("", self.api_key) or not self.runs):
             raise ConfigError("An approver_key needs runs=, and must be neither empty nor the key that clients have.")
+        if self.archive:
+            self.archive.check()
         remember_key(self.api_key)
         remember_key(self.approver_key)
         remember_environment_keys()

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from zteam.commons.briefing import quote
 from zteam.commons.errors import CassetteError
+from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.text import as_text
-from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, Entry
+from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, INPUT, Entry
 from zteam.recording.growth import shared_prefix
 from zteam.recording.reader import Recording
+from zteam.recording.turns import RecordedTurn
 from zteam.runtime.effects import MODEL
 from zteam.runtime.scope import AGENT
 from zteam.viewer.calls import Pictures, describe_call, pictures_of, reply_from
@@ -32,14 +35,18 @@ def rows_of(recording: Recording, pictures: Pictures) -> list[Row]:
     for entry in recording.entries.values():
         if entry.at.count("/") > _DEEPEST:
             raise CassetteError(f"{recording.path} is damaged: its calls are nested more than {_DEEPEST} deep.")
-        if entry.kind not in (AIDS, BUDGET, DECISION, IMAGE):
+        if entry.kind not in (AIDS, BUDGET, DECISION, IMAGE, INPUT):
             node = top
             for part in entry.at.split("/"):
                 node = node.children.setdefault(part, _Node())
             node.entry = node.entry if node.entry and entry.kind == BUDGET_STOP else entry
     table = _Table(recording, pictures)
+    turn = RecordedTurn.of(recording)
     for label, root in top.children.items():
+        index = len(table.rows)
         table.add(root, -1, label.rpartition("@")[0])
+        if turn and turn.root == label:
+            table.rows[index] |= _given_to(turn)
     return table.rows
 
 
@@ -160,6 +167,15 @@ class _Table:
             return reply_from(self._latest_entry) if self._latest_entry else ""
         voters = len({each["name"] for each in members})
         return str(members[-voters if last and "first" in last.request else -1]["answer"])
+
+
+def _given_to(turn: RecordedTurn) -> Row:
+    """The conversation before a served run's message, and its context."""
+    earlier = turn.history
+    if turn.began.task != turn.input.sent.task or turn.exchanges:  # the message answers a request
+        earlier = [*earlier, Message(TASK_SOURCE, turn.began.task), *turn.exchanges[:-1]]
+    context = turn.input.context
+    return {"history": "\n\n".join(map(quote, earlier)), "context": "" if context is None else as_text(context)}
 
 
 def _problem(entry: Entry) -> str:

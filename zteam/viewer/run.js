@@ -1,6 +1,7 @@
 // One run: how it ended, what each agent cost, and the tree of its calls.
 const FIELDS = {
-  problem: "Problem", handover: "Change of model", task: "Task", answer: "Answer", arguments: "Arguments", code: "Code",
+  problem: "Problem", handover: "Change of model", history: "Conversation before it", context: "Context",
+  task: "Task", answer: "Answer", arguments: "Arguments", code: "Code",
   request: "What they were shown", said: "Their answer",
   result: "Result", files: "Files made", sources: "Sources", action: "Parsed action", calls: "Native calls",
   observation: "Observation, as the model was told it", reply: "Raw reply", reasoning: "Reasoning",
