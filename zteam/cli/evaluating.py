@@ -25,7 +25,9 @@ def register(commands: Commands) -> None:
         add_target(parser)
         add_scoring(parser)
 
-    scoring.add_argument("tasks", type=Path, help="JSON Lines or CSV, with the fields task and expected")
+    scoring.add_argument(
+        "tasks", type=Path, help="JSON Lines or CSV, with the fields task and expected; or what zteam serve recorded"
+    )
     scoring.add_argument("-o", "--out", type=Path, help="the folder for results (default: evals/NAME-TASKS)")
     scoring.add_argument("--examples", type=Path, metavar="FILE", help="load these examples first")
     scoring.add_argument("--compare", type=Path, metavar="FOLDER", help="an earlier run to compare with")

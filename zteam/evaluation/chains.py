@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from zteam.actions.inner import INNER_NAMES, ThinkAct
-from zteam.commons.briefing import briefing_of
+from zteam.commons.briefing import Briefing, briefing_of
 from zteam.commons.events import AgentFinished, Event
 from zteam.commons.results import COMPLETED
 from zteam.commons.steps import Step
@@ -26,14 +26,17 @@ class ChainCollector:
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, AgentFinished) and event.message.stop_reason == COMPLETED and (scope := this_scope()).task:
-            task = briefing_of(scope.task).task
+            briefing = briefing_of(scope.task)
+            task = briefing.task
             links = [
                 link
                 for each in without_mistakes(task, scope.steps)
                 for link in (*thought_in(each), (each.act, each.result))
             ]
             if chain := [(act, str(clip(as_text(seen), _LONGEST_OBSERVATION))) for act, seen in links]:
-                self.chains.setdefault(event.source, []).append(to_data(Example(task, chain)))
+                # Without the turns before it, an example would show values that come from nowhere.
+                shown = str(Briefing(briefing.earlier, task).text) if briefing.earlier else task
+                self.chains.setdefault(event.source, []).append(to_data(Example(shown, chain)))
 
 
 def without_mistakes(task: str, steps: Sequence[Step]) -> list[Step]:

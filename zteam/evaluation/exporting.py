@@ -21,7 +21,7 @@ from zteam.commons.tasks import TaskPackage
 from zteam.evaluation.chains import without_mistakes
 from zteam.evaluation.learning import with_its_tries
 from zteam.evaluation.reports import RESULTS, Report
-from zteam.evaluation.running import Target, build_target, cassette_path, replayed
+from zteam.evaluation.running import Target, build_target, cassette_path, package_for, replayed
 from zteam.llm.formats import FORMATS, FormatName
 from zteam.llm.model import window_of
 from zteam.llm.native import wire_name
@@ -57,10 +57,9 @@ def export(
                         scope.member, scope.task, event.message.content, format or usual.get(event.source)
                     )
 
+            agent, path = build_target(target, task := outcome.as_task()), cassette_path(folder, outcome.id)
             try:
-                replayed(
-                    build_target(target, outcome.as_task()), outcome.task, cassette_path(folder, outcome.id), collect
-                )
+                replayed(agent, package_for(agent, task), path, collect, is_from_results=True)
             except CassetteError as error:
                 raise ConfigError(f"Give export the same agent and examples that were evaluated. {error}") from None
             conversations += [each for _, each in sorted(found.items()) if each]

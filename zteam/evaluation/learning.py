@@ -18,7 +18,7 @@ from zteam.commons.results import Budget
 from zteam.commons.text import estimate_tokens
 from zteam.evaluation.reports import RESULTS, Outcome, Report
 from zteam.evaluation.running import Scorer, Target, build_target, evaluate
-from zteam.evaluation.tasks import Task, Tasks, read_tasks
+from zteam.evaluation.tasks import Task, Tasks, read_tasks, situation_of
 from zteam.llm.endpoint import public_url
 from zteam.llm.model import Model, check_model, trying
 from zteam.prompts.chains import Example
@@ -61,9 +61,10 @@ def learn(
     if not (isinstance(tries, int) and tries >= 0):
         raise ConfigError(f"tries is a whole number that is not negative, not {tries!r}.")
     report, held_out, folder = Report.load(results), read_tasks(check), Path(results)
-    if seen := {each.task for each in report.outcomes} & {each.text for each in held_out}:
+    evaluated = {(each.task, situation_of(each.as_task())) for each in report.outcomes}
+    if seen := evaluated & {(each.text, situation_of(each)) for each in held_out}:
         raise ConfigError(
-            f"The tasks to check on must be separate, but {len(seen)} were evaluated too: {min(seen)[:80]!r}."
+            f"The tasks to check on must be separate, but {len(seen)} were evaluated too: {min(seen)[0][:80]!r}."
         )
     learners = learners_in(build_target(target, held_out[0]))
     score = partial(evaluate, scorer=scorer, budget=budget, confirm=confirm)

@@ -11,10 +11,11 @@ from typing import Any, Self
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import read_text
+from zteam.evaluation.histories import read_history
 from zteam.evaluation.tasks import Task
 
 RESULTS = "results.jsonl"
-HEADER = {"format": "zteam-eval", "version": 2}  # 1 is the same, without `extra`
+HEADER = {"format": "zteam-eval", "version": 3}  # 2 has no `history`, `context` or `recorded`, and 1 no `extra` either
 PASS_MARK = 0.5
 _Z = 1.959964  # 95%
 
@@ -35,9 +36,13 @@ class Outcome:
     error: str = ""
     chains: dict[str, list[Any]] = field(default_factory=dict)  # each agent's solved tasks, as in an examples file
     extra: dict[str, Any] = field(default_factory=dict)
+    history: list[dict[str, Any]] = field(default_factory=list)
+    context: Any = None  # as data, without its secrets and connections
+    recorded: dict[str, Any] = field(default_factory=dict)
 
     def as_task(self) -> Task:
-        return Task(self.id, self.task, self.expected, self.extra)
+        history = read_history(self.history, f"Task {self.id}")
+        return Task(self.id, self.task, self.expected, self.extra, history, self.context, self.recorded)
 
     @property
     def passed(self) -> bool:
@@ -86,7 +91,7 @@ class Report:
             except (ValueError, TypeError, RecursionError):
                 if number < len(lines):  # a last line with no end was being written when the run was killed
                     raise ConfigError(f"{path}, line {number}, is damaged.") from None
-        if rows[:1] not in ([HEADER], [HEADER | {"version": 1}]):
+        if rows[:1] not in ([HEADER | {"version": each}] for each in (1, 2, 3)):
             raise ConfigError(f"{path} does not start with {json.dumps(HEADER)}, so this zteam cannot read it.")
         return cls(list({each.id: each for each in rows[1:]}.values()))
 

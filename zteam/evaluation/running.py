@@ -21,17 +21,22 @@ from zteam.commons.files import write_text
 from zteam.commons.keys import describe_error, scrub
 from zteam.commons.requests import Confirm, Request, check_confirm
 from zteam.commons.results import Budget, Result
-from zteam.commons.tasks import as_task, task_with
+from zteam.commons.tasks import TaskPackage, input_of, task_with
+from zteam.commons.terminal import tell
 from zteam.commons.text import as_data
 from zteam.evaluation.chains import ChainCollector
+from zteam.evaluation.histories import as_said_by
+from zteam.evaluation.recorded import RecordedUser
 from zteam.evaluation.reports import HEADER, PASS_MARK, RESULTS, Outcome, Report
 from zteam.evaluation.scorers import SCORERS, accepted_answers
-from zteam.evaluation.tasks import Task, Tasks, read_tasks
-from zteam.recording import cassette
+from zteam.evaluation.tasks import Task, Tasks, read_tasks, situation_of, stored_fields
+from zteam.recording.cassettes import cassette, open_player
+from zteam.recording.format import root_of
+from zteam.recording.typed_contexts import context_from
 from zteam.runtime.effects import MODEL, TOOL
 from zteam.runtime.members import Member, check_member, everyone_in, member_scope, run_member
 from zteam.runtime.run import Listener
-from zteam.runtime.scope import this_scope
+from zteam.runtime.scope import AGENT, this_scope
 
 Target = Member | Callable[[], Member] | Callable[[Task], Member]
 Scorer = str | Callable[[Result, Task], float]
@@ -58,6 +63,8 @@ def evaluate(
     check_confirm(confirm)
     todo, folder = read_tasks(tasks), Path(out)
     check_scorer(scorer, todo)
+    if isinstance(scorer, str) and (count := sum(map(_takes_any_answer, todo))):
+        tell(f"Any answer passes for the recorded tasks that have no expected one: {count} of {len(todo)}.")
     stored = {each.id: each for each in Report.load(folder).outcomes} if (folder / RESULTS).exists() else {}
     _rewrite(folder, list(stored.values()))
 
@@ -84,8 +91,13 @@ def check_scorer(scorer: Scorer, tasks: list[Task]) -> None:
     if isinstance(scorer, str):
         if scorer not in SCORERS:
             raise ConfigError(f"A scorer is a function, or one of {', '.join(SCORERS)}; not {scorer!r}.")
-        for task in tasks:
+        for task in (each for each in tasks if not _takes_any_answer(each)):
             accepted_answers(task.expected, scorer, task.id)
+
+
+def _takes_any_answer(task: Task) -> bool:
+    """A recorded conversation can be run again before anyone has said what its answer should be."""
+    return bool(task.recorded) and task.expected is None
 
 
 def build_target(target: Target, task: Task) -> Any:
@@ -117,9 +129,26 @@ def cassette_path(folder: Path, task_id: str) -> Path:
     return folder / "cassettes" / f"{re.sub(r'[^0-9A-Za-z_-]+', '_', task_id)[:60]}-{digest}.jsonl"
 
 
-def replayed(agent: Member, text: str, path: Path, *listeners: Listener, budget: Budget | None = None) -> Result:
-    with cassette(path), open(os.devnull, "w") as sink, redirect_stdout(sink):  # noqa: PTH123
-        scope = member_scope(agent, task := as_task(text))
+def package_for(agent: Member, task: Task, confirm: Confirm = None) -> TaskPackage:
+    """The task as the agent is given it."""
+    history, context = as_said_by(agent.name, task.history), context_from(task.context, agent, f"Task {task.id}")
+    return task_with(task.text, agent.name, history, context, None, task.recorded.get("images"), confirm)
+
+
+def replayed(
+    agent: Member,
+    task: TaskPackage,
+    path: Path,
+    *listeners: Listener,
+    budget: Budget | None = None,
+    is_from_results: bool = False,
+) -> Result:
+    """The result of a replay. A task that `is_from_results` lacks its context's secrets, so any context matches."""
+    with open_player(path, "replay") as player, open(os.devnull, "w") as sink, redirect_stdout(sink):  # noqa: PTH123
+        scope = member_scope(agent, task)
+        endings = [each.at for each in player.recording.entries.values() if each.kind == AGENT]
+        if is_from_results and scope.context is not None and endings:
+            scope.address = root_of(endings[-1])
         scope.run.listeners = listeners
         return run_member(agent, task, budget, scope)
 
@@ -150,9 +179,10 @@ class _Trial:
         self.target, self.task, self.scorer, self.budget, self.confirm = target, task, scorer, budget, confirm
         self.scorer_name = scorer if isinstance(scorer, str) else _version_of(scorer)
         self.path = cassette_path(folder, task.id)
+        self.kept = stored_fields(task)  # before any tool changes the context
 
     def recall(self, stored: Outcome | None) -> Outcome | None:
-        if stored is None or stored.error:
+        if stored is None or stored.error or situation_of(stored.as_task()) != situation_of(self.task):
             return None
         agent = build_target(self.target, self.task)
         if (model := _model_of(agent)) and stored.model and model != stored.model:
@@ -161,19 +191,17 @@ class _Trial:
             )
         with suppress(CassetteError):
             collector, outages = ChainCollector(), _Outages()
-            result = replayed(agent, self.task.text, self.path, collector, outages, budget=self.budget)
+            task = package_for(agent, self.task)
+            result = replayed(agent, task, self.path, collector, outages, budget=self.budget)
             if (result.answer, result.stop_reason) != (stored.answer, stored.stop_reason):
                 return None
             if outages and not stored.passed:
                 return None
-            stored, expected = (
-                replace(stored, chains=collector.chains, extra=as_data(self.task.extra)),
-                as_data(self.task.expected),
-            )
+            stored, expected = replace(stored, chains=collector.chains, **self.kept), as_data(self.task.expected)
             # A scorer may look at what the tools did, which a replay does not do again.
             if (self.scorer_name, expected) == (stored.scorer, stored.expected):
                 return stored
-            return replace(stored, expected=expected, scorer=self.scorer_name, score=self._score(result))
+            return replace(stored, expected=expected, scorer=self.scorer_name, score=self._score(result, task))
         return None
 
     def run(self) -> Outcome:
@@ -182,7 +210,9 @@ class _Trial:
             if names := tools_to_confirm(agent):
                 raise nobody_to_confirm(names)
             confirm = _without_a_user
-        task = task_with(self.task.text, agent.name, confirm=confirm)
+        if replies := self.task.recorded.get("replies"):
+            confirm = RecordedUser(replies, confirm)
+        task = package_for(agent, self.task, confirm)
         started, result, stop_reason, error = time.monotonic(), None, "", ""
         self.path.unlink(missing_ok=True)  # its outcome is being replaced, whether or not this run is better
         with cassette(self.path, "record"):
@@ -194,7 +224,7 @@ class _Trial:
                 raise
             except Exception as raised:
                 stop_reason, error = "server_error" if isinstance(raised, LLMError) else "crash", describe_error(raised)
-        seconds, score = round(time.monotonic() - started, 2), self._score(result) if result else 0.0
+        seconds, score = round(time.monotonic() - started, 2), self._score(result, task) if result else 0.0
         if result and outages and score < PASS_MARK:
             result, score, stop_reason, error = None, 0.0, "server_error", outages[0]
         return Outcome(
@@ -211,17 +241,19 @@ class _Trial:
             model=_model_of(agent),
             error=error,
             chains=collector.chains,
-            extra=as_data(self.task.extra),
+            **self.kept,
         )
 
-    def _score(self, result: Result) -> float:
+    def _score(self, result: Result, given: TaskPackage) -> float:
         if result.answer is None:
             return 0.0
         if isinstance(self.scorer, str):
+            if _takes_any_answer(self.task):
+                return 1.0
             accepted = accepted_answers(self.task.expected, self.scorer, self.task.id)
             return max(SCORERS[self.scorer](result.answer, each) for each in accepted)
         try:
-            score = self.scorer(result, self.task)
+            score = self.scorer(result, replace(self.task, context=input_of(given).context))
         except Exception as error:
             raise ConfigError(f"The scorer failed on task {self.task.id} with {describe_error(error)}") from error
         if not (isinstance(score, int | float) and 0 <= score <= 1):
