@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from zteam.actions.inner import INNER_NAMES, ThinkAct
 from zteam.commons.briefing import Briefing
@@ -55,3 +55,4 @@ class Run:
 
     task: str
     chains: Sequence[Chain]
+    context: Any = None  # as data, where its cassette or its evaluation has it

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from zteam.commons.errors import CassetteError, ConfigError
@@ -34,7 +35,7 @@ class Data:
         self.sources[name] += 0
         for run in self._runs_at(path):
             if (only is None or run.task in only) and (chains := list(self._usable(run))):
-                self.runs.append(Run(run.task, chains))
+                self.runs.append(replace(run, chains=chains))
                 self.sources[name] += len(chains)
 
     def split(self) -> tuple[list[Run], list[Run]]:
@@ -69,7 +70,8 @@ class Data:
         for each in with_its_tries(folder):
             for outcome in Report.load(each).outcomes:
                 if outcome.passed:
-                    yield from runs_in(cassette_path(each, outcome.id), self._pupils, self.dropped)
+                    runs = runs_in(cassette_path(each, outcome.id), self._pupils, self.dropped)
+                    yield from (replace(run, context=outcome.context) for run in runs)
                 else:
                     is_wrong = outcome.answer is not None
                     self.dropped["their run was scored wrong" if is_wrong else "their run ended without an answer"] += 1
@@ -81,10 +83,11 @@ class Data:
                 if is_a_check:
                     raise Unusable("their task is one of those to check on")
                 fitted = self._pupils.fitted(chain)
-                if fitted.identity in self._identities:
+                is_personal = self._pupils.named(chain.agent) in self._pupils.needing_a_context
+                if (identity := fitted.identity + (chain.instruction or "") * is_personal) in self._identities:
                     raise Unusable("they are duplicates")
             except Unusable as why:
                 self.dropped[str(why)] += 1
             else:
-                self._identities.add(fitted.identity)
+                self._identities.add(identity)
                 yield fitted

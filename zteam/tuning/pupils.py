@@ -14,6 +14,7 @@ from zteam.agents.loop import Loop
 from zteam.agents.roster import actions_of
 from zteam.commons.chat import Prompt, ShortPrompt
 from zteam.commons.errors import ConfigError
+from zteam.evaluation.tasks import Task
 from zteam.llm.tuned import TUNED_WINDOW
 from zteam.prompts.chat import chat_prompt
 from zteam.prompts.instructions import needs_context
@@ -60,6 +61,15 @@ class Pupils:
     @property
     def needing_a_context(self) -> list[Pupil]:
         return [each for each in self if needs_context(getattr(each, "instruction", ""))]
+
+    def check_contexts(self, tasks: Sequence[Task]) -> None:
+        """Raise if an instruction needs a context, and one of these tasks has none."""
+        bare = next((each for each in tasks if each.context is None), None)
+        if bare and (personal := self.needing_a_context):
+            raise ConfigError(
+                f"The instruction of {personal[0].name} needs a context, and the task {bare.text[:60]!r} has none. "
+                'Give each task to check on a "context".'
+            )
 
     def tools_that_change(self, declared: bool | None = True) -> list[str]:
         """The names of the tools that declare a change or, given `None`, of those that declare nothing."""

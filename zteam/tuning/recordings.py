@@ -20,6 +20,7 @@ from zteam.commons.text import as_text
 from zteam.prompts.wording import wording_for
 from zteam.recording.format import Entry, root_of
 from zteam.recording.reader import Recording
+from zteam.recording.turns import RecordedTurn
 from zteam.runtime.effects import MODEL, TOOL
 from zteam.runtime.scope import AGENT
 from zteam.tuning.chains import Chain, Run, Unusable
@@ -53,8 +54,11 @@ def runs_in(path: Path, pupils: Pupils, dropped: Counter[str]) -> Iterator[Run]:
                 chains[root_of(at)].append(_chain(ending, asked, work[at], pupils))
         except Unusable as why:
             dropped[str(why)] += 1
+    turn = RecordedTurn.of(recording)
     for at, own in chains.items():
-        if own:  # an ending has only the start of its task, and a "yes" in place of the task that waited for it
+        if own and turn and turn.root == at:
+            yield Run(turn.began.task, own, turn.input.context)
+        elif own:  # an ending has only the start of its task, and a "yes" in place of the task that waited for it
             yield Run(own[-1].briefing.task if own[-1].agent == endings[at].agent else endings[at].request["task"], own)
 
 

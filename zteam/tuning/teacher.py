@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from zteam.actions.inner import INNER_NAMES
+from zteam.commons.briefing import quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings
 from zteam.commons.errors import ConfigError
 from zteam.commons.files import write_text
 from zteam.commons.requests import Request
-from zteam.commons.results import Budget, Result
+from zteam.commons.results import Budget, Message, Result
 from zteam.commons.terminal import tell
 from zteam.commons.text import as_text, clip
 from zteam.evaluation.running import Target, evaluate
@@ -23,6 +25,7 @@ from zteam.evaluation.tasks import Task, read_tasks
 from zteam.llm.model import Model, ask, trying
 from zteam.prompts.signatures import show_action
 from zteam.protocol import format_action, strip_reasoning
+from zteam.recording.turns import messages_as_data
 from zteam.runtime.scope import this_scope
 from zteam.tuning.chains import Run
 from zteam.tuning.likeness import TasksToAvoid, wording_of
@@ -37,6 +40,7 @@ _KINDS = (
     _PLAIN,
     _PLAIN,
 )
+_FOLLOW_UP = "Each could be the user's next message in this conversation, and refers to it:\n{conversation}"
 _WRITE = """You write the tasks that users give to an assistant.
 
 The assistant:
@@ -51,6 +55,8 @@ Reply with only a JSON list of strings."""
 _CLARIFY = """You asked an assistant: {task}
 It asks back: {question}
 Reply as that user, in one short sentence of the same language. If there is a choice, make one."""
+_TASKS = "tasks.jsonl"
+_LONGEST_CONVERSATION = 3000
 _MOST_AT_ONCE = 10
 _SEEDS_SHOWN = 5
 _FRUITLESS_IN_A_ROW = 4
@@ -71,37 +77,54 @@ class Teacher:
                 "reads changes=False, or pass --yes on the command line, or confirm=False in Python."
             )
 
+    def check_seeds(self, seeds: Sequence[Run], pupils: Pupils) -> None:
+        if (personal := pupils.needing_a_context) and all(each.context is None for each in seeds):
+            raise ConfigError(
+                f"The instruction of {personal[0].name} needs a context, which a teacher's tasks take from the data. "
+                "Add cassettes from zteam serve --record, or an evaluation whose tasks have one."
+            )
+
     def write(
         self, count: int, seeds: Sequence[Run], pupils: Pupils, check: TasksToAvoid, dropped: Counter[str]
     ) -> list[str]:
-        """Up to `count` new tasks, starting with any that an earlier call wrote."""
-        path = self.folder / "tasks.jsonl"
-        known, tasks = {wording_of(each.task) for each in seeds}, list[str]()
+        """Up to `count` new tasks, starting with any that an earlier call wrote.
 
-        def take(offered: Sequence[str]) -> bool:
+        Each batch is for one user of the seeds, whose context it gets. Some go on from a seed's conversation.
+        """
+        known, tasks = {wording_of(each.task) for each in seeds}, list[str]()
+        rows: list[dict[str, Any]] = []
+
+        def take(offered: Sequence[dict[str, Any]]) -> bool:
             before = len(tasks)
-            for task in offered:
-                if check.has_one_close_to(task):
+            for row in offered:
+                if check.has_one_close_to(task := row["task"]):
                     dropped["the teacher's task was close to one of those to check on"] += 1
                 elif wording_of(task) in known:
                     dropped["the teacher's task was a duplicate"] += 1
                 else:
                     known.add(wording_of(task))
                     tasks.append(task)
+                    rows.append(row)
             return len(tasks) > before
 
-        take([each.text for each in read_tasks(path)] if path.exists() else [])
-        kinds, fruitless, random = cycle(_KINDS), 0, Random(len(tasks))
+        take(self._written())
+        seeds = [each for each in seeds if each.context is not None] or seeds
+        chats = [each for each in seeds if _earlier(each)]
+        kinds, fruitless, random = cycle([*_KINDS, *[_FOLLOW_UP] * bool(chats)]), 0, Random(len(tasks))
         while len(tasks) < count and fruitless < _FRUITLESS_IN_A_ROW:
             wanted = min(_MOST_AT_ONCE, count - len(tasks), max(count // len(_KINDS), 1))
-            shown = "\n".join(map(_shown, random.sample(list(seeds), min(len(seeds), _SEEDS_SHOWN))))
-            text = _WRITE.format(team=_described(pupils), seeds=shown, count=wanted, kind=next(kinds))
-            reply = self._reply(text, 0.9)
-            fruitless = 0 if take(_listed(reply)) else fruitless + 1
+            goes_on = (kind := next(kinds)) is _FOLLOW_UP
+            lead = random.choice(chats if goes_on else seeds)
+            own, earlier = [each for each in seeds if each.context == lead.context], _earlier(lead) * goes_on
+            shown = "\n".join(map(_shown, random.sample(own, min(len(own), _SEEDS_SHOWN))))
+            kind = kind.format(conversation=clip("\n".join(map(quote, earlier)), _LONGEST_CONVERSATION))
+            reply = self._reply(_WRITE.format(team=_described(pupils), seeds=shown, count=wanted, kind=kind), 0.9)
+            given = _situation(earlier, lead.context)
+            fruitless = 0 if take([{"task": each, **given} for each in _listed(reply)]) else fruitless + 1
             if fruitless == _FRUITLESS_IN_A_ROW and not tasks:
                 raise ConfigError(f"The teacher wrote no new task. Its last reply was: {clip(reply, 300)}")
             if not fruitless:
-                write_text(path, "\n".join(json.dumps({"task": each}, ensure_ascii=False) for each in tasks))
+                write_text(self.folder / _TASKS, "\n".join(json.dumps(each, ensure_ascii=False) for each in rows))
                 tell(f"The teacher has written {min(len(tasks), count)} of {count} tasks.")
         if len(tasks) < count:
             tell(f"The teacher wrote only {len(tasks)} new tasks of the {count} that were wanted.")
@@ -109,10 +132,15 @@ class Teacher:
 
     def solve(self, target: Target, tasks: Sequence[str], budget: Budget | None) -> Path:
         """Run the tasks, each on a newly built team, and give the evaluation's folder."""
-        folder, rows = self.folder / "runs", [{"task": each} for each in tasks]
+        written = {each["task"]: each for each in self._written()}
+        folder, rows = self.folder / "runs", [written.get(each, {"task": each}) for each in tasks]
         with trying(self.model, 0):
             evaluate(target, rows, folder, scorer=_has_an_answer, budget=budget, confirm=self._as_the_user)
         return folder
+
+    def _written(self) -> list[dict[str, Any]]:
+        tasks = read_tasks(path) if (path := self.folder / _TASKS).exists() else []
+        return [{"task": each.text, **_situation(each.history, each.context)} for each in tasks]
 
     def _as_the_user(self, request: Request) -> bool | str:
         if not request.calls:
@@ -146,10 +174,21 @@ def _described(pupils: Pupils) -> str:
     return "\n".join(lines)
 
 
+def _earlier(run: Run) -> list[Message]:
+    """The turns before the run's task, as the agent that was given that task saw them."""
+    return next((list(each.briefing.earlier) for each in reversed(run.chains) if each.briefing.task == run.task), [])
+
+
+def _situation(earlier: Sequence[Message], context: Any) -> dict[str, Any]:
+    fields = {"history": messages_as_data(earlier) or None, "context": context}
+    return {name: each for name, each in fields.items() if each is not None}
+
+
 def _shown(run: Run) -> str:
     steps = [step for chain in run.chains for step in chain.steps if step.call.name not in INNER_NAMES]
     calls = (f"\n  {format_action(each.act)} -> {clip(as_text(each.result), 300)}" for each in steps[:4])
-    return f"- {clip(run.task, 600)}{''.join(calls)}"
+    after = "".join(f" (after: {clip(each.content, 200)})" for each in _earlier(run)[-1:])
+    return f"- {clip(run.task, 600)}{after}{''.join(calls)}"
 
 
 def _listed(reply: str) -> list[str]:

@@ -82,11 +82,7 @@ def tune(
         raise nobody_to_confirm(names)
     pupils, avoided = Pupils(team), TasksToAvoid(each.text for each in to_check)
     hired = teacher and Teacher(teacher, folders.work / folder_of(teacher), may_change=not confirm)
-    if (hired or to_check) and (personal := pupils.needing_a_context):
-        raise ConfigError(
-            f"The instruction of {personal[0].name} needs a context, which a teacher's tasks and those to check on do "
-            "not have. Leave those out, or have your builder give it a fixed instruction for a test user."
-        )
+    pupils.check_contexts(to_check)
     if hired:
         hired.check_harmless(pupils)
         if team is target and not confirm:
@@ -96,6 +92,8 @@ def tune(
         gathered.add(path)
     if not gathered.runs:
         raise ConfigError(" ".join(["There is no chain to learn from.", *dropped_lines(gathered.dropped)]))
+    if hired:
+        hired.check_seeds(gathered.runs, pupils)
 
     from zteam.tuning.base_model import BaseModel  # only now, since it takes seconds
 
