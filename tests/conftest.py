@@ -5,7 +5,7 @@ import pytest
 from postgres import Postgres, find_programs
 from support import MockServer, require
 
-SETTINGS = ("OPENAI_", "ZTEAM_", "ZISHU_", "BOCHA_", "TAVILY_", "BASE_URL", "CHAT_MODEL")
+SETTINGS = ("OPENAI_", "ZTEAM_", "ZISHU_", "BOCHA_", "TAVILY_", "BASE_URL", "CHAT_MODEL", "LANGCHAIN_", "LANGSMITH_")
 
 
 @pytest.fixture(autouse=True)

@@ -280,3 +280,15 @@ def test_an_mcp_servers_readers_can_be_called():
 
 def test_it_can_be_pickled():
     assert pickle.loads(pickle.dumps(Python(tools=[sales, whoami])))(TOTAL) == "12497500"
+
+
+def test_printing_a_value_does_not_make_it_seen():
+    def pay(order: Annotated[str, Seen]) -> str:
+        return f"Paid {order}."
+
+    python = Python(tools=[action(lambda: ["A17"], name="orders", changes=False)])
+    script = call("Python", code="print(orders()[0], 'A999')"), call("pay", order="A999"), call("pay", order="A17")
+    worker = agent(*script, finish("ok"), actions=[python, pay])
+    worker.run("Pay.")
+    assert '"A999" is not in the task' in worker.llm.prompts[2]
+    assert "Paid A17." in worker.llm.prompts[3]

@@ -118,7 +118,7 @@ def test_an_answer_that_cannot_be_known_early_comes_as_one_piece(server):
     assert told(Shouter("a", "r", llm, logger=QUIET))[0] == ["IT IS FOUR."]
     assert told(worker(Censor()))[0] == ["It is ****."]
     assert told(team([worker(llm)], lambda conversation: f"> {inner(conversation)}"))[0] == ["> It is four."]
-    assert told(team([worker(llm), chat("b", "Yes.")], modes.round_robin(), until=until.text("Yes")))[0] == ["Yes."]
+    assert told(team([worker(llm), chat("b", "Yes.")], modes.round_robin(), until=until.speaker("b")))[0] == ["Yes."]
     assert told(agent(call("Finish", total=4), output=Total))[0] == ['{"total":4}']
 
 

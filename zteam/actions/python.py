@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import signal
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
@@ -24,6 +25,7 @@ from zteam.runtime.scope import current_scope, program_error
 _LONGEST_OUTPUT = 4000
 _MOST_COLLECTED = 2**20
 _MEMORY_FOR_A_CHARACTER = 8  # bytes, roughly, once JSON has become lists and dicts
+_WORD = re.compile(r"\w+(?:[.@-]\w+)*")
 _ABOUT = "Run Python and get what it prints. Nothing is kept between calls; there are no files or packages."
 _ABOUT_TOOLS = (
     "The code can call these functions, with no import. It gets their whole results as plain data, "
@@ -107,6 +109,12 @@ class Python(BaseAction):
                 readers.raise_what_ended_it()
         output = printed.output + ("" if value is None else repr(value))
         return clip(output.rstrip(), _LONGEST_OUTPUT) or "It printed nothing. Use print()."
+
+
+def found_by_code(printed: str, code: str) -> str:
+    """What the code printed, without the words that are in the code itself. A model wrote those."""
+    own = set(_WORD.findall(code.casefold()))
+    return _WORD.sub(lambda word: "…" if word[0].casefold() in own else word[0], printed)
 
 
 def for_this_task(python: Python) -> Python:

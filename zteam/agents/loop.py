@@ -11,6 +11,7 @@ from zteam.actions.call import Delegation, Handoff
 from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, TASK_COMPLETED, FinishAct, PlanAct, ThinkAct
 from zteam.actions.parameters import BadArguments
+from zteam.actions.python import Python, found_by_code
 from zteam.actions.typed_finish import TypedFinish
 from zteam.agents import feedback, handoffs
 from zteam.agents.aids import Aid, SentBack, choose_aids
@@ -158,7 +159,8 @@ class Loop(AgentTurn):
         else:
             result, outcome = use_tool(proposal, self.scope)
             if outcome == "done":
-                self.scope.findings.append(result)
+                code = proposal.arguments.get("code") if isinstance(action, Python) else None
+                self.scope.findings.append(found_by_code(as_text(result), code) if code else result)
                 self.scope.lookups.append(replace(step, result=result))
                 if action.action_name == FinishAct.action_name:  # the user's own
                     self.task.completion, self.task.answer = COMPLETED, result

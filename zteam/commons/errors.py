@@ -5,7 +5,7 @@ ZteamError
     LLMError              the model server failed
     Retry                 raised by you, to refuse a call that a model made
     SearchError           a search service failed
-    ToolError             an MCP server or one of its tools failed
+    ToolError             an MCP server, an OpenAPI service or one of their tools failed
     DurableError          a stored run or session cannot be found or changed, or its database failed
     CassetteError         a recording cannot be read or written
         CassetteMismatch  the program no longer does what was recorded
@@ -63,7 +63,7 @@ class SearchError(ZteamError):
 
 
 class ToolError(ZteamError):
-    """An MCP server could not be reached, or its tool reported an error."""
+    """An MCP server or an OpenAPI service could not be reached, or its tool reported an error."""
 
 
 class DurableError(ZteamError):

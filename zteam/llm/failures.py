@@ -52,7 +52,7 @@ def server_message(body: Any) -> str:
 
 def _diagnose(status: int, said: str, request: dict[str, Any], has_key: bool) -> tuple[str, Remedy]:
     if status in (401, 403) and has_key:
-        return "it refused the API key. Check OPENAI_API_KEY or LLM(api_key=...)", Remedy.NONE
+        return "it refused the API key. Check OPENAI_API_KEY, or LLM(api_key=...) and any headers=", Remedy.NONE
     if status in (401, 403):
         return (
             "it wants an API key, and none was sent. A key only goes to the address configured beside it: set "

@@ -17,7 +17,8 @@ from zteam.server.watching import progress_in
 class Completion:
     def __init__(self, model: str, shows_results: bool) -> None:
         self._shows_results = shows_results
-        self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
+        self.id = f"chatcmpl-{uuid.uuid4().hex}"
+        self._head = {"id": self.id, "created": int(time.time()), "model": model}
         self.run: dict[str, Any] = {}  # its changes and any request, and its id and status if it is stored
         self.is_stored = False
         self.handoff = ""  # the line that tells who has the conversation now, if that has changed
