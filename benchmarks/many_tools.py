@@ -63,9 +63,7 @@ def main() -> None:
     for at, form in enumerate(("as text", "natively")):
         right = sum(name in shown[at] for name, shown in zip(wanted, model.shown, strict=True))
         count = sum(len(set(shown[at]) & pool.keys()) for shown in model.shown) / len(wanted)
-        print(
-            f"{form}: the right tool is shown for {right} of {len(wanted)} questions, among {count:.1f} tools on average"
-        )
+        print(f"{form}: the right tool is shown for {right} of {len(wanted)} questions, among {count:.1f} on average")
 
 
 if __name__ == "__main__":

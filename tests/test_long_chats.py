@@ -1,11 +1,12 @@
 """A session's old turns are summarised, once, and stay whole in its database."""
 
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from typing import Annotated
 
-from support import QUIET, agent, call, finish, last_observation
+from support import QUIET, ROOT, agent, call, finish, last_observation
 
 from zteam import BaseAgent, ChatAgent, LLMError, Seen, Session, action, cassette
 from zteam.commons.text import estimate_tokens
@@ -148,3 +149,10 @@ def test_a_late_turn_reads_and_stores_no_more_than_an_early_one(tmp_path):
     early, late = cost_after(95), cost_after(400)
     assert late[0] < early[0]
     assert late[1] < early[1]
+
+
+def test_the_frozen_sample_of_a_summary_opens():
+    session = Session("聊天 1", shutil.copy(ROOT / "tests/samples/sessions-v3-summary.sqlite", "chat.sqlite"))
+    talk(member := talker(notes := Notes()), session, [10])
+    assert ("FACT-3" in member.llm.prompts[0], "Turn 3:" in member.llm.prompts[0]) == (True, False)
+    assert (notes.prompts, len(session.messages())) == ([], 22)

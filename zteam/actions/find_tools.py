@@ -1,22 +1,9 @@
-"""The action with which an agent that has many tools searches for those that it was not shown."""
+"""The action with which an agent that has many tools searches for those that it was not shown. The loop answers it."""
 
 from zteam.actions.base import BaseAction
+from zteam.actions.parameters import Parameter, Signature, share_signature
 
-
-class _FindTools(BaseAction):
-    """The loop answers it, from the agent's own list."""
-
-    changes = False
-
-    def __init__(self) -> None:
-        super().__init__(
-            "FindTools",
-            "You have many more actions than these. Search for them if none of these fits.",
-            {"query": "a few words on what you need to do, in the language of the descriptions above"},
-        )
-
-    def __call__(self, query: str) -> str:
-        raise NotImplementedError
-
-
-FindTools = _FindTools()
+FindTools = BaseAction("FindTools", "You have many more actions than these. Search for them if none of these fits.")
+FindTools.changes = False
+_QUERY = Parameter("query", "a few words on what you need to do, in the language of the other actions", str)
+share_signature(FindTools, Signature({_QUERY.name: _QUERY}))

@@ -41,7 +41,8 @@ class Proposal:
 
     @property
     def is_tool(self) -> bool:
-        return self.name not in INNER_NAMES and not isinstance(self.action, Delegation | Handoff | type(FindTools))
+        is_zteams = isinstance(self.action, Delegation | Handoff) or self.action is FindTools
+        return self.name not in INNER_NAMES and not is_zteams
 
     @property
     def changes(self) -> bool | None:
