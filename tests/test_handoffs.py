@@ -157,3 +157,18 @@ def test_a_client_cannot_name_an_agent_that_no_handoff_leads_to():
 def test_handoffs_that_cannot_work_are_refused(handoffs, message):
     with pytest.raises(ConfigError, match=message):
         agent(actions=[add], handoffs=handoffs)
+
+
+def test_handoffs_that_could_give_the_wrong_agent_or_type_are_refused():
+    with pytest.raises(ConfigError, match="two agents named 'human'"):
+        agent(handoffs=[agent(name=each, handoffs=[chat("human")]) for each in "ab"]).run("Go.")
+    with pytest.raises(ConfigError, match="needs the same"):
+        agent(handoffs=[chat("billing")], output=int).run("Go.")
+
+
+def test_a_clients_history_says_who_has_the_conversation_in_python_too():
+    replies = ["Paid.\n\n[zteam] Now talking with: billing", "In May."]
+    history = [
+        each for text in replies for each in ({"role": "user", "content": "?"}, {"role": "assistant", "content": text})
+    ]
+    assert desk([], finish("Yes."))[0].run("Sure?", history).answer == "Yes."

@@ -6,9 +6,10 @@ import sqlite3
 from contextlib import closing
 from typing import Annotated
 
+import pytest
 from support import QUIET, ROOT, agent, call, finish, last_observation
 
-from zteam import BaseAgent, ChatAgent, LLMError, Seen, Session, action, cassette
+from zteam import BaseAgent, CassetteError, ChatAgent, LLMError, Seen, Session, action, cassette, fork
 from zteam.commons.text import estimate_tokens
 from zteam.durable import Runs
 from zteam.sessions import store
@@ -156,3 +157,32 @@ def test_the_frozen_sample_of_a_summary_opens():
     talk(member := talker(notes := Notes()), session, [10])
     assert ("FACT-3" in member.llm.prompts[0], "Turn 3:" in member.llm.prompts[0]) == (True, False)
     assert (notes.prompts, len(session.messages())) == ([], 22)
+
+
+def test_an_instruction_from_a_function_leaves_no_turn_out():
+    member = talker(Notes(), instruction=lambda: "Be kind. " * 550)
+    talk(member, Session("chat"), range(30))
+    assert all("FACT-3" in each for each in member.llm.prompts[3:])
+
+
+def test_a_long_message_is_whole_in_the_next_turn_and_a_longer_one_is_summarised_in_parts():
+    for lines in (25, 70):
+        member, session = talker(Notes()), Session(str(lines))
+        member.run("\n".join(f"FACT-{n} {FILLER}" for n in range(lines)), session=session)
+        talk(member, session, [0] * (1 + (lines > 25)))
+        assert len(set(re.findall(r"FACT-\d+", member.llm.prompts[-1]))) == lines
+
+
+def test_a_summary_that_the_model_cannot_shorten_keeps_its_latest_lines(caplog):
+    member = talker(lambda prompt: "" if "Shorten" in prompt else Notes()(prompt) + "\nchatter" * 40)
+    talk(member, Session("chat"), range(70))
+    assert ("FACT-3\n" in member.llm.prompts[-1], "FACT-53" in member.llm.prompts[-1]) == (False, True)
+    assert "summary is full" in caplog.text
+
+
+def test_a_summary_is_no_step_to_fork_at():
+    talk(talker(Notes(), window=10**6), Session("chat"), range(20))
+    with cassette("turn.jsonl", mode="record"):
+        talk(talker(Notes()), Session("chat"), [20])
+    with pytest.raises(CassetteError, match="wrote a session's summary"), fork("turn.jsonl", "fork.jsonl", at=1):
+        pass

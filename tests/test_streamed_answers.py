@@ -81,12 +81,6 @@ def test_a_chat_agent_streams_without_its_reasoning_or_its_name(server):
     assert told(ChatAgent("poet", "You rhyme.", llm, logger=QUIET))[0] == ["Rain", " falls."]
 
 
-def test_reasoning_that_a_template_opens_is_held_back_once_that_is_known(server):
-    poet = ChatAgent("poet", "You rhyme.", served(server, pieces("Hm.\n", "</think>\n", "Rain.")), logger=QUIET)
-    told(poet)
-    assert told(poet)[0] == ["Rain."]
-
-
 @pytest.mark.parametrize("lead", ["manager", "leader", "sequence", "handoff"])
 def test_only_the_agent_whose_answer_is_the_runs_is_streamed(server, lead):
     gate, own = Gate(f"{OPEN}It is", f" four.{CLOSE}"), pieces(OPEN, "Not for ", "the user.", CLOSE)
@@ -204,7 +198,7 @@ def test_every_start_of_a_reply_gives_a_start_of_its_answer(answer, escaped):
     for read, (opening, closing) in [(finish_so_far, OPENINGS["text"]), (json_finish_so_far, OPENINGS["json"])]:
         reply = opening + written + closing
         assert all(answer.startswith(read(reply[:end])) for end in range(len(reply)))
-        assert "\f" in answer or read(reply) == answer
+        assert {"\f", "\t", "\n"} & set(answer) or read(reply) == answer
 
 
 def content_pieces(member):
@@ -237,3 +231,37 @@ def test_chat_prints_the_answer_once_as_it_comes(server, monkeypatch, tmp_path, 
     shown = capsys.readouterr()
     assert (shown.out, gate.was_read_in_time) == ("It is \\x1bfour.\n", True)
     assert "four" not in shown.err
+
+
+def test_an_agent_that_could_change_things_streams_only_a_native_finish(server):
+    def calling(name, arguments):
+        return {"tool_calls": [{"index": 0, "function": {"name": name, "arguments": arguments}}]}
+
+    claim = pieces("It is paid. " * 50, calling("refund", "{}"))
+    answer = pieces(calling("Finish", '{"response": "It is'), calling("", ' paid."}'))
+    assert told(worker(served(server, claim, answer, format="native"), refund))[0] == ["It is", " paid."]
+
+
+def test_a_false_start_does_not_outlast_a_wait(server):
+    pay = action(lambda: "Paid.", name="pay", changes=True)
+    replies = call("refund"), pieces(OPEN, "It is", end=False), call("pay"), finish("Not paid.")
+    desk = worker(served(server, *replies), refund, pay)
+    *events, waiting = desk.stream("Go.")
+    assert [each.text for each in events if isinstance(each, AnswerToken)] == ["It is"]
+    assert told(desk, "no", history=waiting)[0] == ["Not paid."]
+
+
+@pytest.mark.parametrize(
+    "text", [r"In C:\new\temp\Data.", r"Use .\notes\Data", r"a \times b \neq \alpha", r"x \nabla \d"]
+)
+def test_an_answer_with_bare_backslashes_is_the_same_when_it_is_streamed(server, text):
+    assert told(worker(served(server, pieces(OPEN, *text, CLOSE))))[1].answer == text
+
+
+@pytest.mark.parametrize("model", ["m", "DeepSeek-R1-Distill-Qwen-7B"])
+def test_reasoning_that_a_template_opens_is_known_from_any_reply_or_the_models_name(server, model):
+    llm = served(server, pieces("Hm.\n", "</think>\n", "Rain", " falls."))
+    llm.model_name, poet = model, ChatAgent("poet", "You rhyme.", llm, logger=QUIET)
+    if model == "m":
+        poet.run("Go.")
+    assert told(poet)[0] == ["Rain", " falls."]

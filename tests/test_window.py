@@ -138,7 +138,7 @@ def test_examples_that_do_not_fit_are_left_out_with_a_warning():
 @pytest.mark.parametrize("kind", [BaseAgent, ChatAgent])
 @pytest.mark.parametrize(("role", "task"), [("r" * 20_000, "Go."), ("You work.", "字" * 5000)], ids=["role", "task"])
 def test_what_cannot_fit_is_not_sent_and_the_error_gives_each_size(server, kind, role, task):
-    with pytest.raises(LLMError, match=r"holds 4,096. The role, instructions and tools take [\d,]+, and the task"):
+    with pytest.raises(LLMError, match=r"holds 4,096. The role, tools .* take [\d,]+, and the task"):
         kind("worker", role, served(server, "ok", models=SMALL), logger=QUIET).run(task)
     assert not server.requests
 
@@ -157,3 +157,12 @@ def test_no_prompt_is_over_the_window(window, tools, examples, turns, length, le
     turn = [Message("task", text), Worked("worker", text, calls=[PastCall("t0", {"key": text}, text)] * 3)]
     assert worker.run("The task.", [*turn, Message("other", text)] * turns).answer == "ok"
     assert all(estimate_tokens(each) < window * 7 // 8 and "Task: The task." in each for each in worker.llm.prompts)
+
+
+def test_a_large_tool_is_shown_if_it_can_be_and_else_named_in_a_warning():
+    worker = in_window(agent(finish("ok"), repeat=True, actions=[*many_tools(), tool("big", "Fly a kite. " * 400)]))
+    worker.run("A kite?")
+    assert "- big[" in worker.llm.prompts[0]
+    worker.actions[-3] = tool("huge", "Fly a kite. " * 900)
+    with pytest.warns(UserWarning, match="huge is too large"):
+        worker.run("A kite?")

@@ -18,7 +18,7 @@ from zteam.commons.tasks import TaskPackage, as_task, input_of
 from zteam.prompts.answers import notes_on
 from zteam.prompts.wording import wording_for
 from zteam.runtime.members import Member, check_member, hand_over, is_at_work
-from zteam.runtime.scope import Handed, Scope
+from zteam.runtime.scope import Handed, Scope, program_error
 
 if TYPE_CHECKING:
     from zteam.agents.turn import AgentTurn
@@ -37,12 +37,15 @@ def as_handoffs(handoffs: Iterable[Member] | None) -> list[Member]:
 
 def routes_from(agent: Any) -> dict[str, list[Member]]:
     """The shortest way to each agent that handoffs lead to, by its name."""
-    routes: dict[str, list[Member]] = {agent.name: []}
+    routes: dict[str, list[Member]] = {agent.name: [agent]}
     for each in (pending := [agent]):
-        for other in (other for other in getattr(each, "handoffs", ()) if other.name not in routes):
-            routes[other.name] = [*routes[each.name], other]
-            pending.append(other)
-    return routes
+        for other in getattr(each, "handoffs", ()):
+            if other.name not in routes:
+                routes[other.name] = [*routes[each.name], other]
+                pending.append(other)
+            elif routes[other.name][-1] is not other:
+                raise ConfigError(f"{agent.name}'s handoffs lead to two agents named {other.name!r}. Rename one.")
+    return {name: route[1:] for name, route in routes.items()}
 
 
 def holder_of(agent: Any, messages: Sequence[Message]) -> str:
@@ -60,6 +63,8 @@ def handoffs_for(turn: "AgentTurn", declared: Callable[[], Sequence[BaseAction]]
     if not (own := [each for each in turn.agent.handoffs if each is not turn.agent]) and not handed:
         return []
     check_unique(taken := [each.action_name for each in declared()], turn.agent.name)
+    for each in (each for each in own if each not in above and _output_of(turn.agent) not in (None, _output_of(each))):
+        raise program_error(f"{turn.agent.name} has output=, so {each.name}, who may answer for it, needs the same.")
     if handed and not handed.may_return:
         return [Handoff(each) for each in own if each not in above]
     return [*map(Handoff, own), *(Handoff(each, is_implied=True) for each in above[-1:] if each.name not in taken)]
@@ -99,6 +104,10 @@ def carry_out(handoff: Handoff, turn: "AgentTurn") -> tuple[str, Outcome]:
         attempt.stop, attempt.has_left = (reply.stop_reason, reply.content.rstrip(".")), True
         attempt.said, attempt.summary = (getattr(reply.content, name, "") for name in ("said", "summary"))
     return PromptText(words.handed_over.format(name=member.name)), "done"
+
+
+def _output_of(member: Member) -> Any:
+    return getattr(getattr(member, "_typed_finish", None), "output", None)
 
 
 def _hand_back(member: Member, turn: "AgentTurn") -> str:

@@ -18,6 +18,7 @@ from zteam.agents.aids import Aid, SentBack, choose_aids
 from zteam.agents.calls import Proposal, line_for, propose, use_tool
 from zteam.agents.confirming import Stopped, seek_permission, stopped_with_its_request
 from zteam.agents.reading import read_steps
+from zteam.agents.roster import changers_in
 from zteam.agents.turn import AgentTurn
 from zteam.commons.chat import Prompt, Reply
 from zteam.commons.errors import Retry
@@ -109,6 +110,7 @@ class Loop(AgentTurn):
             aids, prompt, attempt.confirmed, attempt.stopped = self.aids, self.prompt(), [], []
             if not attempt.taken and size_of(prompt.messages) > _FITS_ANY_WINDOW and learn_window(self.agent.llm):
                 prompt = self.prompt()
+            self.scope.run.longest_setup = max(self.scope.run.longest_setup, attempt.writer.setup_size)
             for aid in aids:
                 prompt = aid.before_model(prompt, self)
             logger.get_prompt(prompt.text)
@@ -201,7 +203,7 @@ class Loop(AgentTurn):
 
         scope = self.scope
         is_awaited = scope.run.streaming and scope.member is self.agent and FinishAct in self.actions
-        self.attempt.draft = draft = draft_for(scope, admit) if is_awaited else None
+        self.attempt.draft = draft = draft_for(scope, admit, any(changers_in(self.agent))) if is_awaited else None
         # An answer that is cut off is written again, and its reader would see both.
         return replace(prompt, draft=draft, settings=with_room(prompt.settings)) if draft else prompt
 

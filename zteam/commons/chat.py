@@ -77,6 +77,8 @@ class Shape(Protocol):
 class Draft(Protocol):
     """Takes the answer in a reply, while that is being written."""
 
+    could_change: bool  # so words that lead up to a call could be a false claim, and must never be told
+
     def offer(self, text: str, /) -> None: ...
 
     def close(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from zteam.commons.changes import MARK, Change, changes_for_a_model, split_account
 from zteam.commons.errors import ConfigError
+from zteam.commons.holders import with_holders
 from zteam.commons.keys import scrub
 from zteam.commons.requests import WAITING, confirms
 from zteam.commons.results import TASK_SOURCE, ZTEAM_SOURCE, Message, Result, undoing_of
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from zteam.commons.steps import Step
 
 SYSTEM_SOURCE = "system"
+_NO_AGENTS = ("", SYSTEM_SOURCE, TASK_SOURCE, ZTEAM_SOURCE)
 _SUMMARY = "summary"
 _LONGEST_RESULT = 30_000
 IMAGE_NOTE = "[An image was here.]"
@@ -156,6 +158,8 @@ def as_messages(history: History, assistant: str) -> list[Message]:
                 calls.append(PastCall(function.get("name") or "tool", _arguments(function), _text(each)))
             case {"role": "assistant"}:
                 said = Worked(assistant, _text(each), calls=calls) if calls else Message(assistant, _text(each))
+                (said,) = with_holders([said], assistant, lambda name: name not in _NO_AGENTS)
+                assistant = said.source
                 messages += with_account_apart(said)
                 calls = []
             case {"role": "user" | "system" | "developer" as role}:

@@ -119,6 +119,8 @@ def scrub(text: str) -> str:
 def before_an_unfinished_key(text: str) -> str:
     """For text that is shown in pieces. A key that two of them shared would escape `scrub`."""
     start = before_any_start_of(text, _keys)
+    if len(text) - len(start) == 1 and start[-1:].isascii() and start[-1:].isalpha():  # it only ends a word
+        return text
     while scrub(start) + scrub(text[len(start) :]) != scrub(text):  # the cut is inside a whole key
         start = start[:-1]
     return start

@@ -6,8 +6,11 @@ from typing import Any
 
 from zteam.commons.errors import CassetteError, ConfigError
 from zteam.commons.requests import Confirm, Request, confirms
+from zteam.commons.results import ZTEAM_SOURCE, Message
+from zteam.commons.text import as_text
 from zteam.recording.format import FORMAT
 from zteam.recording.turns import RecordedTurn, calls_as_data
+from zteam.runtime.effects import SESSION
 
 _HEADER_BYTES = 200
 
@@ -31,10 +34,17 @@ def fields_in(path: Path, place: str) -> dict[str, Any]:
     replies = [each.model_dump() for each in turn.input.replies]
     return {
         "text": turn.began.task,
-        "history": turn.history,
+        "history": _with_recalled_values(turn),
         "context": turn.input.context,
         "recorded": {"answer": turn.answer, "images": turn.images, "replies": replies},
     }
+
+
+def _with_recalled_values(turn: RecordedTurn) -> list[Message]:
+    """The history, with any values that `Seen` found only in its session's older turns, which are not there."""
+    entries = (each for each in turn.recording.entries.values() if (each.kind, each.name) == (SESSION, "search"))
+    values = dict.fromkeys(as_text(turn.recording.whole(each).request.get("value")) for each in entries if each.result)
+    return [Message(ZTEAM_SOURCE, f"From earlier turns: {', '.join(values)}")] * bool(values) + turn.history
 
 
 class RecordedUser:

@@ -18,7 +18,7 @@ from zteam.commons.network import is_private
 from zteam.commons.results import usage_of_reply
 from zteam.commons.text import as_text, estimate_tokens
 from zteam.llm import facts, wire
-from zteam.llm.drafting import following
+from zteam.llm.drafting import Follower, opens_with_untagged_reasoning
 from zteam.llm.endpoint import (
     Credentials,
     Endpoint,
@@ -33,7 +33,7 @@ from zteam.llm.failures import EmptyReply, Failure
 from zteam.llm.formats import CONSTRAINING, FORMATS, FormatName, preferences
 from zteam.llm.model import TypedModel
 from zteam.llm.profile import Profile
-from zteam.llm.replies import read_completion, token_counts
+from zteam.llm.replies import read_completion, split_parts, token_counts
 from zteam.llm.tuned import TUNED_WINDOW, Tuning
 from zteam.llm.window import DEFAULT_WINDOW, refuse_too_long, size_of, within
 from zteam.runtime.scope import Scope, this_scope
@@ -206,7 +206,8 @@ class LLM(TypedModel):
                 scope.served_by = self.model_name, self._profile.server.name
                 sent = format, request, body = self._write(prompt, scope)
                 if prompt.draft:
-                    scope.on_text = following(prompt.draft, FORMATS[format].answer_in(prompt, request), self._profile)
+                    answer_in = FORMATS[format].answer_in(prompt, request)
+                    scope.follower = Follower(prompt.draft, answer_in, self._profile, self.model_name or "")
                 reply = self._accept(transport.complete(body, scope.seconds_left(self.timeout), scope), request, scope)
                 return replace(FORMATS[format].read(reply, prompt), format=format)
             except Failure as failure:
@@ -295,6 +296,9 @@ class LLM(TypedModel):
         if is_unsaid and profile.server.constrains_reasoning and "reasoning_content" in reply.echo:
             reply = Reply(reply.reasoning)
         profile.thinks = profile.thinks or bool(reply.reasoning or reasoned)
+        if not (profile.opens_reasoning or reply.cut_off):
+            content, _ = split_parts(completion["choices"][0]["message"].get("content"))
+            profile.opens_reasoning = opens_with_untagged_reasoning(content)
         server = facts.SERVER_BY_FINGERPRINT.get(str(completion.get("system_fingerprint")))
         if server and profile.window is None:
             profile.server, profile.window = server, server.assumed_window

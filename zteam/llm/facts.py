@@ -74,6 +74,9 @@ CALL_SYNTAXES = (
 # contradict the role, and never closes that message. It also drops the list of tools, so it is only for text.
 SYSTEM_SWITCH_BY_MODEL = {"smollm3": "/system_override"}
 
+# Models whose templates open a think block. A server with no parser for that sends the reasoning as the reply.
+OPENS_REASONING = r"deepseek.?r1|qwq|thinking|qwen3\.[5-9]|minimax.?m\d|glm.?(4\.7|5)|exaone.?deep"
+
 # Fields of a reply that some provider wants back with it.
 ECHOED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 # Gemini accepts this for a call that it did not make itself.

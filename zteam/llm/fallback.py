@@ -50,7 +50,7 @@ class Fallback(TypedModel):
             is_last = tier + 1 == len(self.models)
             if is_tuned(model) and not is_last:  # it may turn out to be unsure
                 fitted = replace(fitted, draft=None)
-            scope.on_text = None
+            scope.follower = None
             try:
                 reply = answer_of(model)(fitted)
             except Exception as error:

@@ -138,7 +138,7 @@ def recorded(prompt: Prompt, answer: Callable[[Prompt], Reply], name: str = "") 
         return (replace(reply, told=prompt.draft.close()) if prompt.draft else reply).to_data()
 
     reply = Reply.from_data(effect(MODEL, prompt, perform, name=name))
-    if reply.told and caller and caller.voice:
+    if reply.told and caller and caller.voice and not caller.is_catching_up:  # a wait ends what was being told
         caller.voice.starts = list(reply.told)
     if caller and not (streamed or prompt.is_side_question):  # a replay, or a model that cannot stream
         caller.emit(Token, reply.text)

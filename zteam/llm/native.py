@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct
-from zteam.commons.chat import Call, ChatMessage, ModelRequest, Prompt, Reply
+from zteam.commons.chat import Call, ChatMessage, ModelRequest, Prompt, Reply, ToolSpec
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_data, estimate_tokens
 from zteam.llm.facts import CallSyntax
@@ -22,7 +22,14 @@ from zteam.protocol.shapes import ActionShape
 from zteam.protocol.syntax import lazy_scan
 from zteam.protocol.unfinished import finish_so_far, prose_so_far
 
+_OPEN_TAG = re.compile(r"<[\w|=▁｜]{0,40}\Z")
 _LONGEST_LEAD_IN = 100  # tokens
+# A streamed call of this is surely the answer, which plain text is only once it has ended.
+_FINISH = ToolSpec(
+    FinishAct.action_name,
+    "Give your final answer to the user. Always prefer this to a plain reply.",
+    {"type": "object", "properties": {INNER_ACT_KEY: {"type": "string"}}, "required": [INNER_ACT_KEY]},
+)
 _call_tag = lazy_scan(rf"{TAG}|{NAMING_TAG}|Action: ?\w")
 _bare_call = lazy_scan(r'\w\[\{|"arguments"')
 
@@ -39,6 +46,7 @@ class Native:
             else replace(each, name=wire_name(each.name), description=f"{each.name}: {each.description}")
             for each in prompt.shape.tools
         ]
+        tools += [_FINISH] if prompt.draft and prompt.draft.could_change else []
         messages = fit(prompt.with_native_calls(), prompt.window, prompt.shape.tools_size)
         if profile.written_calls and tools:
             messages = list(_with_calls_written(messages, profile.written_calls))
@@ -68,18 +76,20 @@ class Native:
 
     def answer_in(self, prompt: Prompt, request: ModelRequest) -> Callable[[str], str]:
         """Words before a call are no answer. Until the model has shown that it writes none, a short text waits."""
+        if _FINISH in request.tools:
+            return lambda _: ""
         steps = takewhile(lambda each: not each.opens_task, reversed(request.messages))
         had_words = [bool(each.text) for each in steps if each.calls]
         may_lead_to_a_call = bool(request.tools) and (any(had_words) or not had_words)
         names = [FinishAct.action_name, *(each.name for each in request.tools)]
-        openers = ("Thought:", "Action:", "{", "```", *(f"{name}[" for name in names))
+        openers = ("Thought:", "Action:", "{", "```json", "```tool", *(f"{name}[" for name in names))
 
         def read(reply: str) -> str:
             text = prose_so_far(reply)
             if text.startswith(openers) or _call_tag().search(text) or _bare_call().search(text):
                 return finish_so_far(text)
             is_early = may_lead_to_a_call and estimate_tokens(text) < _LONGEST_LEAD_IN
-            return "" if is_early or any(each.startswith(text) for each in openers) else text
+            return "" if is_early or any(each.startswith(text) for each in openers) else _OPEN_TAG.sub("", text)
 
         return read
 

@@ -17,7 +17,7 @@ class Profile:
     written_calls: CallSyntax | None = None  # where the chat template would drop them from the history
     system_switch: str = ""
     thinks: bool = False
-    opens_reasoning: bool = False  # its template does, so a reply begins with reasoning that has no tag
+    opens_reasoning: bool | None = None  # its template does, so a reply begins with reasoning that has no tag
     refused: set[str] = field(default_factory=set)  # fields and formats
     needs: set[Remedy] = field(default_factory=set)
 

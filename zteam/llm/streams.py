@@ -1,7 +1,7 @@
 """Putting a streamed reply back together as one completion."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -12,21 +12,37 @@ from zteam.llm.failures import Failure
 from zteam.llm.replies import decode, scored_tokens, split_parts
 from zteam.runtime.scope import Scope
 
-OnToken = Callable[[str, bool], None]  # the text, and whether it is reasoning
+
+class Listener:
+    """Hears of a reply's pieces. This one tells nobody."""
+
+    def text(self, piece: str, is_reasoning: bool) -> None:
+        pass
+
+    def first_call(self, name: str, pieces: list[str]) -> None:
+        pass
 
 
-def tokens_to(scope: Scope) -> OnToken:
+class _RunListener(Listener):
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._follower = scope, scope.follower
+
+    def text(self, piece: str, is_reasoning: bool) -> None:
+        self._scope.emit(Token, piece, is_reasoning)
+        if self._follower:
+            self._follower.reasoning() if is_reasoning else self._follower.text(piece)
+
+    def first_call(self, name: str, pieces: list[str]) -> None:
+        if self._follower:
+            self._follower.call(name, "".join(pieces))
+
+
+def tokens_to(scope: Scope) -> Listener:
     scope.streamed = True
-
-    def tell(text: str, is_reasoning: bool) -> None:
-        scope.emit(Token, text, is_reasoning)
-        if scope.on_text and not is_reasoning:
-            scope.on_text(text)
-
-    return (lambda *_: None) if getattr(scope.request, "is_side_question", False) else tell
+    return Listener() if getattr(scope.request, "is_side_question", False) else _RunListener(scope)
 
 
-def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:
+def assemble(chunks: Iterable[Any], listener: Listener) -> Any:
     texts: dict[str, list[str]] = defaultdict(list)
     message: dict[str, Any] = {}
     calls = _Calls()
@@ -48,10 +64,11 @@ def assemble(chunks: Iterable[Any], on_token: OnToken) -> Any:
                     elif piece:
                         message[name] = [*message.get(name, ()), *piece] if isinstance(piece, list) else piece
                 if thought := delta.get("reasoning_content") or delta["reasoning"]:
-                    on_token(as_text(thought), True)
+                    listener.text(as_text(thought), True)
                 if text:
-                    on_token(text, False)
-                calls.add(delta.get("tool_calls"))
+                    listener.text(text, False)
+                if calls.add(delta.get("tool_calls")):
+                    listener.first_call(*calls.first)
                 scored += scored_tokens(choice)
     if finish_reason is None:
         raise Failure("its stream ended before the reply did.", Remedy.RETRY)
@@ -80,7 +97,12 @@ class _Calls:
         self._calls: list[dict[str, Any]] = []
         self._by_index: dict[Any, dict[str, Any]] = {}
 
-    def add(self, pieces: Any) -> None:
+    @property
+    def first(self) -> tuple[str, list[str]]:
+        return self._calls[0]["name"], self._calls[0]["pieces"]
+
+    def add(self, pieces: Any) -> bool:
+        """Give whether there is news of a call."""
         for piece in pieces if isinstance(pieces, list) else ():
             if isinstance(piece, dict):
                 function = piece["function"] if isinstance(piece.get("function"), dict) else {}
@@ -88,6 +110,7 @@ class _Calls:
                 call["name"] = call["name"] or function.get("name")
                 call["pieces"].append(as_text(function.get("arguments") or ""))
                 call["fields"] |= {name: value for name, value in piece.items() if value}
+        return bool(pieces and self._calls)
 
     def whole(self) -> list[dict[str, Any]]:
         return [

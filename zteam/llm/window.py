@@ -65,7 +65,10 @@ def refuse_too_long(request: ModelRequest, window: int) -> None:
     first, *rest = (_fewest_tokens(each.text + as_text(each.calls or "")) for each in request.messages)
     tools = _fewest_tokens(as_text(request.tools or ""))
     if (total := first + sum(rest) + tools) > window - _SHORTEST_REPLY:
-        parts = f" The role, instructions and tools take {first + tools:,}, and the task {sum(rest):,}." * bool(rest)
+        parts = (
+            f" The role, tools and descriptions of other agents take {first + tools:,}, and the task {sum(rest):,}."
+            * bool(rest)
+        )
         raise LLMError(
             f"The prompt is too long, and was not sent: it takes about {total:,} tokens, and the model's context "
             f"window holds {window:,}.{parts} Shorten it or, if the window is larger, pass LLM(context_window=...)."

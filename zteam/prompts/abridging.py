@@ -47,6 +47,10 @@ def as_old(turn: Turn) -> Turn:
     return [_clipped(each, OLD_RESULT_TOKENS, _OLD_ANSWER_TOKENS) for each in turn]
 
 
+def with_short_results(turn: Turn) -> Turn:
+    return [_clipped(each, OLD_RESULT_TOKENS, estimate_tokens(each.content)) for each in turn]
+
+
 def size_of_turn(messages: Sequence[Message]) -> int:
     texts = [each.source + each.content for message in messages for each in (message, *changes_told(message))]
     calls = (each for message in messages for each in calls_of(message))
@@ -72,7 +76,11 @@ def _within(turn: Turn, tokens: int) -> Turn:
     shortened = [replace(each, calls=each.calls[-1:]) if isinstance(each, Worked) else each for each in shortened]
     if size_of_turn(shortened) <= tokens:
         return shortened
-    return [replace(each, content=clip_to_tokens(each.content, tokens // len(turn))) for each in shortened]
+    longest, whole = tokens, shortened
+    while size_of_turn(shortened) > tokens and longest > _WRAPPING:
+        longest = longest * 7 // 8
+        shortened = [replace(each, content=clip_to_tokens(each.content, longest)) for each in whole]
+    return shortened
 
 
 def _clipped(message: Message, result: int, answer: int) -> Message:

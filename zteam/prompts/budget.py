@@ -31,7 +31,7 @@ def share_out(window: int, needs: Needs, takes_steps: bool = True) -> Shares:
     spare = left - history
     tools = needs.tools if needs.tools <= spare * 2 // 3 else spare // 2
     examples = min(needs.examples, (spare - tools) * 2 // 3)
-    unclaimed = (left - tools - examples) // 2 if takes_steps else min(left, window // 2)
+    unclaimed = (left - tools - examples) * (5 if takes_steps else 7) // 8
     return Shares(tools, examples, max(history, min(needs.history, unclaimed)), said)
 
 
@@ -43,6 +43,11 @@ def history_room(window: int, fixed: int) -> int:
 def summary_room(history: int) -> int:
     """Of the room for a history, what the summary of its old turns may take."""
     return min(history // 3, 2000)
+
+
+def batch_room(window: int) -> int:
+    """For the turns that are summarised at one time."""
+    return window // 2
 
 
 def result_room(window: int) -> int:

@@ -103,6 +103,10 @@ class PromptWriter:
             self._inputs, self._setup, self._transcripts = inputs, setup, {}
         return self._prompt(steps, setup.window)
 
+    @property
+    def setup_size(self) -> int:
+        return self._setup.own_size if self._inputs else 0
+
     def offered(self, native: bool) -> Sequence[BaseAction]:
         """The actions that the last prompt showed."""
         return self._last.shown(native) if self._last else ()

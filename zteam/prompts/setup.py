@@ -129,8 +129,22 @@ class Setup:
             chosen = first_that_fit([*wanted, *self._ranked], shares.tools - size(FindTools), size)
         else:
             chosen = [*first_that_fit(self._ranked, shares.tools - size(FindTools), size), *wanted]
-        always = [each for each in self.shape.actions if each.action_name not in by_name]
-        return list({each.action_name: each for each in (*chosen, FindTools, *always)}.values())
+        best = (*wanted, *self._ranked)[0] if native else self._ranked[0]
+        if best not in chosen and size(best) <= shares.tools * 3 // 2:  # it takes some of the steps' room
+            chosen = [best]
+        elif best not in chosen:
+            warnings.warn(f"{best.action_name} is too large for the context window, so it is not shown.", stacklevel=2)
+        return list({each.action_name: each for each in (*chosen, FindTools, *self._always)}.values())
+
+    @cached_property
+    def own_size(self) -> int:
+        """The tokens that it takes whatever the task."""
+        return estimate_tokens("\n\n".join(self._rules(False, self._always)))
+
+    @cached_property
+    def _always(self) -> list[BaseAction]:
+        optional = {each.action_name for each in self._tools}
+        return [each for each in self.shape.actions if each.action_name not in optional]
 
     @cached_property
     def _tools(self) -> list[BaseAction]:
@@ -156,15 +170,16 @@ class Setup:
 
     def _layout(self, native: bool) -> _Layout:
         if native not in self._layouts:
-            optional = {each.action_name for each in self._tools}
-            always = [each for each in self.shape.actions if each.action_name not in optional]
-            needs = self.needs("\n\n".join(self._rules(native, always)))
+            needs = self.needs("\n\n".join(self._rules(native, self._always)))
             needs = needs._replace(
-                fixed=needs.fixed + (ActionShape(always).tools_size if native else 0),
+                fixed=needs.fixed + (ActionShape(self._always).tools_size if native else 0),
                 tools=sum(_size(each, native) for each in self._tools),
                 examples=sum(map(estimate_tokens, self._shown_examples)),
             )
-            shares, is_too_many = share_out(self.window, needs), native and len(optional) > MOST_NATIVE_TOOLS
+            shares, is_too_many = (
+                share_out(self.window, needs, self._has_tools),
+                native and len(self._tools) > MOST_NATIVE_TOOLS,
+            )
             self._layouts[native] = _Layout(shares, shares.tools == needs.tools and not is_too_many)
         return self._layouts[native]
 

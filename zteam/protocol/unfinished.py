@@ -11,10 +11,11 @@ from zteam.protocol.reasoning import strip_reasoning
 TAG_OPENERS = ("<", "[", "◁")
 _LONGEST_TAG = 40
 # A thought with no bracket in it holds no earlier call.
-_FINISH = re.compile(r'(?:[^\[{<]*?(?:\n|Action: ?))?Finish\[\{\s*"response"\s*:\s*"')
-# Not \b or \f, which the parser may yet take for the start of a LaTeX command. Nor half a surrogate pair.
+_FINISH = re.compile(r'(?:(?:[^\[{<]|<[\s\d=])*?(?:\n|Action[:：] ?))?Finish\[\{\s*"response"\s*:\s*"')
+# It stops before half a surrogate pair, and before what the parser may yet take for LaTeX or for a Windows path.
 _STRING = re.compile(
-    r'(?:[^"\\]++|\\["\\/ntr]|\\u(?:[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?![dD][89a-fA-F])[0-9a-fA-F]{4}))*+'
+    r'(?:[^"\\]++|\\["\\/]|(?<!\b[A-Za-z]:)(?<![\s".]\.)(?<!%)(?<!\w\\\\)\\n(?!(?:e|a|ab|abl)$|eq|abla)'
+    r"|\\u(?:[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?![dD][89a-fA-F])[0-9a-fA-F]{4}))*+"
 )
 
 

@@ -70,6 +70,11 @@ class Recording:
         steps = self.steps()
         if not (isinstance(step, int) and 1 <= step <= len(steps)):
             raise CassetteError(f"{self.path} has steps 1 to {len(steps)}, so it cannot be forked at {step!r}.")
+        sessions = (each.at for each in self.entries.values() if each.kind == "session")
+        if any(steps[step - 1].at.startswith(f"{each}/") for each in sessions):
+            raise CassetteError(
+                f"Step {step} wrote a session's summary, which a fork cannot do again. Take a later step."
+            )
         while self.entries.popitem()[1] is not steps[step - 1]:
             pass
 

@@ -24,6 +24,7 @@ class Run:
         self.failure: Exception | None = None
         self.ledger: list[Line] = []  # from every branch, as they happen
         self.claims: list[Line] = []  # the changes that agents have set out to make
+        self.longest_setup = 0  # tokens of role and rules, in any of its prompts
         self._closers: list[Callable[[], None]] = []
 
     def branch_off(self) -> "Run":

@@ -69,7 +69,7 @@ class Scope:
     request: Any = None
     error: BaseException | None = None
     streamed = False
-    on_text: Callable[[str], None] | None = None  # takes each piece of a streamed reply
+    follower: Any = None  # takes each piece of a streamed reply
     served_by: tuple[str | None, str] | None = None  # a model's name, and its kind of server
     asked: Request | None = None  # of a person
     is_change = False

@@ -48,7 +48,8 @@ class Voice:
 class Draft:
     """The answer in one reply of a model. `admit` gives the part of it that is sure to stand."""
 
-    def __init__(self, voice: Voice, admit: Callable[[str], str]) -> None:
+    def __init__(self, voice: Voice, admit: Callable[[str], str], could_change: bool) -> None:
+        self.could_change = could_change
         self._voice, self._admit, self._agents_context = voice, admit, copy_context()
         self._text, self._is_open, self._lock = "", True, threading.Lock()
 
@@ -68,9 +69,10 @@ class Draft:
         self._voice.begin(before_an_unfinished_key(self._admit(self._text)).rstrip(), this_scope())
 
 
-def draft_for(scope: Scope, admit: Callable[[str], str]) -> Draft | None:
+def draft_for(scope: Scope, admit: Callable[[str], str], could_change: bool = False) -> Draft | None:
     """A draft, if someone is waiting to read this agent's answer."""
-    return Draft(scope.voice, admit) if scope.voice and scope.voice.listeners and scope.run.streaming else None
+    voice = scope.voice
+    return Draft(voice, admit, could_change) if voice and voice.listeners and scope.run.streaming else None
 
 
 def speaks_unless_replaced(*methods: str) -> Callable[[Class], Class]:

@@ -9,11 +9,11 @@ from starlette.requests import Request
 
 from zteam.commons.errors import ConfigError
 from zteam.commons.history import IMAGE_NOTE, request_message, with_account_apart
+from zteam.commons.holders import with_holders
 from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import TaskPackage
 from zteam.server import gate
-from zteam.server.holders import with_holders
 from zteam.server.refusals import Refusal, parsed
 from zteam.server.waits import split_reference
 
@@ -85,7 +85,7 @@ class ChatRequest(BaseModel):
             for each, text in zip(earlier, texts, strict=True)
             if text.strip()
         ]
-        history = with_holders(history, name, holders)
+        history = with_holders(history, name, holders.__contains__)
         history = [part for each in history for part in (_as_replied(each) if each.source in holders else [each])]
         try:
             images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine

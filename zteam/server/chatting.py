@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from zteam.agents.handoffs import holder_of, routes_from
 from zteam.commons.errors import account_for, changes_of
 from zteam.commons.events import Event
+from zteam.commons.holders import line_for
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
 from zteam.commons.text import is_chinese
@@ -25,7 +26,6 @@ from zteam.server.archive import CASSETTE, Label
 from zteam.server.chat_request import ChatRequest, read_request
 from zteam.server.client_tasks import clerk_for, is_client_task
 from zteam.server.completion import Completion, json_response, server_event
-from zteam.server.holders import line_for
 from zteam.server.parking import Parking
 from zteam.server.refusals import Refusal, failed, unanswered
 from zteam.server.service import Service

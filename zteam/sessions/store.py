@@ -39,6 +39,7 @@ class Row(NamedTuple):
     twin: Sequence[Any] = ()  # those of the same request, sent at the same time
     owner: Sequence[str] = ()
     task: str = ""  # a digest
+    setup: int = 0  # the most tokens that a role and its rules took
     number: int = 0  # its place in the table, once it has been read
 
 

@@ -3,20 +3,20 @@
 import logging
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from itertools import accumulate, islice
+from typing import TYPE_CHECKING, Any, cast
 
 from zteam.actions.seen import unseen
 from zteam.commons import history
-from zteam.commons.chat import Prompt
+from zteam.commons.chat import Prompt, Reply
 from zteam.commons.errors import CassetteError, DurableError
 from zteam.commons.keys import describe_error
 from zteam.commons.results import Message
 from zteam.commons.text import clip_to_tokens, estimate_tokens
 from zteam.llm.model import ask, learn_window, smallest_window_of
-from zteam.prompts.abridging import as_old, room_for_the_last, size_of_turn
-from zteam.prompts.budget import history_room, summary_room
-from zteam.prompts.summary import notes_prompt, shortening_prompt, with_a_heading
+from zteam.prompts.abridging import as_old, room_for_the_last, size_of_turn, with_short_results
+from zteam.prompts.budget import batch_room, history_room, summary_room
+from zteam.prompts.summary import notes_prompts, shortening_prompt, with_a_heading
 from zteam.protocol import strip_reasoning
 from zteam.runtime.effects import SESSION, effect
 from zteam.runtime.members import Member, everyone_in
@@ -31,8 +31,9 @@ log = logging.getLogger("zteam")
 
 MOST_WHOLE_TURNS = 100  # however large the window, so that a turn's cost has a bound
 _MOST_BATCHES = 3  # in one turn. A long session that has no summary yet gets it over several
+_MOST_PARTS = 8  # of one turn, each of half a window. No model has read more of it than that
 _FITS_ANY_WINDOW = 200
-_RULES_AND_A_TASK = 500  # tokens that a prompt has beside the role, as a rule
+_RULES, _A_TASK = 200, 300  # in tokens, as a rule
 
 
 class Summariser:
@@ -48,7 +49,7 @@ class Summariser:
         if not self._agents or len(turns) < 2 or sum(map(size_of_turn, turns)) < _FITS_ANY_WINDOW:
             return summary
         learn_window(self._agents[0].llm)
-        room = self._history_room()
+        room = self._history_room(max(each.setup for each in rows))
         left = room - size_of_turn(as_messages(summary))
         sizes = [*(size_of_turn(as_old(each)) for each in turns[:-1]), room_for_the_last(turns[-1], left)]
         if sum(sizes) <= left and len(turns) <= MOST_WHOLE_TURNS:
@@ -66,41 +67,55 @@ class Summariser:
     def _window(self) -> int:
         return min(smallest_window_of(each.llm) for each in self._agents)
 
-    def _history_room(self) -> int:
+    def _history_room(self, setup: int) -> int:
+        """`setup` is what the role and rules took in recent turns, with whatever a function added."""
+
         def room_of(agent: Any) -> int:
             settings = (getattr(agent, name, "") for name in ("role", "instruction", "constraint"))
             own = estimate_tokens("".join(each for each in settings if isinstance(each, str)))
             window = smallest_window_of(agent.llm)
-            return history_room(window, own + min(_RULES_AND_A_TASK, window // 4))
+            return history_room(window, max(own + _RULES, setup) + min(_A_TASK, window // 16))
 
         return min(map(room_of, self._agents))
 
     def _with_a_batch(self, summary: Summary, before: int, room: int) -> Summary | None:
         """Each turn is summarised by itself and added, since a model that rewrites a summary loses some of it."""
         rows = [each for each in store.read_between(self._db, self._id, summary.through, before) if each.messages]
-        turns = [as_old(_turn_of(each)) for each in rows]
-        count = max(sum(size <= self._window // 2 for size in accumulate(map(size_of_turn, turns))), 1)
-        messages = [each for turn in turns[:count] for each in turn]
-        if not (messages and (notes := self._ask(notes_prompt(messages, room, self._window)))):
-            return None
-        text = f"{summary.text}\n{notes}".strip()
-        if summary.text and estimate_tokens(text) > room:
-            text = self._ask(shortening_prompt(text, room, self._window))
-        return Summary(rows[count - 1].number, clip_to_tokens(text, room)) if text else None
+        turns = [with_short_results(_turn_of(each)) for each in rows]
+        count = max(sum(size <= batch_room(self._window) for size in accumulate(map(size_of_turn, turns))), 1)
+        messages, text = [each for turn in turns[:count] for each in turn], summary.text
+        for prompt in islice(notes_prompts(messages, room * 2 // 3, self._window), _MOST_PARTS) if messages else ():
+            if not (notes := _whole_lines(self._ask(prompt))):
+                return None
+            text = self._within(f"{text}\n{notes}".strip(), room)
+        return Summary(rows[count - 1].number, text) if messages else None
 
-    def _ask(self, prompt: Prompt) -> str:
-        """The reply, or "" if there is none. The turn goes on without it, and the next tries again."""
+    def _within(self, text: str, room: int) -> str:
+        if estimate_tokens(text) > room:
+            reply = self._ask(shortening_prompt(text, room * 3 // 4, self._window))
+            text = text if reply.cut_off else _whole_lines(reply) or text  # what is cut off is the latest
+        if estimate_tokens(text) > room:
+            log.warning("A session's summary is full, and the model did not shorten it. Its oldest lines are left out.")
+        while estimate_tokens(text) > room and "\n" in text:
+            text = text.partition("\n")[2]
+        return clip_to_tokens(text, room)
+
+    def _ask(self, prompt: Prompt) -> Reply:
+        """An empty reply if there is none. The turn goes on without it, and the next tries again."""
         agent, scope = self._agents[0], this_scope()
         try:
             with scope.child(BRANCH, "summary", prompt, by_content=True):  # a resumed run may find some stored
-                reply = getattr(agent, "_ask_aside", partial(ask, agent.llm))(prompt)
+                return cast(Reply, getattr(agent, "_ask_aside", partial(ask, agent.llm))(prompt))
         except Exception as error:
             if isinstance(error, CassetteError | DurableError) or error is scope.run.failure:
                 raise
             log.warning("The old turns of a session could not be summarised: %r", describe_error(error))
-            return ""
-        text = strip_reasoning(reply.text)[0].strip()
-        return text.rpartition("\n")[0] or text if reply.cut_off else text
+            return Reply("")
+
+
+def _whole_lines(reply: Reply) -> str:
+    text = strip_reasoning(reply.text)[0].strip()
+    return text.rpartition("\n")[0] or text if reply.cut_off else text
 
 
 def as_messages(summary: Summary) -> list[Message]:

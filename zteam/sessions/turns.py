@@ -214,7 +214,10 @@ class TurnTaker:
             said.append(_with_calls(answer, scope.speaker.steps))
         asked = Message(TASK_SOURCE, task.instruction + f"\n{IMAGE_NOTE}" * len(task.images))
         return self._row._replace(
-            is_running=False, messages=list(map(history.to_data, [asked, *said])), lines=[*lines.values()]
+            is_running=False,
+            messages=list(map(history.to_data, [asked, *said])),
+            lines=[*lines.values()],
+            setup=scope.run.longest_setup,
         )
 
     def _unfinished(self, reason: str) -> Message:

@@ -14,7 +14,7 @@ from zteam.llm.facts import Remedy
 from zteam.llm.failures import Failure, from_status
 from zteam.llm.local.lark import as_lark
 from zteam.llm.local.process import EngineError
-from zteam.llm.streams import assemble, tokens_to
+from zteam.llm.streams import Listener, assemble, tokens_to
 from zteam.runtime.scope import Scope
 
 _NOT_FOR_THE_ENGINE = (
@@ -60,7 +60,7 @@ class LocalTransport:
 
         chunks = engine.ask(_for_the_engine(request), in_time)
         try:
-            return assemble(chunks, tokens_to(scope) if request.get("stream") else lambda *_: None)
+            return assemble(chunks, tokens_to(scope) if request.get("stream") else Listener())
         except EngineError as error:
             failure = from_status(400, str(error), None, request, False)
             if failure.remedy is Remedy.SHORTEN:

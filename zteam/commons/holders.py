@@ -1,7 +1,7 @@
 """Who has the conversation, over an API that has only text. A line after an answer says so when that changes."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from zteam.commons.changes import MARK
@@ -16,13 +16,13 @@ def line_for(holder: str, task: str) -> str:
     return f"{MARK} {_LABELS[is_chinese(task)]}{holder}"
 
 
-def with_holders(history: Sequence[Message], name: str, names: Collection[str]) -> list[Message]:
-    """The history, with each reply from `name` put down to whichever of these agents wrote it."""
+def with_holders(history: Sequence[Message], name: str, may_hold: Callable[[str], bool]) -> list[Message]:
+    """The history, with each reply from `name` put down to whichever agent wrote it."""
     holder, messages = name, []
     for each in history:
         if each.source == name:
-            holder = next((found.strip() for found in _LINE.findall(each.content) if found.strip() in names), holder)
+            holder = next(filter(may_hold, map(str.strip, _LINE.findall(each.content))), holder)
             text, lines = _LINE.subn("", each.content)
-            each = replace(each, source=holder, content=text.rstrip() if lines else text)
+            each = replace(each, source=holder, content=text.rstrip()) if lines or holder != name else each
         messages.append(each)
     return messages
