@@ -19,6 +19,8 @@ def read_steps(reply: Reply, actions: Sequence[BaseAction], mends_json: bool = T
         reading = read_calls(reply.calls, reply.thought, actions)
     else:
         reading = read_reply(reply.text, actions, cut_off=reply.cut_off)
+    if reply.is_miswritten and not (reading.acts or reading.unknown):
+        reading = Reading(prose=reading.prose, problem="malformed")
     reading = _mended(reading, actions) if mends_json else reading
     acts = [*reading.acts, reading.unknown] if reading.unknown else list(reading.acts)
     thought = reading.thought if acts else ""

@@ -9,7 +9,7 @@ from zteam.commons.images import Image
 from zteam.commons.replay_keys import HasReplayKey
 from zteam.commons.text import as_text, estimate_tokens
 
-_IMAGE_TOKENS = 700
+IMAGE_TOKENS = 700
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,13 @@ class ChatMessage:
     opens_task: bool = False
     is_result: bool = False  # of a call, so it may shrink once it is old
     images: Sequence[Image] = ()
+    earlier_images: Sequence[Image] = ()  # of earlier turns, which a model that cannot see does without
 
     @cached_property
     def size(self) -> int:
         """In tokens, roughly."""
         calls = sum(estimate_tokens(as_text(each.arguments)) + 12 for each in self.calls)
-        return estimate_tokens(self.text) + calls + _IMAGE_TOKENS * len(self.images)
+        return estimate_tokens(self.text) + calls + IMAGE_TOKENS * (len(self.images) + len(self.earlier_images))
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,7 @@ class Reply:
     thought: str = ""  # what came with `calls`
     reasoning: str = ""
     cut_off: bool = False
+    is_miswritten: bool = False  # the server says that it was meant as a call, so it is no answer
     echo: dict[str, Any] = field(default_factory=dict)
     model: str | None = None
     server: str | None = None

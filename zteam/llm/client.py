@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
@@ -29,7 +30,7 @@ from zteam.llm.endpoint import (
     public_url,
 )
 from zteam.llm.facts import Remedy
-from zteam.llm.failures import EmptyReply, Failure
+from zteam.llm.failures import EmptyReply, Failure, raise_if_refused
 from zteam.llm.formats import CONSTRAINING, FORMATS, FormatName, preferences
 from zteam.llm.model import TypedModel
 from zteam.llm.profile import Profile
@@ -50,9 +51,32 @@ _chosen: ContextVar[Endpoint | None] = ContextVar("zteam_endpoint", default=None
 
 
 class LLM(TypedModel):
-    """Unset values come from the environment or `.env`. One object serves any number of agents and threads.
+    """A model behind any server that speaks OpenAI's chat API. One object serves any number of agents and threads.
 
-    `api_key` may be a function, sync or async, which is called for each request. `headers` are sent with each.
+    A key, address or model that you leave out is read from the environment, and then from `.env`. Nothing is sent
+    until the first live call, so a replay needs none of them.
+
+    Args:
+        api_key: The key, or a function that returns one. The function may be async, and is called for each request.
+            The default is `OPENAI_API_KEY`, which goes only to the address that is set beside it.
+        base_url: The server's address, such as `http://127.0.0.1:8080/v1`. The default is `OPENAI_BASE_URL`.
+        model_name: The model to ask. The default is `OPENAI_MODEL`, or else the server's only model.
+        temperature: How freely the model samples. By default agents use 0, or 0.6 for a model that thinks.
+        max_tokens: The most tokens in one reply. By default agents allow 1,024, and more where a reply needs it.
+        context_window: The tokens that the model can hold. The default is what the server reports, or else 32,768.
+        timeout: The seconds that one whole request may take.
+        max_retries: How often to try again after a lost connection, a timeout, a throttle, a server error, or an
+            empty or garbled reply.
+        extra_body: More fields for each request, which are sent as they are.
+        guide: `False` turns off constraints on replies, and the help that agents give to a small model.
+        max_concurrency: The most requests at once. Others wait for their turn.
+        format: How the model writes its calls: `"native"`, `"grammar"`, `"json"` or `"text"`. By default it is chosen
+            to suit the server.
+        tuned: The folder that `zteam tune` made, if this server runs that model.
+        headers: More HTTP headers for each request.
+
+    Raises:
+        ConfigError: An argument is not valid, or `.env` cannot be read.
     """
 
     _credentials = Credentials()  # for a pickle of an earlier release
@@ -117,7 +141,18 @@ class LLM(TypedModel):
 
     @classmethod
     def local(cls, model: str | os.PathLike[str] | None = None, **options: Any) -> Self:
-        """A model with no server: a hub id, a folder or a .gguf file. `options` are `LLM`'s keywords."""
+        """Make a model that zteam runs on this machine, with no server. It needs the extra `local`.
+
+        Nothing is downloaded or loaded until the first live call.
+
+        Args:
+            model: A Hugging Face id, a folder or a `.gguf` file. A colon and a name, as in `publisher/name:Q8_0`,
+                choose among GGUF files. The default is `ZTEAM_LOCAL_MODEL`, or else SmolLM3-3B.
+            **options: Any keywords of `LLM` except `api_key`, `base_url`, `model_name` and `headers`.
+
+        Returns:
+            An `LLM` that reads text only, within 8,192 tokens unless `context_window` is given.
+        """
         if given := options.keys() & {"api_key", "base_url", "headers", "model_name"}:
             raise ConfigError(f"A local model takes no {', '.join(sorted(given))}.")
         endpoint = Endpoint(None, None, os.fspath(model), is_local=True) if model else local_endpoint()
@@ -197,6 +232,7 @@ class LLM(TypedModel):
     def _complete(self, prompt: Prompt) -> Reply:
         scope, transport = this_scope(), self._connect()
         failures, deadline = 0, time.monotonic() + self.timeout
+        write = partial(self._write, scope=scope)
         while True:
             scope.run.check()
             sent = None
@@ -204,17 +240,21 @@ class LLM(TypedModel):
                 if prompt.window or not self.model_name or self._endpoint.is_local:
                     self._probe(scope)
                 scope.served_by = self.model_name, self._profile.server.name
-                sent = format, request, body = self._write(prompt, scope)
+                sent = format, request, body = write(prompt)
                 if prompt.draft:
                     answer_in = FORMATS[format].answer_in(prompt, request)
                     scope.follower = Follower(prompt.draft, answer_in, self._profile, self.model_name or "")
-                reply = self._accept(transport.complete(body, scope.seconds_left(self.timeout), scope), request, scope)
+                reply = self._send(transport, body, request, scope)
                 return replace(FORMATS[format].read(reply, prompt), format=format)
             except Failure as failure:
                 scope.run.check()
                 scope.seconds_left(self.timeout)
                 # A lesson only ever takes something away from a request, or adds it once, so this ends.
-                if sent and self._learn(failure, prompt, *sent) and self._write(prompt, scope)[2] != sent[2]:
+                if sent and _may_be_due_to_earlier_images(failure, sent[1]):
+                    write = partial(write, recalls_images=False)
+                    warnings.warn(f"{self!r} goes on without the images of earlier turns: {failure}", stacklevel=2)
+                    continue
+                if sent and self._learn(failure, prompt, *sent) and write(prompt)[2] != sent[2]:
                     continue
                 is_loading = failure.remedy is Remedy.WAIT and time.monotonic() < deadline
                 failures += not is_loading
@@ -264,13 +304,17 @@ class LLM(TypedModel):
         ranked = preferences(self.format, self.guide, self._profile)
         return [each for each in ranked if each[0] in _TUNED_FORMATS] if self._tuning else ranked
 
-    def _write(self, prompt: Prompt, scope: Scope) -> tuple[str, ModelRequest, dict[str, Any]]:
+    def _write(
+        self, prompt: Prompt, scope: Scope, recalls_images: bool = True
+    ) -> tuple[str, ModelRequest, dict[str, Any]]:
         profile, window = self._profile, self.context_window
         prompt = within(prompt, window)  # which may have been learnt since the prompt was written
         format = next(name for name, _ in self._formats() if FORMATS[name].suits(prompt))
         if self.format == "native" and prompt.settings.stop and not prompt.with_native_calls:
             warnings.warn(f"A hook works on the prompt as text, so it is sent as {format}, not native.", stacklevel=2)
         request = FORMATS[format].write(prompt, profile)
+        if not recalls_images or "images" in profile.refused:
+            request = replace(request, messages=[replace(each, earlier_images=()) for each in request.messages])
         if self._context_window or (profile.window and not self._endpoint.is_local):  # and is no mere guess
             refuse_too_long(request, window)
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
@@ -281,7 +325,23 @@ class LLM(TypedModel):
             given |= {"stream": True, "stream_options": {"include_usage": True}}
         body = {"model": self.model_name or "", **wire.request_body(request, profile, window)}
         body |= {name: value for name, value in given.items() if value is not None}
+        if profile.highest_cap and body["max_tokens"]:
+            body["max_tokens"] = min(body["max_tokens"], profile.highest_cap)
         return format, request, wire.without_refused(body, profile.refused)
+
+    def _send(
+        self, transport: "Transport | LocalTransport", body: dict[str, Any], request: ModelRequest, scope: Scope
+    ) -> Reply:
+        """The model's reply, even if the server passed it on as an error."""
+        try:
+            completion = transport.complete(body, scope.seconds_left(self.timeout), scope)
+            raise_if_refused(completion, body)
+        except Failure as failure:
+            if failure.remedy is not Remedy.TELL_THE_MODEL:
+                raise
+            completion = {"choices": [{"message": {"content": failure.written or "..."}}]}
+            return replace(self._accept(completion, request, scope), is_miswritten=True)
+        return self._accept(completion, request, scope)
 
     def _accept(self, completion: Any, request: ModelRequest, scope: Scope) -> Reply:
         profile, reply = self._profile, read_completion(completion)
@@ -322,8 +382,9 @@ class LLM(TypedModel):
             profile.refused.add(failure.field)
             self._warn_if(failure.field == "temperature" and self.temperature is not None, "your temperature")
         elif remedy is Remedy.DROP_IMAGES:
-            if any(each.images and not each.opens_task for each in request.messages):
-                warnings.warn(f"{self!r} cannot see, so it is only told of the images that tools return.", stacklevel=2)
+            if any(each.earlier_images or (each.images and not each.opens_task) for each in request.messages):
+                told = "so it is only told of the images of tools and of earlier turns"
+                warnings.warn(f"{self!r} cannot see, {told}.", stacklevel=2)
             profile.refused.add("images")
         elif remedy is Remedy.SHORTEN:
             size = request.size
@@ -335,7 +396,16 @@ class LLM(TypedModel):
             self._context_window = smaller
         elif remedy is Remedy.MORE_ROOM and cap < facts.THINKING_TOKENS:
             profile.thinks = True
-        elif remedy in (Remedy.MORE_ROOM, Remedy.STREAM, Remedy.SEND_REASONING, Remedy.SEND_SIGNATURE):
+        elif remedy is Remedy.LOWER_CAP and not self.extra_body.keys() & {"max_tokens", "max_completion_tokens"}:
+            lower = failure.limit if failure.limit and failure.limit < cap else cap // 2
+            if lower < facts.SMALLEST_CAP:
+                return False
+            profile.highest_cap = min(lower, profile.highest_cap or lower)
+            if self.max_tokens:
+                warnings.warn(f"The server refused max_tokens={cap}, so {self!r} goes on with {lower}.", stacklevel=2)
+        elif remedy is Remedy.SHORTEN_DESCRIPTIONS:
+            profile.longest_description = profile.longest_description or failure.limit or facts.LONGEST_DESCRIPTION
+        elif remedy in facts.WAYS_TO_WRITE:
             profile.needs.add(remedy)
         else:
             return False
@@ -359,3 +429,9 @@ class LLM(TypedModel):
         error = LLMError(message + (f" Tried {attempts} times." if attempts > 1 else ""))
         error.status = failure.status
         return error
+
+
+def _may_be_due_to_earlier_images(failure: Failure, request: ModelRequest) -> bool:
+    """Whether to try without them. One image that a server refuses must not end every later turn of a conversation."""
+    is_unexplained = failure.status in (400, 413, 415, 422) and failure.remedy in (Remedy.NONE, Remedy.SHORTEN)
+    return is_unexplained and any(each.earlier_images for each in request.messages)

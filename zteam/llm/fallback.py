@@ -9,6 +9,7 @@ from zteam.commons.chat import ChatMessage, Prompt, Reply
 from zteam.commons.errors import CassetteError, ConfigError, LLMError
 from zteam.commons.keys import describe_error
 from zteam.commons.results import usage_of_reply
+from zteam.llm.aliases import with_portable_ids
 from zteam.llm.model import CannotSee, Model, TypedModel, answer_of, check_model, is_tuned, needs_help, window_of
 from zteam.llm.tuned import OutOfDate
 from zteam.llm.window import within
@@ -18,7 +19,18 @@ log = logging.getLogger("zteam")
 
 
 class Fallback(TypedModel):
-    """The next model takes over when one is down or unsure or the agent is stuck, and keeps the task to its end."""
+    """Several models as one, so that a small model does what it can and a larger one does the rest.
+
+    The next model takes over when one is down, when a tuned one is unsure, or when the agent is stuck. It then keeps
+    the task to its end.
+
+    Args:
+        *models: Two or more models, in the order in which to try them. Each is an `LLM`, a model of your own or
+            another `Fallback`.
+
+    Raises:
+        ConfigError: There are fewer than two models, or one of them is no model.
+    """
 
     def __init__(self, *models: Model) -> None:
         self.models: list[Model] = []
@@ -86,10 +98,10 @@ def _for_tier(prompt: Prompt, tier: int) -> Prompt:
 
 
 def _own_echoes(messages: Callable[[], Sequence[ChatMessage]], tier: int) -> list[ChatMessage]:
-    """One provider refuses the signatures and reasoning of another."""
+    """One provider refuses the signatures, reasoning and call ids of another."""
     return [
         each
         if each.tier == tier or not (each.echo or each.calls)
         else replace(each, echo={}, calls=tuple(replace(call, extra={}) for call in each.calls))
-        for each in messages()
+        for each in with_portable_ids(messages(), lambda each: each.tier != tier)
     ]

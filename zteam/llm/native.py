@@ -2,17 +2,17 @@
 
 import json
 import re
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import reduce
 from itertools import takewhile
 
 from zteam.actions.inner import INNER_ACT_KEY, FinishAct
 from zteam.commons.chat import Call, ChatMessage, ModelRequest, Prompt, Reply, ToolSpec
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_data, estimate_tokens
-from zteam.llm.facts import CallSyntax
+from zteam.llm.aliases import parameter_aliases, wire_name, with_aliased_parameters, with_keys_renamed
+from zteam.llm.facts import CallSyntax, Remedy
 from zteam.llm.profile import Profile
 from zteam.llm.window import fit
 from zteam.protocol import read_reply
@@ -22,7 +22,10 @@ from zteam.protocol.shapes import ActionShape
 from zteam.protocol.syntax import lazy_scan
 from zteam.protocol.unfinished import finish_so_far, prose_so_far
 
+__all__ = ["Native", "wire_name"]
+
 _OPEN_TAG = re.compile(r"<[\w|=▁｜]{0,40}\Z")
+_ALIAS_ENDING = re.compile(r"_[0-9a-f]{8}\b")  # spares most replies a walk through every schema
 _LONGEST_LEAD_IN = 100  # tokens
 # A streamed call of this is surely the answer, which plain text is only once it has ended.
 _FINISH = ToolSpec(
@@ -48,24 +51,35 @@ class Native:
         ]
         tools += [_FINISH] if prompt.draft and prompt.draft.could_change else []
         messages = fit(prompt.with_native_calls(), prompt.window, prompt.shape.tools_size)
+        if Remedy.ALIAS_PARAMETERS in profile.needs:
+            messages = list(_with_aliased_arguments(messages, tools))
+            tools = [replace(each, schema=with_aliased_parameters(each.schema)) for each in tools]
         if profile.written_calls and tools:
             messages = list(_with_calls_written(messages, profile.written_calls))
-        return ModelRequest(messages, replace(prompt.settings, stop=None), tools)
+        request = ModelRequest(messages, replace(prompt.settings, stop=None), tools)
+        return _with_short_descriptions(request, longest) if (longest := profile.longest_description) else request
 
     def read(self, reply: Reply, prompt: Prompt) -> Reply:
         assert isinstance(prompt.shape, ActionShape)
         real = {wire_name(each.name): each.name for each in prompt.shape.tools if wire_name(each.name) != each.name}
-        text = reply.text
-        for alias, name in real.items():
-            text = text.replace(alias, name)
-        thought, calls = text, [replace(each, name=real.get(each.name, each.name)) for each in reply.calls]
+        if _ALIAS_ENDING.search(f"{reply.text} {[each.arguments for each in reply.calls]}"):
+            aliases = parameter_aliases([each.schema for each in prompt.shape.tools])
+            real |= {alias: name for name, alias in aliases.items()}
+        thought = text = reduce(lambda text, alias: text.replace(alias, real[alias]), real, reply.text)
+        calls = [
+            replace(each, name=real.get(each.name, each.name), arguments=with_keys_renamed(each.arguments, real))
+            for each in reply.calls
+        ]
+        # Native calls are made at once, so an answer among them was written without their results, wherever it stands.
+        calls.sort(key=lambda each: each.name == FinishAct.action_name)
         if not calls:
             reading = read_reply(text, prompt.shape.actions, cut_off=reply.cut_off)
             # An answer may well mention an action. A call that the server left in the text looks like one.
             is_last = _bare_call().search(text) and text.rstrip("` \n").endswith(("]", "}"))
             is_call: object = _call_tag().search(text) or (is_last and not (reading.unknown and reading.thought))
-            is_call = is_call or (reading.acts and not reading.thought)
-            if reply.cut_off or (is_call and reading.problem not in ("", "prose")):
+            is_call = is_call or reply.is_miswritten or (reading.acts and not reading.thought)
+            is_unusable = reply.cut_off or (reply.is_miswritten and not reading.acts)
+            if is_unusable or (is_call and reading.problem not in ("", "prose")):
                 return replace(reply, text=text)  # the loop says what is wrong with it
             if is_call and reading.acts:
                 thought, calls = reading.thought, [Call(each.name, each.params) for each in reading.acts]
@@ -94,13 +108,23 @@ class Native:
         return read
 
 
-@lru_cache(maxsize=4096)
-def wire_name(name: str) -> str:
-    """Providers take only these characters in a name."""
-    if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-        return name
-    readable = "_".join(re.findall("[A-Za-z0-9]+", name))[:50] or "tool"
-    return f"{readable}_{zlib.crc32(name.encode(errors='replace')):08x}"
+def _with_aliased_arguments(messages: Sequence[ChatMessage], tools: Sequence[ToolSpec]) -> Iterator[ChatMessage]:
+    """The model is shown its earlier calls as it wrote them."""
+    aliases = parameter_aliases([each.schema for each in tools])
+    for message in messages:
+        calls = (replace(each, arguments=with_keys_renamed(each.arguments, aliases)) for each in message.calls)
+        yield replace(message, calls=tuple(calls))
+
+
+def _with_short_descriptions(request: ModelRequest, longest: int) -> ModelRequest:
+    """The whole of a longer description moves to the system message, so the model loses none of it."""
+    moved = [f"{each.name}: {each.description}" for each in request.tools if len(each.description) > longest]
+    first, *rest = request.messages
+    return replace(
+        request,
+        messages=[replace(first, text="\n\n".join([first.text, *moved])), *rest],
+        tools=[replace(each, description=each.description[:longest]) for each in request.tools],
+    )
 
 
 def _with_calls_written(messages: Sequence[ChatMessage], syntax: CallSyntax) -> Iterator[ChatMessage]:

@@ -18,6 +18,8 @@ class Profile:
     system_switch: str = ""
     thinks: bool = False
     opens_reasoning: bool | None = None  # its template does, so a reply begins with reasoning that has no tag
+    highest_cap: int | None = None  # on the tokens of a reply
+    longest_description: int | None = None  # of a tool, in characters
     refused: set[str] = field(default_factory=set)  # fields and formats
     needs: set[Remedy] = field(default_factory=set)
 

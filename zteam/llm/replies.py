@@ -72,6 +72,7 @@ def token_counts(completion: dict[str, Any]) -> tuple[int | None, int | None, in
     found = (*map(usage.get, ("prompt_tokens", "completion_tokens", "total_tokens")), _hidden_reasoning(usage))
     read, written, total, reasoned = (each if isinstance(each, int) and each >= 0 else None for each in found)
     if read is not None and total is not None:
+        reasoned = reasoned or (0 if written is None else max(total - read - written, 0))
         written = max(written or 0, total - read)
     return read, written, reasoned or 0
 

@@ -8,8 +8,8 @@ from zteam.commons.chat import ChatMessage, ModelRequest, Settings
 from zteam.commons.images import Image
 from zteam.commons.text import as_text
 from zteam.llm import facts
+from zteam.llm.aliases import wire_name, with_portable_ids
 from zteam.llm.facts import Remedy
-from zteam.llm.native import wire_name
 from zteam.llm.profile import Profile
 from zteam.llm.window import reply_room
 
@@ -65,11 +65,24 @@ def without_refused(body: dict[str, Any], refused: set[str]) -> dict[str, Any]:
 
 def as_sent(messages: Sequence[ChatMessage], profile: Profile) -> Iterator[dict[str, Any]]:
     """In OpenAI's form. Only a user's message may hold images, so those of tools follow their results."""
+    if Remedy.NUMBER_CALLS in profile.needs:
+        messages = list(with_portable_ids(messages))
+    last_role = ""
+    for sent in _with_images(messages, profile):
+        if (last_role, sent["role"]) == ("tool", "user") and Remedy.ANSWER_TOOLS in profile.needs:
+            yield _message(ChatMessage("assistant", facts.BETWEEN_TOOL_AND_USER), profile)
+        last_role = sent["role"]
+        yield sent
+
+
+def _with_images(messages: Sequence[ChatMessage], profile: Profile) -> Iterator[dict[str, Any]]:
     waiting: list[Image] = []
+    sees = "images" not in profile.refused
     for message, following in pairwise([*messages, None]):
         assert message
         sent = _message(message, profile)
-        waiting += message.images if message.opens_task or "images" not in profile.refused else ()
+        waiting += message.earlier_images if sees else ()
+        waiting += message.images if sees or message.opens_task else ()
         if waiting and message.role != "tool":
             sent["content"], waiting = _parts(message.text, waiting), []
         yield sent
@@ -100,5 +113,5 @@ def _message(message: ChatMessage, profile: Profile) -> dict[str, Any]:
         ]
         sent["content"] = message.text or None
     if message.role == "assistant" and Remedy.SEND_REASONING in profile.needs:
-        sent.setdefault("reasoning_content", "")
+        sent["reasoning_content"] = sent.get("reasoning_content") or facts.NO_REASONING
     return sent
