@@ -33,6 +33,16 @@ def summary() -> CallToolResult:
     )
 
 
+@server.tool()
+def rooms(count: int) -> list[dict[str, int]]:
+    return [{"number": number} for number in range(count)]
+
+
+@server.tool()
+def outcome() -> dict[str, int]:
+    return {"result": 7}
+
+
 @server.resource("notes://hours")
 def hours() -> str:
     return "Nine to five."

@@ -269,6 +269,14 @@ def test_a_toolset_gives_only_its_readers_and_is_not_asked_in_a_replay():
             assert "  get()" in worker.llm.prompts[0] and "odd()" not in worker.llm.prompts[0]
 
 
+def test_code_gets_what_an_mcp_tool_returned_however_many_rows_that_has():
+    command, readers = [sys.executable, ROOT / "tests/mock_mcp_server.py"], ["rooms", "outcome", "summary"]
+    with MCPServer(command, read_only=readers) as server:
+        assert seen("print(rooms(0), rooms(1), len(rooms(2)), outcome(), summary())", server).startswith(
+            "[] [{'number': 0}] 2 {'result': 7} {'rooms': ['Juniper', 'Larch']}"
+        )
+
+
 def test_an_mcp_servers_readers_can_be_called():
     command = [sys.executable, ROOT / "tests/mock_mcp_server.py"]
     with MCPServer(command, read_only=["repeat"]) as server:

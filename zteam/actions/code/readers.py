@@ -12,6 +12,7 @@ from zteam.actions.code.functions import named_arguments, returns_text, show_fun
 from zteam.actions.parameters import BadArguments, signature_of
 from zteam.actions.running import context_arguments, result_inside_a_call
 from zteam.actions.seen import marked_values, text_of
+from zteam.actions.structured import Structured
 from zteam.commons.chat import Call
 from zteam.commons.errors import CassetteError, Retry, ToolError
 from zteam.commons.keys import error_for_a_model, scrub, scrubbed_json
@@ -112,6 +113,7 @@ class Readers:
                 raise
             told = f"{name} failed with {clip(error_for_a_model(error), _LONGEST_ERROR)}"
             raise self._setback(tool, call.written, "unknown", RuntimeError(told)) from None
+        result = result.data if isinstance(result, Structured) else result
         data = self._as_data(_decoded(result) if isinstance(result, str) and not returns_text(tool) else result)
         self._steps.append(Step(Call(tool.action_name, call.written), data, "done"))
         if scope:  # for the `Seen` values of this program's later calls
@@ -137,7 +139,7 @@ def _refusal(name: str, retry: Retry) -> ValueError:
 
 
 def _decoded(text: str) -> Any:
-    """The data in a text that is all JSON. An MCP server writes a list as one object after another."""
+    """The data in a text that is all JSON. An MCP server with no structured result writes a list row by row."""
     decoder, parts, at, bare = json.JSONDecoder(), [], 0, text.strip()
     try:
         while bare.startswith(("[", "{"), at):

@@ -19,6 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from zteam.actions.schemas import as_one_object
 from zteam.actions.seen import leaves
+from zteam.actions.structured import Structured
 from zteam.commons.errors import ToolError
 from zteam.commons.images import as_image, with_pictures
 from zteam.commons.keys import describe_error
@@ -169,7 +170,23 @@ def _as_result(parts: Sequence[Any], structured: Any = None) -> Any:
     text = "\n".join(each for each in shown if isinstance(each, str))
     if structured is not None and (not shown or not _is_said_in(text, structured)):
         shown.append(as_text(structured))
-    return with_pictures(shown) if bytes in map(type, shown) else "\n".join(map(str, shown))
+    if bytes in map(type, shown):
+        return with_pictures(shown)
+    whole = "\n".join(map(str, shown))
+    return whole if structured is None else Structured(whole, _unwrapped(structured, text))
+
+
+def _unwrapped(structured: Any, text: str) -> Any:
+    """What the tool returned. Servers put anything but an object under "result", and do not in the text."""
+    is_wrapped = isinstance(structured, dict) and structured.keys() == {"result"} and not _is_json_of(text, structured)
+    return structured["result"] if is_wrapped else structured
+
+
+def _is_json_of(text: str, data: Any) -> bool:
+    try:
+        return bool(json.loads(text) == data)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _as_part(part: Any) -> str | bytes:
@@ -183,9 +200,8 @@ def _as_part(part: Any) -> str | bytes:
 
 def _is_said_in(text: str, structured: Any) -> bool:
     """Most servers send the same result in both forms, and in the same order."""
-    with suppress(ValueError, RecursionError):
-        if json.loads(text) == structured:
-            return True
+    if _is_json_of(text, structured):
+        return True
     at = 0
     for value in map(str, leaves(structured)):
         forms = (value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])

@@ -20,10 +20,23 @@ _LONGEST_INSTRUCTIONS = 4000
 
 
 class MCPServer(Toolset):
-    """Put it in an agent's `actions`. `server` is a URL, or a command as a list. It connects when first needed.
+    """Gives an agent the tools of an MCP server. Put it in the agent's `actions`. It needs the extra `mcp`.
 
-    Each tool counts as a change, unless the server says that it only reads or `read_only` names it. With
-    `confirm=False`, those changes run unattended.
+    It connects when a task first needs it. Each tool counts as a change, and so waits for the user's yes, unless the
+    server says that it only reads or `read_only` names it.
+
+    Args:
+        server: A command as a list, for a server that speaks over stdio, or the URL of one that speaks HTTP.
+        only: The names of the tools to offer. The default is all of them.
+        prefix: Text to put before each tool's name, for when two servers use the same name.
+        approve: The names of the tools that need an approval, or `True` for all. A function makes them all need
+            one, and is called with each question to give the answer.
+        read_only: The names of the tools that change nothing, where the server does not say so.
+        confirm: `False` lets this server's changes run without asking the user.
+        env: Environment variables for the command, which inherits only a few, such as `PATH` and `HOME`.
+        headers: HTTP headers for the URL, such as `Authorization`.
+        timeout: The seconds allowed for connecting, and for each call.
+        resources: `True` adds the tool `read_resource`, which reads the server's resources.
     """
 
     def __init__(

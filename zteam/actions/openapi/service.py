@@ -25,11 +25,22 @@ class _Loaded(NamedTuple):
 
 
 class OpenAPI(Toolset):
-    """Gives an agent one action for each operation of an HTTP service. Put it in the agent's `actions`.
+    """Gives an agent one tool for each operation of an HTTP service. Put it in the agent's `actions`.
 
-    `spec` is a JSON or YAML file, a URL or a dict, and is read once, when first needed. `headers` go only to the
-    service; they, or any of their values, may be a function of the run's context. An operation other than GET or HEAD
-    is a change, unless `read_only` names it. With `confirm=False`, those changes run unattended.
+    An operation other than GET or HEAD is a change, and so waits for the user's yes, unless `read_only` names it.
+
+    Args:
+        spec: The service's OpenAPI description, as a JSON or YAML file, a URL or a dict. It is read once, when a task
+            first needs it.
+        base_url: The service's address, in place of the one in the description. A file or a dict needs it if you give
+            `headers`.
+        headers: HTTP headers, which go only to the service. The whole dict, or any of its values, may be a function
+            of the run's context.
+        only: The operations to offer. The default is all of them.
+        read_only: The operations that change nothing whatever their method, such as a search by POST.
+        confirm: `False` lets this service's changes run without asking the user.
+        prefix: Text to put before each tool's name, for when two services use the same name.
+        timeout: The seconds allowed for each call.
     """
 
     def __init__(
