@@ -158,7 +158,7 @@ def test_containers_with_the_key_and_local_pages_are_let_in():
         assert ("access-control-allow-origin" in reply.headers) == allowed
 
 
-def test_a_phone_photo_is_accepted_an_earlier_one_is_a_note_and_a_path_is_refused(server, tmp_path):
+def test_a_phone_photo_is_accepted_a_bad_earlier_one_is_a_note_and_a_path_is_refused(server, tmp_path):
     def showing(url):
         return [{"type": "text", "text": "Look."}, {"type": "image_url", "image_url": {"url": url}}]
 

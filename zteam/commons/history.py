@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from zteam.commons.changes import MARK, Change, changes_for_a_model, split_account
+from zteam.commons.earlier_images import carrying, readable_images
 from zteam.commons.errors import ConfigError
 from zteam.commons.holders import with_holders
 from zteam.commons.keys import scrub
@@ -164,7 +165,8 @@ def as_messages(history: History, assistant: str) -> list[Message]:
                 calls = []
             case {"role": "user" | "system" | "developer" as role}:
                 messages += [Worked(assistant, "...", calls=calls)] * bool(calls)
-                messages.append(Message(TASK_SOURCE if role == "user" else SYSTEM_SOURCE, _text(each)))
+                text = carrying(_text(each), readable_images(_image_urls(each)))
+                messages.append(Message(TASK_SOURCE if role == "user" else SYSTEM_SOURCE, text))
                 calls = []
             case _:
                 raise ConfigError(
@@ -181,6 +183,12 @@ def _text(message: Mapping[str, Any]) -> str:
     return "\n".join(
         as_text(each.get("text") or each.get("refusal") or IMAGE_NOTE * ("image_url" in each)) for each in parts
     )
+
+
+def _image_urls(message: Mapping[str, Any]) -> list[str]:
+    parts = content if isinstance(content := message.get("content"), list) else ()
+    given = (each.get("image_url") for each in parts if isinstance(each, Mapping))
+    return [as_text(each.get("url") if isinstance(each, Mapping) else each) for each in given if each]
 
 
 def _arguments(function: Mapping[str, Any]) -> dict[str, Any]:

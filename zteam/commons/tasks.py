@@ -28,6 +28,7 @@ class AgentAct(BaseModel):
 
 
 ActObsChainType = list[tuple[AgentAct, Any]]
+Exchange = tuple[str, str]  # digests of a user's message, and of the reply to it
 
 
 @runtime_checkable
@@ -53,6 +54,7 @@ class RunInput:
     confirm: Confirm = None
     # The id of the session's wait that the sender has seen, "" if they have seen none, and `None` if that is not known.
     has_seen: str | None = None
+    exchanges: tuple[Exchange, ...] = ()  # the history that a chat client sent, beside a session
 
     @property
     def has_a_user(self) -> bool:

@@ -11,8 +11,10 @@ from pydantic_core import to_json as any_to_json
 
 from zteam.commons import history
 from zteam.commons.databases import passwords_in
+from zteam.commons.earlier_images import carrying, earlier_images_in, readable_images, with_latest_images
 from zteam.commons.errors import ConfigError
 from zteam.commons.keys import describe_error, scrub
+from zteam.commons.results import Message
 from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
 from zteam.durable.records import to_json
 from zteam.recording.typed_contexts import context_type_of
@@ -41,7 +43,8 @@ class Inputs:
         `wait` is the run that the task answers, as data. It is kept after the history, as is what the sender has seen.
         """
         answers = {"wait": wait, "has_seen": input_of(task).has_seen}
-        earlier = [*map(history.to_data, task.history), *[answers] * (answers != dict.fromkeys(answers))]
+        answers |= {"exchanges": sent} if (sent := input_of(task).exchanges) else {}
+        earlier = [*map(_as_data, with_latest_images(task.history)), *[answers] * (answers != dict.fromkeys(answers))]
         return Inputs(
             served,
             _context_as_json(input_of(task).context, member),
@@ -53,12 +56,12 @@ class Inputs:
     def task_for(self, member: Member, text: str, db: Path | str) -> TaskPackage:
         earlier, context = json.loads(self.history) or [], self.context_for(member)
         answers = earlier.pop() if earlier and "wait" in earlier[-1] else {}
-        messages = list(map(history.from_data, earlier))
+        messages = list(map(_as_message, earlier))
         if answers.get("wait"):  # it was answered in time, however much later this run resumes
             wait = replace(Wait.from_data(answers["wait"], context), created=math.inf)
             messages.append(history.request_message(RequestText(wait.signal.request.text, wait=wait)))
         task = task_with(text, member.name, messages, context, self.session_in(db), json.loads(self.images))
-        add_input(task, has_seen=answers.get("has_seen"))
+        add_input(task, has_seen=answers.get("has_seen"), exchanges=tuple(map(tuple, answers.get("exchanges", ()))))
         return task
 
     def session_in(self, db: Path | str) -> Session | None:
@@ -82,6 +85,16 @@ class Inputs:
         given = [name for name, value in vars(self).items() if value not in ("", _NONE, getattr(stored, name))]
         is_same_user = "context" in given and self.context_for(member) == stored.context_for(member)
         return [name for name in given if not (name == "context" and is_same_user)]
+
+
+def _as_data(message: Message) -> dict[str, Any]:
+    urls = [each.url for each in earlier_images_in([message])]
+    return history.to_data(message) | ({"images": urls} if urls else {})
+
+
+def _as_message(data: dict[str, Any]) -> Message:
+    images = readable_images(data.pop("images", ()))
+    return history.from_data(data | {"content": carrying(data["content"], images)})
 
 
 def _context_as_json(context: Any, member: Member | None) -> str:

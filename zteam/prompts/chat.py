@@ -7,6 +7,8 @@ from typing import Any
 
 from zteam.commons.briefing import Briefing, pairs, quote
 from zteam.commons.chat import ChatMessage, Prompt, Settings, ShortPrompt
+from zteam.commons.earlier_images import earlier_images_in, with_latest_images
+from zteam.commons.images import Image
 from zteam.commons.results import TASK_SOURCE
 from zteam.commons.text import clip_to_tokens
 from zteam.llm.window import fit
@@ -23,16 +25,18 @@ def chat_prompt(name: str, role: str, briefing: Briefing, window: int) -> Prompt
     words = wording_for(briefing.task)
     system = "\n\n".join(filter(None, [role, *briefing.notes])) or words.your_turn.format(name=name)
     messages = [ChatMessage("system", system)]
-    fixed = ChatMessage("user", system + briefing.task, images=briefing.images).size
+    earlier = with_latest_images(briefing.earlier, window, len(briefing.images))
+    fixed = ChatMessage("user", system + briefing.task, images=(*earlier_images_in(earlier), *briefing.images)).size
     shares = share_out(window, Needs(fixed, history=size_of_turn(briefing.earlier)), takes_steps=False)
-    shown = replace(briefing, earlier=abridged(briefing.earlier, shares.history))
-    for own, turn in groupby(shown.messages, lambda message: message.source == name):
+    shown = replace(briefing, earlier=abridged(earlier, shares.history))
+    for own, group in groupby(shown.messages, lambda message: message.source == name):
+        turn = list(group)
         texts = [
             each.content if own or each.source == TASK_SOURCE else clip_to_tokens(quote(each), result_room(window))
             for each in turn
         ]
         speaker = "assistant" if own and len(messages) > 1 else "user"
-        _say(messages, speaker, "\n\n".join(texts) or "...")
+        _say(messages, speaker, "\n\n".join(texts) or "...", earlier_images_in(turn))
     if briefing.said:
         messages = [replace(each, text=clip_to_tokens(each.text, window // 2)) for each in messages]
         # By now a small model follows the last speaker and not its role, unless a short role is said again.
@@ -62,8 +66,11 @@ def conversation_key(briefing: Briefing) -> dict[str, Any]:
     )
 
 
-def _say(messages: list[ChatMessage], role: str, text: str) -> None:
+def _say(messages: list[ChatMessage], role: str, text: str, earlier_images: tuple[Image, ...] = ()) -> None:
     if messages[-1].role == role:
-        messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n\n{text}")
+        last = messages[-1]
+        messages[-1] = replace(
+            last, text=f"{last.text}\n\n{text}", earlier_images=(*last.earlier_images, *earlier_images)
+        )
     else:
-        messages.append(ChatMessage(role, text))
+        messages.append(ChatMessage(role, text, earlier_images=earlier_images))

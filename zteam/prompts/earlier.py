@@ -6,6 +6,7 @@ from zteam.actions.inner import INNER_ACT_KEY, FinishAct
 from zteam.actions.typed_finish import TypedFinish
 from zteam.commons.briefing import quote
 from zteam.commons.chat import Call, ChatMessage
+from zteam.commons.earlier_images import earlier_images_in
 from zteam.commons.history import SYSTEM_SOURCE, calls_of, changes_told
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.tasks import AgentAct
@@ -28,7 +29,7 @@ def earlier_turns(
             heard.append(message)
             continue
         text = task_text(task.content, [each for each in heard if each is not task], (), window, window, words)
-        written.append(ChatMessage("user", text, opens_task=True))
+        written.append(ChatMessage("user", text, opens_task=True, earlier_images=earlier_images_in(heard)))
         written += _calls(message, len(written), window, native)
         written.append(ChatMessage("assistant", message.content or "..." if native else _finish(message, shape)))
         heard = changes_told(message)

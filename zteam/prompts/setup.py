@@ -14,6 +14,8 @@ from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACT_KEY, INNER_ACTIONS, INNER_NAMES, FinishAct, PlanAct, ThinkAct
 from zteam.commons.briefing import Briefing
 from zteam.commons.chat import ChatMessage
+from zteam.commons.earlier_images import earlier_images_in, with_latest_images
+from zteam.commons.results import Message
 from zteam.commons.text import as_text, clip, estimate_tokens
 from zteam.prompts.abridging import abridged, size_of_turn
 from zteam.prompts.budget import Needs, Shares, share_out
@@ -100,16 +102,17 @@ class Setup:
     def conversation(self, native: bool, shares: Shares) -> list[ChatMessage]:
         """The earlier turns, and then the task."""
         briefing, window, words = self.briefing, self.window, self.words
-        history = abridged(briefing.earlier, shares.history)
+        history = abridged(self._earlier, shares.history)
         earlier, heard = earlier_turns(history, self.name, window, native, self.shape, words)
         room = shares.said + size_of_turn(heard)
         task = task_text(briefing.task, [*heard, *briefing.said], briefing.notes, window, room, words)
-        return [*earlier, ChatMessage("user", task, opens_task=True, images=briefing.images)]
+        recalled = earlier_images_in(heard)
+        return [*earlier, ChatMessage("user", task, opens_task=True, images=briefing.images, earlier_images=recalled)]
 
     def needs(self, system: str) -> Needs:
         """Of the conversation, after this system message."""
-        briefing = self.briefing
-        task = ChatMessage("user", "\n\n".join([system, *briefing.notes, briefing.task]), images=briefing.images)
+        briefing, images = self.briefing, (*earlier_images_in(self._earlier), *self.briefing.images)
+        task = ChatMessage("user", "\n\n".join([system, *briefing.notes, briefing.task]), images=images)
         return Needs(task.size, history=size_of_turn(briefing.earlier), said=size_of_turn(briefing.said))
 
     def shape_with(self, found: tuple[str, ...]) -> ActionShape:
@@ -140,6 +143,10 @@ class Setup:
     def own_size(self) -> int:
         """The tokens that it takes whatever the task."""
         return estimate_tokens("\n\n".join(self._rules(False, self._always)))
+
+    @cached_property
+    def _earlier(self) -> list[Message]:
+        return with_latest_images(self.briefing.earlier, self.window, len(self.briefing.images))
 
     @cached_property
     def _always(self) -> list[BaseAction]:

@@ -67,7 +67,7 @@ def capture(
 
     def finish(images: Sequence[Image] = (), **outcome: Any) -> None:
         if isinstance(request, Prompt):
-            images = [image for message in request.messages for image in message.images]
+            images = [image for message in request.messages for image in (*message.earlier_images, *message.images)]
         for image in images:
             keep(Entry(at=image.digest, kind=IMAGE, result=image.url))
         outcome |= {"images": [each.digest for each in images], "sources": list(map(astuple, scope.sources))}

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from zteam.commons.briefing import briefing_of, pairs
 from zteam.commons.context import plain_values
+from zteam.commons.earlier_images import carrying
 from zteam.commons.errors import CassetteError, ConfigError, ZteamError, attach_changes
 from zteam.commons.events import AgentFinished, AgentStarted
 from zteam.commons.history import request_message
@@ -129,7 +130,8 @@ def run_member(member: Member, task: TaskPackage, budget: Budget | None, scope: 
         work = partial(session.take_turn, member) if session else member
         returned = _attend(scope, task, work, keeps_turn=bool(session), voice=scope.voice)
         last = scope.messages.pop()
-        messages = [*(scope.opening or [*task.history, Message(TASK_SOURCE, task.instruction)]), *scope.messages]
+        asked = Message(TASK_SOURCE, carrying(task.instruction, task.images))
+        messages = [*(scope.opening or [*task.history, asked]), *scope.messages]
     finally:
         task.history = given
     return _result_of(scope, returned, last, messages)

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from zteam.commons import history
 from zteam.commons.context import plain_values
+from zteam.commons.earlier_images import carrying
 from zteam.commons.errors import ConfigError
 from zteam.commons.identities import digest, identifying_values
 from zteam.commons.images import MAX_IMAGES, Image
@@ -157,7 +158,7 @@ def until_it_waits(
         exchanges = list(wait.exchanges)
         if answer is not None and wait.signal.request.kind != "turn":  # a Human's words are among the messages
             exchanges += [history.request_message(wait.signal.request.text), Message(TASK_SOURCE, answer)]
-        scope.opening = [*began.history, Message(TASK_SOURCE, began.instruction), *exchanges]
+        scope.opening = [*began.history, Message(TASK_SOURCE, carrying(began.instruction, began.images)), *exchanges]
         if scope.budget == Budget() != wait.budget:
             scope.limit(wait.budget)
     logbook = Logbook(scope, wait.so_far, wait.signal, answer and answer.strip()) if wait else Logbook(scope, SoFar())

@@ -49,11 +49,34 @@ def create_app(
     confirm: Confirm = True,
     record: str | os.PathLike[str] | None = None,
 ) -> Starlette:
-    """An ASGI app. `approved` names the actions that may run although they need approval.
+    """Make an ASGI app that offers an agent or team as a model, through OpenAI's chat API.
 
-    Clients are sent the `steps`, tool results included, unless there is a `context` and so more than one user.
-    A change waits for the user's next message, unless `confirm` is False.
-    The folder `record` gets a cassette of each run.
+    Args:
+        member: The agent or team that answers. Its name is the model's name.
+        api_key: The key that clients must send as a bearer token.
+        loopback_only: Whether to refuse a request whose `Host` or `Origin` is not this machine. `False` needs an
+            `api_key` or a `context`.
+        budget: What each run may spend.
+        approved: The names of the tools that may run although they need an approval.
+        max_runs: The most runs at once. A further request gets status 429.
+        max_body: The most bytes in a request. The default is 1 MiB apart from images, and 64 MiB with them.
+        context: A function of the request that returns the run's context, which says who the user is. It may be
+            async, and raises `HTTPException` to turn a request away.
+        session: A function of the request and that context, which returns the conversation's `Session` or `None`.
+        runs: A `durable.Runs` in which to store each run, so that it survives a restart and can wait for an approval.
+        approver_key: The key for listing stored runs and answering their approvals. It needs `runs`.
+        steps: Whether clients are sent the agent's steps, tool results included. By default they are sent only if
+            there is no `context`.
+        origins: The web origins that may call the app from a browser, besides pages on this machine.
+        confirm: `True` has each change wait for the user's next message, and `False` runs changes without asking. A
+            function answers each request in the user's place.
+        record: A folder that gets a cassette of each run.
+
+    Returns:
+        A Starlette app, to give to `zteam serve` or any ASGI server, or to mount in an app of your own.
+
+    Raises:
+        ConfigError: An argument is not valid, or others could reach the app with no key and no `context`.
     """
     names = {approved} if isinstance(approved, str) else set(approved)
     pages = [origins] if isinstance(origins, str) else list(origins)

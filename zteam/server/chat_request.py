@@ -7,15 +7,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from starlette.requests import Request
 
+from zteam.commons.earlier_images import carrying, readable_images
 from zteam.commons.errors import ConfigError
 from zteam.commons.history import IMAGE_NOTE, request_message, with_account_apart
 from zteam.commons.holders import with_holders
 from zteam.commons.images import Image, as_images
 from zteam.commons.results import TASK_SOURCE, Message
-from zteam.commons.tasks import TaskPackage
+from zteam.commons.tasks import Exchange, TaskPackage
 from zteam.server import gate
 from zteam.server.refusals import Refusal, parsed
 from zteam.server.waits import split_reference
+from zteam.sessions.taking_back import exchange_of
+from zteam.sessions.turns import MOST_TURNS_READ
 
 MAX_TEXT_BYTES, MAX_BODY_BYTES = 2**20, 64 * 2**20
 _IMAGE_DATA = re.compile(rb";base64,[\w+/=\\]*")
@@ -43,6 +46,14 @@ class _Message(BaseModel):
         if any(part.type not in ("text", "refusal", "image_url") for part in self.content):
             raise Refusal(400, "unsupported_content", "Only text and images are supported.", "messages")
         return "\n".join(part.text or part.refusal for part in self.content if part.type != "image_url")
+
+    @property
+    def as_instruction(self) -> str:
+        return self.text if self.text.strip() else "(An image, with no text.)"
+
+    @property
+    def as_history(self) -> str:
+        return carrying(self.text + f"\n{IMAGE_NOTE}" * len(self.image_urls), readable_images(self.image_urls))
 
     @property
     def image_urls(self) -> list[str]:
@@ -73,13 +84,24 @@ class ChatRequest(BaseModel):
         replies = (each for each in reversed(self.messages) if each.role == "assistant" and each.text.strip())
         return next((split_reference(each.text)[1] for each in replies), None)
 
+    @property
+    def exchanges(self) -> tuple[Exchange, ...]:
+        """The user's latest messages before the last, each with the reply that the client has for it."""
+        pairs: list[tuple[str, str]] = []
+        for each in self.messages[:-1]:
+            if each.role == "user":
+                pairs.append((each.as_instruction, ""))
+            elif each.role == "assistant" and pairs:
+                pairs[-1] = pairs[-1][0], each.text
+        return tuple(exchange_of(*each) for each in pairs[-MOST_TURNS_READ:])
+
     def task_for(self, name: str, holders: Collection[str]) -> TaskPackage:
         """`holders` are those who may have the conversation: the agent with this name, and its handoffs."""
         *earlier, last = self.messages
         if last.role != "user" or not (last.text.strip() or last.image_urls):
             raise Refusal(400, "no_task", "The last message must be the user's, and must have text.", "messages")
         sources = {"user": TASK_SOURCE, "assistant": name, "developer": "system"}
-        texts = (each.text + f"\n{IMAGE_NOTE}" * len(each.image_urls) for each in earlier)
+        texts = (each.as_history for each in earlier)
         history = [
             Message(sources.get(each.role, each.role), text)
             for each, text in zip(earlier, texts, strict=True)
@@ -91,9 +113,7 @@ class ChatRequest(BaseModel):
             images = as_images(map(Image.from_url, last.image_urls))  # never a path on this machine
         except ConfigError as error:
             raise Refusal(400, "unsupported_content", str(error), "messages") from None
-        return TaskPackage(
-            instruction=last.text if last.text.strip() else "(An image, with no text.)", history=history, images=images
-        )
+        return TaskPackage(instruction=last.as_instruction, history=history, images=images)
 
 
 def _as_replied(message: Message) -> list[Message]:

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from zteam.agents.handoffs import holder_of, routes_from
 from zteam.commons.errors import account_for, changes_of
 from zteam.commons.events import Event
+from zteam.commons.history import SYSTEM_SOURCE
 from zteam.commons.holders import line_for
 from zteam.commons.results import Result
 from zteam.commons.tasks import TaskPackage, add_input, input_of, task_with
@@ -24,7 +25,7 @@ from zteam.runtime.people import at_desk
 from zteam.runtime.waits import open_request
 from zteam.server.archive import CASSETTE, Label
 from zteam.server.chat_request import ChatRequest, read_request
-from zteam.server.client_tasks import clerk_for, is_client_task
+from zteam.server.client_tasks import clerk_for, client_task_in
 from zteam.server.completion import Completion, json_response, server_event
 from zteam.server.parking import Parking
 from zteam.server.refusals import Refusal, failed, unanswered
@@ -56,12 +57,12 @@ class Chat:
             return
         member = service.member
         task, context = chat.task_for(member.name, routes_from(member)), await service.context_of(request)
-        if is_client_task(task.instruction):
-            member = clerk_for(member)
+        system = [each for each in task.history if each.source == SYSTEM_SOURCE]
+        if own_task := client_task_in(task.instruction, "\n".join(each.content for each in system)):
+            member = clerk_for(member, own_task)
         elif session := await service.session_of(request, context):  # it has the turns that the client sends again
-            task = task_with(
-                task, member.name, [each for each in task.history if each.source == "system"], context, session
-            )
+            task = task_with(task, member.name, system, context, session)
+            add_input(task, exchanges=chat.exchanges)
         else:
             task = task_with(task, member.name, context=context)
         deltas, loop = asyncio.Queue[dict[str, str]](), asyncio.get_running_loop()

@@ -7,17 +7,24 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from zteam.commons import history
 from zteam.commons.errors import DurableError
 from zteam.commons.extras import needs_extra
+from zteam.commons.images import MAX_IMAGES
 from zteam.commons.keys import remember_environment_keys, scrubbed_json, without_secrets
 from zteam.commons.requests import LAPSE_SECONDS
+from zteam.commons.results import ZTEAM_SOURCE, Message
 
-VERSION = 3  # 2 has no waits or summaries, and a row of 1 is only the messages
+VERSION = (
+    4  # 3 has no images or turns that were taken back, 2 has no waits or summaries, and a row of 1 is only the messages
+)
 LEASE_SECONDS = 15  # a running turn whose row is older has lost its process
 
 _WAITS = "\x01"  # in place of a session's id, which is printable, on each row that holds a waiting run
 _SUMMARIES = "\x02"
+_IMAGES = "\x03"  # before a session's id, and before a turn's key, on the row that holds that turn's images
 _MOST_AT_ONCE = 200
+_TAKEN_BACK = Message(ZTEAM_SOURCE, "The user took back a message. These calls had been made for it, and they stand.")
 _LOCK = 0x7A7465616E
 _BUSY_SECONDS = 60
 _ROW = "number, version, created, messages"
@@ -40,6 +47,8 @@ class Row(NamedTuple):
     owner: Sequence[str] = ()
     task: str = ""  # a digest
     setup: int = 0  # the most tokens that a role and its rules took
+    came_with_history: bool = False  # from a chat client, which may therefore take it back
+    is_taken_back: bool = False
     number: int = 0  # its place in the table, once it has been read
 
 
@@ -49,7 +58,10 @@ class Summary(NamedTuple):
 
 
 def messages_of(row: Row) -> list[Any]:
-    """A turn's messages as data, the last with its changes."""
+    """A turn's messages as data, the last with its changes. Only its changes are left of one that was taken back."""
+    if row.is_taken_back:
+        made = [each for each in row.lines if each["status"] != "refused"]
+        return [history.to_data(_TAKEN_BACK) | {"changes": made}] if made else []
     return [*row.messages[:-1], row.messages[-1] | {"changes": row.lines}] if row.lines else list(row.messages)
 
 
@@ -83,7 +95,7 @@ def list_sessions(db: Path | str) -> list[str]:
     query = (
         "SELECT session FROM zteam_turns WHERE substr(messages, 1, 40) NOT LIKE ? GROUP BY session ORDER BY max(number)"
     )
-    return [id for (id,) in _rows(db, query, '{%"messages": []%') if id not in (_WAITS, _SUMMARIES)]
+    return [id for (id,) in _rows(db, query, '{%"messages": []%') if id.isprintable()]
 
 
 def read_wait(db: Path | str, session: str) -> Any:
@@ -94,19 +106,18 @@ def read_wait(db: Path | str, session: str) -> Any:
 
 def drop_wait(db: Path | str, session: str) -> bool:
     """Whether it was there. Of two who try, only one is told so."""
-    return bool(_rows(db, "DELETE FROM zteam_turns WHERE key = ? RETURNING number", _WAITS + session))
+    return bool(_change(db, "DELETE FROM zteam_turns WHERE key = ?", _WAITS + session))
 
 
 def put_wait(db: Path | str, session: str, data: Any) -> None:
     """Keep it in place of any other of this session. All that have lapsed, in any session, go now."""
-    lapsed = "DELETE FROM zteam_turns WHERE session = ? AND created < ? RETURNING number"
-    _rows(db, lapsed, _WAITS, time.time() - LAPSE_SECONDS)
+    _change(db, "DELETE FROM zteam_turns WHERE session = ? AND created < ?", _WAITS, time.time() - LAPSE_SECONDS)
     _add(db, _WAITS, _WAITS + session, _as_text(data))
 
 
 def replace_wait(db: Path | str, session: str, old: Any, new: Any) -> None:
-    statement = "UPDATE zteam_turns SET messages = ? WHERE key = ? AND messages = ? RETURNING number"
-    _rows(db, statement, _as_text(new), _WAITS + session, _as_text(old))
+    statement = "UPDATE zteam_turns SET messages = ? WHERE key = ? AND messages = ?"
+    _change(db, statement, _as_text(new), _WAITS + session, _as_text(old))
 
 
 def read_summary(db: Path | str, session: str) -> Summary:
@@ -117,23 +128,43 @@ def read_summary(db: Path | str, session: str) -> Summary:
 def put_summary(db: Path | str, session: str, summary: Summary) -> None:
     _add(db, _SUMMARIES, _SUMMARIES + session, _as_text(summary._asdict()))
     if not read_between(db, session, summary.through - 1, summary.through + 1):  # the session was deleted meanwhile
-        drop_turn(db, _SUMMARIES + session)
+        drop_summary(db, session)
+
+
+def drop_summary(db: Path | str, session: str) -> None:
+    drop_turn(db, _SUMMARIES + session)
+
+
+def read_images(db: Path | str, key: str) -> list[str]:
+    """The URLs of a turn's images, if they are still kept."""
+    rows = _rows(db, "SELECT messages FROM zteam_turns WHERE key = ?", _IMAGES + key)
+    return json.loads(rows[0][0]) if rows else []
+
+
+def put_images(db: Path | str, session: str, key: str, urls: Sequence[str]) -> None:
+    """Keep a turn's images, and delete those that are too far back for any model to be shown."""
+    _add(db, _IMAGES + session, _IMAGES + key, json.dumps(urls))
+    kept = MAX_IMAGES if read_turn(db, key) else 0  # the session may have been deleted meanwhile
+    latest = "SELECT number FROM zteam_turns WHERE session = ? ORDER BY number DESC LIMIT ?"
+    statement = f"DELETE FROM zteam_turns WHERE session = ? AND number NOT IN ({latest})"
+    _change(db, statement, _IMAGES + session, _IMAGES + session, kept)
 
 
 def delete_session(db: Path | str, session: str) -> bool:
     drop_wait(db, session)
-    had_turns = bool(_rows(db, "DELETE FROM zteam_turns WHERE session = ? RETURNING number", session))
-    drop_turn(db, _SUMMARIES + session)
+    had_turns = bool(_change(db, "DELETE FROM zteam_turns WHERE session = ?", session))
+    _change(db, "DELETE FROM zteam_turns WHERE session = ?", _IMAGES + session)
+    drop_summary(db, session)
     return had_turns
 
 
 def drop_turn(db: Path | str, key: str) -> None:
-    _rows(db, "DELETE FROM zteam_turns WHERE key = ? RETURNING number", key)
+    _change(db, "DELETE FROM zteam_turns WHERE key = ?", key)
 
 
 def update_turn(db: Path | str, key: str, row: Row) -> None:
-    statement = "UPDATE zteam_turns SET version = ?, created = ?, messages = ? WHERE key = ? RETURNING number"
-    _rows(db, statement, VERSION, time.time(), _row_as_text(row), key)
+    statement = "UPDATE zteam_turns SET version = ?, created = ?, messages = ? WHERE key = ?"
+    _change(db, statement, VERSION, time.time(), _row_as_text(row), key)
 
 
 def add_turn(db: Path | str, session: str, key: str, row: Row, must_replace: bool = False) -> None:
@@ -149,7 +180,7 @@ def _add(db: Path | str, session: str, key: str, text: str, must_replace: bool =
             serial = "INTEGER PRIMARY KEY" if isinstance(db, Path) else "BIGSERIAL PRIMARY KEY"
             for statement in _TABLES:
                 execute(statement.format(serial=serial))
-        if execute("DELETE FROM zteam_turns WHERE key = ? RETURNING number", key).fetchall() or not must_replace:
+        if execute("DELETE FROM zteam_turns WHERE key = ?", key).rowcount or not must_replace:
             columns = "(session, key, version, created, messages) VALUES (?, ?, ?, ?, ?)"
             execute(f"INSERT INTO zteam_turns {columns}", session, key, VERSION, time.time(), text)
 
@@ -175,6 +206,14 @@ def _rows(db: Path | str, statement: str, *values: Any) -> list[Any]:
         return []
     with _transaction(db) as execute:
         return list(execute(statement, *values)) if _has_table(db, execute) else []
+
+
+def _change(db: Path | str, statement: str, *values: Any) -> int:
+    """How many rows it changed. SQLite before 3.35 has no clause that returns them."""
+    if isinstance(db, Path) and not db.exists():
+        return 0
+    with _transaction(db) as execute:
+        return int(execute(statement, *values).rowcount) if _has_table(db, execute) else 0
 
 
 def _has_table(db: Path | str, execute: Execute) -> bool:

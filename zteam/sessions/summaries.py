@@ -80,7 +80,7 @@ class Summariser:
 
     def _with_a_batch(self, summary: Summary, before: int, room: int) -> Summary | None:
         """Each turn is summarised by itself and added, since a model that rewrites a summary loses some of it."""
-        rows = [each for each in store.read_between(self._db, self._id, summary.through, before) if each.messages]
+        rows = [each for each in store.read_between(self._db, self._id, summary.through, before) if messages_of(each)]
         turns = [with_short_results(_turn_of(each)) for each in rows]
         count = max(sum(size <= batch_room(self._window) for size in accumulate(map(size_of_turn, turns))), 1)
         messages, text = [each for turn in turns[:count] for each in turn], summary.text

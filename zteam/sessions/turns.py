@@ -28,9 +28,11 @@ from zteam.runtime.scope import this_scope
 from zteam.runtime.signals import Displaced, Parked
 from zteam.runtime.waits import Wait, WaitNotice, until_it_waits
 from zteam.sessions import store
+from zteam.sessions.images import keys_with_images, with_their_images
 from zteam.sessions.owners import check_owner, owner_of
 from zteam.sessions.store import Row, messages_of
 from zteam.sessions.summaries import MOST_WHOLE_TURNS, Summariser, as_messages, was_ever_said
+from zteam.sessions.taking_back import rows_to_change
 from zteam.sessions.waiting import Paused, take_paused
 
 if TYPE_CHECKING:
@@ -52,7 +54,8 @@ class TurnTaker:
         self._scope, self._key = this_scope(), idempotency_key()
         self._is_durable = bool(self._scope.interceptor and self._scope.interceptor.salt)
         self._has_row = False  # a replay of a cassette has none, and writes nothing
-        self._row = Row(owner=owner_of(session.user, self._scope.context), task=digest(task.instruction))
+        owner, self._sent = owner_of(session.user, self._scope.context), input_of(task).exchanges
+        self._row = Row(owner=owner, task=digest(task.instruction), came_with_history=bool(self._sent))
         self._steps: dict[int, list[Step]] = {}  # by the id of an agent's message
         self._paused: Paused | None = None  # the run that this turn goes on with
         self._given = task.history  # beside the session's own turns
@@ -94,6 +97,8 @@ class TurnTaker:
             wait = Wait.from_data(self._paused.wait, scope.context)
             self._given = wait.task.history
         earlier = [history.from_data(each) for turn in found["turns"] for each in turn]
+        if self._has_row and "images" in found:
+            earlier = with_their_images(earlier, self._session.db, found["images"])
         (wait.task if wait else task).history = [*self._given, *earlier]
         scope.recalls = partial(was_ever_said, self._session) if found.get("is_abridged") else None
         self._row = self._row._replace(twin=self._paused.twin if self._paused else found["twin"])
@@ -122,18 +127,33 @@ class TurnTaker:
         twins = [rows[key] for key, row in ahead.items() if row.task == self._row.task and key in rows]
         sender = self._member.name, scope.context, self._task.instruction
         paused = None if self._scope.logbook else take_paused(self._session, *sender)
-        found = self._history([row for key, row in rows.items() if not (paused and key in paused.rows)], not paused)
+        has_seen = input_of(self._task).has_seen
+        answers = paused and paused.is_answered_by(self._task.instruction, has_seen, came_early=bool(ahead))
+        # A message that replies to the open request, or only has it shown again, takes nothing back.
+        if self._sent and (not paused or (answers and has_seen != paused.wait["id"])):
+            rows |= self._take_back(rows)
+            if paused and paused.rows[-1] in rows and rows[paused.rows[-1]].is_taken_back:
+                paused = None
+        rows = {key: row for key, row in rows.items() if not (paused and key in paused.rows)}
+        found = self._history(list(rows.values()), not paused)
+        found |= {"images": keys} if (keys := keys_with_images(rows)) else {}
         found["twin"] = [line for each in twins for line in (*each.twin, *each.lines)]
-        if not paused:
-            return found
-        answers = paused.is_answered_by(self._task.instruction, input_of(self._task).has_seen, came_early=bool(ahead))
-        return found | {"paused": paused._asdict(), "answers": answers}
+        return found | {"paused": paused._asdict(), "answers": answers} if paused else found
+
+    def _take_back(self, rows: dict[str, Row]) -> dict[str, Row]:
+        """Have the session agree with the client's history, and give the rows that this changed."""
+        db, id, changed = self._session.db, self._session.id, rows_to_change(rows, self._sent)
+        if changed and min(each.number for each in changed.values()) <= store.read_summary(db, id).through:
+            store.drop_summary(db, id)  # it is written again from the turns that stand
+        for key, row in changed.items():
+            store.update_turn(db, key, row)
+        return changed
 
     def _history(self, rows: list[Row], may_summarise: bool) -> dict[str, Any]:
         """The summary and the turns since, out of the latest rows."""
         summary = store.read_summary(self._session.db, self._session.id)
         is_abridged = len(rows) > MOST_WHOLE_TURNS
-        rows = [each for each in rows if each.messages and each.number > summary.through]
+        rows = [each for each in rows if messages_of(each) and each.number > summary.through]
         if may_summarise:
             summary = Summariser(self._session, self._member).brought_up_to_date(summary, rows)
         turns = [list(map(history.to_data, as_messages(summary)))] if summary.text else []
@@ -176,6 +196,9 @@ class TurnTaker:
                 self._pause(notice.shown.wait)
             if row.messages or self._is_durable:  # a retry must be able to tell that nobody deleted the session
                 store.add_turn(self._session.db, self._session.id, self._key, row, must_replace=self._has_row)
+                if row.messages and self._task.images:
+                    urls = [each.url for each in self._task.images]
+                    store.put_images(self._session.db, self._session.id, self._key, urls)
             else:
                 store.drop_turn(self._session.db, self._key)
             self._row = row
