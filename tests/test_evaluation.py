@@ -33,6 +33,10 @@ def adder(reply=adding, **options):
         ("t.jsonl", '\ufeff{"Question": "a, b", "answer": "甲"}\r\n\r\n{"task": "c", "expected": "d"}'),
         ("t.csv", 'task,expected\n"a, b",甲\nc,d\n'),
         ("t.CSV", "\ufeffMy tasks;;\r\n\r\n Task ;ANSWER;\r\na, b;甲;\r\n;;\r\nc; d;\r\n"),
+        ("t.csv", 'Here you are:\n```csv\ntask,expected\n"a, b",甲\nc,d\n```\nIs that "all?\n'),
+        ("t.csv", 'task,expected\n"a, b",甲\n```\nc,d\n```'),
+        ("t.jsonl", '```json\n{"task": "a, b", "answer": "甲"}\n```\nAnd:\n```\n{"task": "c", "answer": "d"}\n```'),
+        ("t.md", "| task | expected |\n|---|:-:|\n| a, b | 甲 |\n| c | d |"),
         ("t.txt", "问题\t答案\na, b\t甲\nc\td"),
     ],
 )
@@ -86,6 +90,11 @@ def test_a_bad_task_file_is_refused_before_any_call(name, text, told):
 )
 def test_scorers(scorer, answer, expected, score):
     assert SCORERS[scorer](answer, expected) == score
+
+
+def test_a_fence_inside_a_task_is_kept():
+    Path("t.csv").write_text('```csv\ntask,expected\n"Run:\n```\n1 + 1\n```\n",2\n```\n')
+    assert [each.text for each in read_tasks("t.csv")] == ["Run:\n```\n1 + 1\n```"]
 
 
 def test_a_report_has_an_interval_costs_causes_and_a_cassette_for_each_task():

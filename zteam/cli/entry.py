@@ -19,6 +19,7 @@ from zteam.cli import (
     viewing,
     workers,
 )
+from zteam.cli.inputs import protect_inputs
 from zteam.cli.options import add_local, add_yes, local_model
 from zteam.cli.output import Commands, tell_failure
 from zteam.commons.errors import ZteamError
@@ -51,6 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     logging.getLogger("zteam.waits").setLevel(logging.ERROR)  # each command says how to go on in its own terms
     try:
+        protect_inputs(options)
         with local_model(options):
             return int(options.handle(options))
     except ZteamError as error:

@@ -9,11 +9,13 @@ from typing import Any
 from zteam.cli.options import add_target
 from zteam.cli.output import Commands, show, steps_shown
 from zteam.cli.targets import load
+from zteam.commons.files import refuse_to_replace
 from zteam.commons.results import Budget
 from zteam.commons.terminal import tell
 from zteam.evaluation import Report, Task, evaluate, export, learn
-from zteam.evaluation.running import build_target
+from zteam.evaluation.learning import tell_if_partial
 from zteam.evaluation.scorers import SCORERS
+from zteam.evaluation.targets import build_target
 from zteam.llm import LLM
 from zteam.llm.formats import FORMATS
 
@@ -69,10 +71,13 @@ def run_eval(options: argparse.Namespace) -> int:
     baseline = Report.load(options.compare) if options.compare else None
     file, _, name = options.target.rpartition(":")
     out = options.out or Path("evals") / f"{Path(file).stem}-{name}-{options.tasks.stem}"
+    if options.compare:
+        refuse_to_replace([out], [options.compare], "the evaluation to compare with")
     with steps_shown(options.verbose):
         report = evaluate(_with_examples(options), options.tasks, out, **scoring_settings(options))
     show(str(report))
     if baseline:
+        tell_if_partial(baseline, options.compare)
         show(str(report.compare(baseline)))
     for error in sorted({each.error for each in report.outcomes if each.error})[:3]:
         tell(error)

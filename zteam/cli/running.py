@@ -11,17 +11,20 @@ from zteam.cli.options import add_budget, add_database, add_target, budget_of
 from zteam.cli.output import Commands, conclude, result_as_data, show, steps_shown
 from zteam.cli.stored_runs import questions_as_text
 from zteam.cli.targets import as_one_line, load, load_member
+from zteam.commons.databases import apart_from_the_database, locate
 from zteam.commons.errors import ConfigError, account_for, changes_of
+from zteam.commons.files import refuse_to_replace
 from zteam.commons.results import Result, Usage
 from zteam.commons.tasks import task_with
 from zteam.commons.terminal import tell
+from zteam.evaluation.recorded import is_cassette
 from zteam.recording import cassette, fork
-from zteam.recording.format import FORMAT
 from zteam.recording.reader import Recording
 from zteam.recording.replaying import run_again
 from zteam.recording.turns import RecordedTurn
 from zteam.runtime.members import Member, run_member
 from zteam.sessions import Session
+from zteam.sessions.session import DEFAULT_FILE
 
 MAX_TASK_BYTES = 4 * 2**20
 
@@ -144,10 +147,8 @@ def read_task(given: str | None) -> str:
 
 
 def cassette_in(options: argparse.Namespace) -> AbstractContextManager[None]:
-    if options.record and options.record.is_file():
-        with options.record.open("rb") as file:
-            if (start := file.read(200)) and FORMAT.encode() not in start:
-                raise ConfigError(f"{options.record} is not a cassette, so --record will not replace it.")
+    if options.record:
+        _check_recordable(options)
     if options.replay and not options.replay.exists():
         raise ConfigError(f"There is no cassette at {options.replay}. Make one with --record.")
     if options.replay and options.record and options.fork_at is not None:
@@ -157,3 +158,13 @@ def cassette_in(options: argparse.Namespace) -> AbstractContextManager[None]:
     if options.record:
         return cassette(options.record, "record")
     return cassette(options.replay) if options.replay else nullcontext()
+
+
+def _check_recordable(options: argparse.Namespace) -> None:
+    file = options.record.expanduser().resolve()  # as the cassette will read the name
+    if file.is_file() and file.stat().st_size and not is_cassette(file):
+        raise ConfigError(f"{options.record} is not a cassette, so --record will not replace it.")
+    if options.replay:  # a recording that fails is kept beside the older one
+        refuse_to_replace([file, file.with_name(f"{file.name}.partial")], [options.replay], "the replayed cassette")
+    if options.session:
+        apart_from_the_database(file, locate(options.db, DEFAULT_FILE))

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from zteam.cli.options import add_database
 from zteam.cli.output import Commands, result_as_data, show
-from zteam.commons.databases import apart_from_the_database, locate
+from zteam.commons.databases import locate
 from zteam.commons.errors import ConfigError
-from zteam.commons.files import write_text
+from zteam.commons.files import refuse_to_replace, write_text
 from zteam.commons.requests import approves
 from zteam.commons.terminal import tell
 
@@ -62,8 +62,9 @@ def run_runs(options: argparse.Namespace) -> int:
         raise ConfigError("Write it as: zteam runs delete --older-than 30d")
     if isinstance(place := locate(options.db, DEFAULT_FILE), Path) and not place.exists():
         tell(f"There was no database at {place}.")
+    if options.out and isinstance(place, Path):
+        refuse_to_replace([options.out], [Path(f"{place}{each}") for each in ("", "-wal", "-shm")], "the database")
     with Runs(options.db) as runs, _saying_if_slow(options.verb != "list" and options.verb != "export"):
-        options.out = options.out and apart_from_the_database(options.out, place)
         if options.verb in ("cancel", "retry"):
             getattr(runs, options.verb)(options.id)
             _tell_status(runs, options.id)
@@ -150,7 +151,10 @@ def _tell_status(runs: "Runs", id: str) -> None:
 
 def _print(runs: "Iterable[StoredRun]", options: argparse.Namespace) -> None:
     if options.out:
-        write_text(options.out, "\n".join(json.dumps(_as_data(each), ensure_ascii=False) for each in runs))
+        write_text(
+            options.out.expanduser().resolve(),
+            "\n".join(json.dumps(_as_data(each), ensure_ascii=False) for each in runs),
+        )
         return
     for run in runs:
         if options.json or options.verb == "export":

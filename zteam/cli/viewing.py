@@ -5,9 +5,9 @@ from pathlib import Path
 
 from zteam.cli.output import Commands
 from zteam.commons.errors import ConfigError
-from zteam.commons.files import write_text
+from zteam.commons.files import refuse_to_replace, write_text
 from zteam.commons.terminal import tell
-from zteam.evaluation.reports import RESULTS
+from zteam.evaluation.folders import files_of_evaluation
 from zteam.viewer.page import render
 
 
@@ -26,10 +26,9 @@ def run_view(options: argparse.Namespace) -> int:
     page = render(source, other)
     beside = source.with_name(f"{source.stem}-{other.stem}.html") if other else None
     out = options.out or beside or (source / "index.html" if source.is_dir() else source.with_suffix(".html"))
-    if out.exists() and any(
-        each and each.exists() and out.samefile(each) for each in (source, other, source / RESULTS)
-    ):
-        raise ConfigError(f"{out} is the cassette itself. Name another file with -o.")
+    if source.is_dir():
+        refuse_to_replace([out], files_of_evaluation(source), "part of the evaluation")
+    refuse_to_replace([out], filter(None, [source, other]), "the cassette")
     write_text(out, page)
     tell(f"Wrote {out}")
     return 0

@@ -19,7 +19,7 @@ from zteam.cli.running import read_task
 from zteam.cli.targets import as_one_line, is_member, load, load_member, names_in
 from zteam.commons.errors import ConfigError
 from zteam.commons.terminal import tell
-from zteam.evaluation.running import nobody_to_confirm
+from zteam.evaluation.targets import nobody_to_confirm
 from zteam.evaluation.tasks import read_tasks
 from zteam.runtime.members import Member
 

@@ -1,6 +1,8 @@
 """Reading and writing users' text files."""
 
+import os
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,3 +34,22 @@ def write_text(path: Path, text: str) -> None:
         with suppress(OSError):
             draft.unlink()
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def refuse_to_replace(outputs: Iterable[Path], inputs: Iterable[Path], what: str) -> None:
+    """Raise if an output is one of the inputs, by any link or spelling. `what` names those, as "the cassette" does."""
+    read = {each for path in inputs for each in _identities(path)}
+    for path in outputs:
+        if read & _identities(path):
+            raise ConfigError(f"{path} is {what} itself, so it will not be replaced. Name another file or folder.")
+
+
+def _identities(path: Path) -> set[object]:
+    """Where the path leads, and the file's own number, which hard links and other letter cases share."""
+    found: set[object] = set()
+    for place in {os.path.realpath(path), os.path.realpath(os.path.expanduser(path))}:  # noqa: PTH111, it never raises
+        found.add(os.path.normcase(place))
+        with suppress(OSError):
+            if (status := Path(place).stat()).st_ino:
+                found.add((status.st_dev, status.st_ino))
+    return found

@@ -2,7 +2,8 @@
 
 from zteam.evaluation.exporting import export
 from zteam.evaluation.learning import Lesson, learn
-from zteam.evaluation.reports import Comparison, Outcome, Report
+from zteam.evaluation.outcomes import Outcome
+from zteam.evaluation.reports import Comparison, Report
 from zteam.evaluation.running import evaluate
 from zteam.evaluation.tasks import Task
 

@@ -15,16 +15,17 @@ from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import ChatMessage, ModelRequest
 from zteam.commons.errors import CassetteError, ConfigError
 from zteam.commons.events import AgentFinished, Event
-from zteam.commons.files import write_text
+from zteam.commons.files import refuse_to_replace, write_text
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import TaskPackage
 from zteam.evaluation.chains import without_mistakes
-from zteam.evaluation.learning import with_its_tries
-from zteam.evaluation.reports import RESULTS, Report
-from zteam.evaluation.running import Target, build_target, cassette_path, package_for, replayed
+from zteam.evaluation.folders import cassette_path, files_of_evaluation
+from zteam.evaluation.learning import outcomes_with_tries
+from zteam.evaluation.outcomes import Outcome
+from zteam.evaluation.reports import Report
+from zteam.evaluation.targets import Target, build_target, package_for, replayed
 from zteam.llm.formats import FORMATS, FormatName
 from zteam.llm.model import window_of
-from zteam.llm.native import wire_name
 from zteam.llm.profile import Profile
 from zteam.llm.wire import request_body
 from zteam.prompts.chat import chat_prompt
@@ -38,36 +39,54 @@ Conversation = dict[str, Any]
 def export(
     target: Target, results: str | os.PathLike[str], out: str | os.PathLike[str], *, format: FormatName | None = None
 ) -> int:
-    """One conversation for each agent's part in each right run. It replays them, and returns how many it wrote."""
+    """Write the runs that an evaluation scored right as training data, with one chat for each agent's part in each.
+
+    The runs are replayed from their cassettes, so no model or tool is called.
+
+    Args:
+        target: The agent or team that was evaluated, with the same examples, or the function that builds it.
+        results: The folder that `evaluate` wrote.
+        out: The JSON Lines file to write.
+        format: How tool calls are written: `"text"`, `"grammar"`, `"json"` or `"native"`. By default, each agent's
+            are written as it ran.
+
+    Returns:
+        How many chats were written.
+    """
     if format not in (None, *FORMATS):
         raise ConfigError(f"format is one of {', '.join(FORMATS)}, or None; not {format!r}.")
-    if Path(out).resolve() == (Path(results) / RESULTS).resolve():
-        raise ConfigError(f"{out} holds the evaluation itself. Name another file.")
-    conversations: list[Conversation] = []
+    refuse_to_replace([Path(out)], files_of_evaluation(Path(results)), "part of the evaluation")
     usual = _formats_in(Path(results))
-    for folder in with_its_tries(Path(results)):
-        for outcome in (each for each in Report.load(folder).outcomes if each.passed):
-            found: dict[str, Conversation] = {}
-
-            def collect(event: Event, found: dict[str, Conversation] = found) -> None:
-                if isinstance(event, AgentFinished) and event.message.stop_reason == COMPLETED:
-                    scope = this_scope()
-                    assert scope.task
-                    found[event.address] = _conversation(
-                        scope.member, scope.task, event.message.content, format or usual.get(event.source)
-                    )
-
-            agent, path = build_target(target, task := outcome.as_task()), cassette_path(folder, outcome.id)
-            try:
-                replayed(agent, package_for(agent, task), path, collect, is_from_results=True)
-            except CassetteError as error:
-                raise ConfigError(f"Give export the same agent and examples that were evaluated. {error}") from None
-            conversations += [each for _, each in sorted(found.items()) if each]
+    conversations = [
+        conversation
+        for folder, outcome in outcomes_with_tries(Path(results))
+        if outcome.passed
+        for conversation in _conversations_in(target, folder, outcome, format, usual)
+    ]
     if not conversations:
         raise ConfigError(f"{results} has no run that was scored right and reached its answer by sound steps.")
     lines = dict.fromkeys(json.dumps(each, ensure_ascii=False) for each in conversations)
     write_text(Path(out), "\n".join(lines))
     return len(lines)
+
+
+def _conversations_in(
+    target: Target, folder: Path, outcome: Outcome, format: str | None, usual: dict[str, str]
+) -> list[Conversation]:
+    found: dict[str, Conversation] = {}
+
+    def collect(event: Event) -> None:
+        if isinstance(event, AgentFinished) and event.message.stop_reason == COMPLETED:
+            scope, wanted = this_scope(), format or usual.get(event.source)
+            assert scope.task
+            found[event.address] = _conversation(scope.member, scope.task, event.message.content, wanted)
+
+    agent = build_target(target, task := outcome.as_task())
+    try:
+        replayed(agent, package_for(agent, task), cassette_path(folder, outcome.id), collect, is_from_results=True)
+    except CassetteError as error:
+        raise ConfigError(f"Give export the same agent and examples that were evaluated. {error}") from None
+    return [each for _, each in sorted(found.items()) if each]
 
 
 def _formats_in(results: Path) -> dict[str, str]:
@@ -115,17 +134,12 @@ def _as_json(messages: Any, turn: AgentTurn) -> Iterator[ChatMessage]:
 def _as_data(request: ModelRequest, profile: Profile) -> Conversation:
     """As chat templates take it, which is with each call's arguments as an object."""
     body = request_body(request, profile, 0)
-    for message, sent in zip(request.messages, body["messages"], strict=True):
+    echoed = {name for each in request.messages for name in each.echo}
+    for sent in body["messages"]:  # a tool's images take a message more than the request has
         sent["content"] = sent["content"] or ""
-        for name in message.echo:
+        for name in echoed & sent.keys():
             del sent[name]
-        if message.calls:
-            sent["tool_calls"] = [
-                {
-                    "id": each.id,
-                    "type": "function",
-                    "function": {"name": wire_name(each.name), "arguments": each.arguments},
-                }
-                for each in message.calls
-            ]
+        for index, call in enumerate(sent.get("tool_calls", ())):
+            function = call["function"] | {"arguments": json.loads(call["function"]["arguments"])}
+            sent["tool_calls"][index] = {"id": call["id"], "type": "function", "function": function}
     return {name: body[name] for name in ("messages", "tools") if name in body}

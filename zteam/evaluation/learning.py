@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,16 +13,22 @@ from typing import Any
 from zteam.actions.inner import INNER_NAMES
 from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError, LLMError
+from zteam.commons.files import refuse_to_replace
 from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
+from zteam.commons.terminal import tell
 from zteam.commons.text import estimate_tokens
-from zteam.evaluation.reports import RESULTS, Outcome, Report
-from zteam.evaluation.running import Scorer, Target, build_target, evaluate
-from zteam.evaluation.tasks import Task, Tasks, read_tasks, situation_of
+from zteam.evaluation.folders import RESULTS, files_of_evaluation
+from zteam.evaluation.outcomes import Outcome
+from zteam.evaluation.reports import Report
+from zteam.evaluation.running import evaluate
+from zteam.evaluation.targets import Target, build_target
+from zteam.evaluation.tasks import Task, Tasks, read_tasks_and_files, situation_of
+from zteam.evaluation.trials import Scorer
 from zteam.llm.endpoint import public_url
 from zteam.llm.model import Model, check_model, trying
 from zteam.prompts.chains import Example
-from zteam.prompts.example_files import from_data, write_examples
+from zteam.prompts.example_files import from_data, read_examples, write_examples
 
 TRIES = "tries"
 _TEMPERATURE = 0.8
@@ -30,13 +36,21 @@ _TEMPERATURE = 0.8
 
 @dataclass(frozen=True)
 class Lesson:
-    """`kept` says whether the file was written. `examples` counts them by agent."""
+    """What `learn` found.
+
+    Attributes:
+        kept: Whether the examples did no harm, so that their file was written.
+        examples: How many examples were chosen for each agent, by its name.
+        before: The report on the check tasks without the examples.
+        after: The report on the check tasks with them.
+        rescued: How many failed tasks a further try solved.
+    """
 
     kept: bool
     examples: dict[str, int]
     before: Report
     after: Report
-    rescued: int = 0  # failed tasks that another try solved
+    rescued: int = 0
 
 
 def learn(
@@ -52,21 +66,39 @@ def learn(
     teacher: Model | None = None,
     confirm: Confirm = None,
 ) -> Lesson:
-    """Choose up to `tokens` of examples for each agent from the folder `results`, and try them on `check`.
+    """Turn the successes of an evaluation into examples, and write them to a file unless they lower the score.
 
-    Each task that failed is first given `tries` more, sampled, or by the `teacher` model.
-    `confirm` is as for `evaluate`.
+    Args:
+        target: The agent or team that was evaluated, or the function that builds it.
+        results: The folder that `evaluate` wrote.
+        check: Other tasks, which are scored without the examples and with them. Any form that `evaluate` takes.
+        out: The file for the examples, which `load_examples` reads.
+        tokens: The most tokens that one agent's examples may take.
+        scorer: How the check tasks and the further tries are scored, as for `evaluate`.
+        budget: The caps on each run.
+        tries: How many more times to run each task that failed, with sampling.
+        teacher: A model that makes those tries in place of the agents' own. It makes at least one.
+        confirm: Who confirms changes, as for `evaluate`.
+
+    Returns:
+        The two reports, and whether the file was written.
     """
     check_teacher(teacher)
     if not (isinstance(tries, int) and tries >= 0):
         raise ConfigError(f"tries is a whole number that is not negative, not {tries!r}.")
-    report, held_out, folder = Report.load(results), read_tasks(check), Path(results)
+    (held_out, check_files), folder = read_tasks_and_files(check), Path(results)
+    report, folders = Report.load(folder), [folder / "check-before", folder / "check-after"]
+    own_files = [*files_of_evaluation(folder), *(each / RESULTS for each in folders)]
+    refuse_to_replace([Path(out)], own_files, "part of the evaluation")
+    refuse_to_replace([Path(out)], check_files, "the source of the tasks")
+    tell_if_partial(report, folder)
     evaluated = {(each.task, situation_of(each.as_task())) for each in report.outcomes}
     if seen := evaluated & {(each.text, situation_of(each)) for each in held_out}:
         raise ConfigError(
             f"The tasks to check on must be separate, but {len(seen)} were evaluated too: {min(seen)[0][:80]!r}."
         )
     learners = learners_in(build_target(target, held_out[0]))
+    _refuse_to_replace_loaded_examples(Path(out), learners)
     score = partial(evaluate, scorer=scorer, budget=budget, confirm=confirm)
     rescued = _try_again(partial(score, target), report, folder, max(tries, bool(teacher)), teacher)
     solved = [*rescued, *(each for each in report.outcomes if each.passed)]
@@ -74,9 +106,9 @@ def learn(
     if not chosen:
         raise ConfigError(f"{results} has no successful run that fits the current actions and {tokens} tokens.")
 
-    before = score(target, held_out, folder / "check-before")
+    before = score(target, held_out, folders[0])
     with _teaching(target, chosen) as taught:
-        after = score(taught, held_out, folder / "check-after")
+        after = score(taught, held_out, folders[1])
     if error := next(
         (each.error for each in (*before.outcomes, *after.outcomes) if each.stop_reason == "server_error"), ""
     ):
@@ -87,9 +119,33 @@ def learn(
     return Lesson(kept, {name: len(own) for name, own in chosen.items()}, before, after, len(rescued))
 
 
-def with_its_tries(results: Path) -> list[Path]:
-    """An evaluation's folder, and then those of the further tries that `learn` made for it."""
-    return [results, *sorted(path.parent for path in results.glob(f"{TRIES}/*/{RESULTS}"))]
+def outcomes_with_tries(results: Path) -> Iterator[tuple[Path, Outcome]]:
+    """An evaluation's outcomes, and then the tries that `learn` made of its current tasks, each after its folder."""
+    report = Report.load(results)
+    tell_if_partial(report, results)
+    yield from ((results, each) for each in report.outcomes)
+    current = {each.id: _as_asked(each) for each in report.outcomes}
+    for folder in sorted(path.parent for path in results.glob(f"{TRIES}/*/{RESULTS}")):
+        yield from ((folder, each) for each in Report.load(folder).outcomes if current.get(each.id) == _as_asked(each))
+
+
+def tell_if_partial(report: Report, folder: Path) -> None:
+    if len(report.outcomes) < report.planned:
+        tell(f"The evaluation in {folder} is partial: only {len(report.outcomes)} of {report.planned} tasks have run.")
+
+
+def _as_asked(outcome: Outcome) -> tuple[str, Any, str]:
+    return outcome.task, outcome.expected, situation_of(outcome.as_task())
+
+
+def _refuse_to_replace_loaded_examples(out: Path, learners: dict[str, list[Any]]) -> None:
+    """The new examples are scored on top of those that the agents have, so a file of those is an input too."""
+    in_file: set[str] = set()
+    with suppress(ConfigError):  # it is not there, or holds something else
+        in_file = {each.show() for own in read_examples(out.expanduser().resolve()).values() for each in own}
+    stores = (agent.prompt_gen.examples for agents in learners.values() for agent in agents) if in_file else ()
+    if any(isinstance(each, Example) and each.show() in in_file for own in stores for each in own.get("action", ())):
+        raise ConfigError(f"{out} holds examples that the agent has loaded, and they would be lost. Name another file.")
 
 
 def check_teacher(teacher: Model | None) -> None:

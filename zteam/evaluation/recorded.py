@@ -18,7 +18,8 @@ _HEADER_BYTES = 200
 def is_cassette(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return f'"{FORMAT}"'.encode() in file.readline(_HEADER_BYTES)
+            header = file.readline(_HEADER_BYTES).decode("utf-8-sig", "replace")
+        return header.lstrip().startswith("{") and f'"{FORMAT}"' in header
     except OSError:
         return False
 

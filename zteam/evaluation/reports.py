@@ -1,64 +1,31 @@
 """What an evaluation found."""
 
-import json
 import math
 import os
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Self
+from typing import Self
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.files import read_text
-from zteam.evaluation.histories import read_history
-from zteam.evaluation.tasks import Task
+from zteam.evaluation.folders import RESULTS, ResultsFile
+from zteam.evaluation.outcomes import Outcome
 
-RESULTS = "results.jsonl"
-HEADER = {"format": "zteam-eval", "version": 3}  # 2 has no `history`, `context` or `recorded`, and 1 no `extra` either
-PASS_MARK = 0.5
+__all__ = ["RESULTS", "Comparison", "Outcome", "Report"]
+
 _Z = 1.959964  # 95%
 
 
 @dataclass(frozen=True)
-class Outcome:
-    id: str
-    task: str
-    expected: Any
-    answer: str | None
-    scorer: str
-    score: float
-    stop_reason: str
-    model_calls: int
-    tokens: int
-    seconds: float
-    model: str = ""
-    error: str = ""
-    chains: dict[str, list[Any]] = field(default_factory=dict)  # each agent's solved tasks, as in an examples file
-    extra: dict[str, Any] = field(default_factory=dict)
-    history: list[dict[str, Any]] = field(default_factory=list)
-    context: Any = None  # as data, without its secrets and connections
-    recorded: dict[str, Any] = field(default_factory=dict)
-
-    def as_task(self) -> Task:
-        history = read_history(self.history, f"Task {self.id}")
-        return Task(self.id, self.task, self.expected, self.extra, history, self.context, self.recorded)
-
-    @property
-    def passed(self) -> bool:
-        return self.score >= PASS_MARK
-
-    @property
-    def cause(self) -> str:
-        return "" if self.passed else "wrong_answer" if self.answer is not None else self.stop_reason
-
-    def to_line(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
-
-
-@dataclass(frozen=True)
 class Comparison:
-    """Task by task. `p_value` is the chance of so uneven a split between two equally good runs."""
+    """How two evaluations differ, task by task.
+
+    Attributes:
+        shared: How many tasks both evaluations have.
+        gained: The id and text of each task that passes now and failed in the baseline.
+        lost: The id and text of each task that fails now and passed in the baseline.
+    """
 
     shared: int
     gained: list[str]
@@ -66,6 +33,7 @@ class Comparison:
 
     @property
     def p_value(self) -> float:
+        """The chance of so uneven a split between two equally good agents, by a sign test."""
         changed, fewer = len(self.gained) + len(self.lost), min(len(self.gained), len(self.lost))
         return min(1.0, 2 * sum(math.comb(changed, count) for count in range(fewer + 1)) / (1 << changed))
 
@@ -77,39 +45,49 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of an evaluation. Printing it gives a summary.
+
+    Attributes:
+        outcomes: One `Outcome` for each task that has run. Tasks that were since removed or reworded have none.
+        planned: How many tasks the evaluation has in all. If there are fewer outcomes, it has not finished.
+    """
+
     outcomes: list[Outcome]
+    planned: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "planned", max(self.planned, len(self.outcomes)))
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
-        path = Path(folder) / RESULTS
-        lines = read_text(path, errors="replace").split("\n")  # a kill may cut the last character in two
-        rows: list[Any] = []
-        for number, line in enumerate(lines, 1):
-            try:
-                if line.strip():
-                    rows.append(Outcome(**json.loads(line)) if rows else json.loads(line))
-            except (ValueError, TypeError, RecursionError):
-                if number < len(lines):  # a last line with no end was being written when the run was killed
-                    raise ConfigError(f"{path}, line {number}, is damaged.") from None
-        if rows[:1] not in ([HEADER | {"version": each}] for each in (1, 2, 3)):
-            raise ConfigError(f"{path} does not start with {json.dumps(HEADER)}, so this zteam cannot read it.")
-        return cls(list({each.id: each for each in rows[1:]}.values()))
+        """Read the report of an earlier evaluation.
+
+        Args:
+            folder: The folder that `evaluate` or `zteam eval` wrote.
+        """
+        results = ResultsFile.read(Path(folder))
+        return cls(list(results.current.values()), results.planned)
 
     @property
     def successes(self) -> int:
+        """How many tasks passed."""
         return sum(each.passed for each in self.outcomes)
 
     @property
     def success_rate(self) -> float:
-        return self.successes / len(self.outcomes)
+        """The share of the tasks that passed, among those that have run."""
+        return self.successes / (len(self.outcomes) or 1)
 
     @property
     def score(self) -> float:
-        return fmean(each.score for each in self.outcomes)
+        """The mean score of the tasks that have run."""
+        return fmean([each.score for each in self.outcomes] or [0])
 
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval of the success rate, which holds for small samples."""
+        if not self.outcomes:
+            return 0.0, 1.0
         count, rate = len(self.outcomes), self.success_rate
         spread = _Z * math.sqrt(rate * (1 - rate) / count + _Z**2 / (4 * count**2))
         centre, scale = rate + _Z**2 / (2 * count), 1 + _Z**2 / count
@@ -117,9 +95,15 @@ class Report:
 
     @property
     def failures(self) -> dict[str, int]:
+        """How many tasks failed for each cause, the most common first."""
         return dict(Counter(each.cause for each in self.outcomes if not each.passed).most_common())
 
     def compare(self, baseline: "Report") -> Comparison:
+        """Find the tasks that were gained and lost since another evaluation.
+
+        Args:
+            baseline: The earlier report. Tasks are matched by their ids.
+        """
         before = {each.id: each for each in baseline.outcomes}
         shared = [(each, before[each.id]) for each in self.outcomes if each.id in before]
         if not shared:
@@ -130,10 +114,14 @@ class Report:
 
     def __str__(self) -> str:
         (low, high), count = self.interval, len(self.outcomes)
+        partial = [f"Partial: only {count} of {self.planned} tasks have run. Evaluate again to resume."]
+        if not count:
+            return partial[0]
         calls, tokens, seconds = (
             fmean(getattr(each, name) for each in self.outcomes) for name in ("model_calls", "tokens", "seconds")
         )
         lines = [
+            *partial * (count < self.planned),
             f"Success: {self.successes} of {count}, {self.success_rate:.0%} (95% interval {low:.0%} to {high:.0%})",
             f"Mean score: {self.score:.3f}",
             f"Per task: {calls:.1f} model calls, {tokens:,.0f} tokens, {seconds:.1f} seconds",

@@ -24,7 +24,14 @@ from zteam.sessions import Session
 def replay(member: Member, path: str | os.PathLike[str], *, context: Any = None, real_tools: bool = False) -> Result:
     """Replay a cassette from `zteam serve --record` offline, with the task, history and context that it holds.
 
-    `context` replaces the recorded one, which has no secrets or connections. `real_tools` is as for `cassette`.
+    Args:
+        member: The agent or team that was served.
+        path: The cassette.
+        context: A context to use in place of the recorded one, which has no secrets or connections.
+        real_tools: Whether your tools really run. Each must then give what it gave in the recording.
+
+    Returns:
+        The result of the replayed run.
     """
     check_member(member)
     turn = RecordedTurn.read(Path(path).expanduser())

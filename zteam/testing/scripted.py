@@ -11,10 +11,17 @@ Reply = str | BaseException | Callable[[str], Any] | None
 
 
 class ScriptedModel:
-    """Gives its replies in order. A function is called with the prompt, and an exception is raised.
+    """A model for tests, which gives the replies that you wrote, in order.
 
-    With `repeat`, the last reply is given for ever. `prompts` has what was asked, and `replies` what is left. zteam's
-    side questions use up no reply: they get `side`, such as "request" or "question".
+    Args:
+        *replies: What the model says. A function is called with the prompt, and an exception is raised.
+        repeat: Whether the last reply is given for ever. Otherwise one call too many raises `AssertionError`.
+        side: The answer to zteam's side questions, such as `"request"` or `"question"`, or a function of the prompt.
+            Side questions use up no reply.
+
+    Attributes:
+        prompts: Each prompt that the model was given, apart from side questions.
+        replies: The replies that are left.
     """
 
     def __init__(self, *replies: Reply, repeat: bool = False, side: str | Callable[[str], str] = "") -> None:
@@ -25,6 +32,11 @@ class ScriptedModel:
         self._lock = threading.Lock()
 
     def run(self, prompt: str) -> Any:
+        """Give the next reply.
+
+        Args:
+            prompt: The whole prompt, as one string.
+        """
         exchange = pending_exchange()
         exchange.reply = exchange.reply or chat.Reply("")  # as a model does that was given the images too
         if exchange.prompt and exchange.prompt.is_side_question:

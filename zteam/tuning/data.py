@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from zteam.commons.errors import CassetteError, ConfigError
-from zteam.evaluation.learning import with_its_tries
-from zteam.evaluation.reports import RESULTS, Report
-from zteam.evaluation.running import cassette_path
+from zteam.evaluation.folders import RESULTS, cassette_path
+from zteam.evaluation.learning import outcomes_with_tries
 from zteam.prompts.example_files import read_examples
 from zteam.tuning.chains import Chain, Run, Unusable
 from zteam.tuning.likeness import TasksToAvoid, wording_of
@@ -67,14 +66,13 @@ class Data:
                 self.dropped[f"{error}".rstrip(".")] += 1
 
     def _evaluated(self, folder: Path) -> Iterator[Run]:
-        for each in with_its_tries(folder):
-            for outcome in Report.load(each).outcomes:
-                if outcome.passed:
-                    runs = runs_in(cassette_path(each, outcome.id), self._pupils, self.dropped)
-                    yield from (replace(run, context=outcome.context) for run in runs)
-                else:
-                    is_wrong = outcome.answer is not None
-                    self.dropped["their run was scored wrong" if is_wrong else "their run ended without an answer"] += 1
+        for place, outcome in outcomes_with_tries(folder):
+            if outcome.passed:
+                runs = runs_in(cassette_path(place, outcome.id), self._pupils, self.dropped)
+                yield from (replace(run, context=outcome.context) for run in runs)
+            else:
+                is_wrong = outcome.answer is not None
+                self.dropped["their run was scored wrong" if is_wrong else "their run ended without an answer"] += 1
 
     def _usable(self, run: Run) -> Iterator[Chain]:
         is_a_check = self._check.has_a_copy_of(run.task)

@@ -24,9 +24,9 @@ class Folders:
         self._mark = self.work / "zteam.lock"  # that the folder is ours
         if self.work.exists() and not self._mark.exists() and not _is_empty(self.work):
             raise ConfigError(f"Tuning keeps its work in {self.work}, which holds something else. Name another folder.")
-        for path in inputs:
-            if path.resolve().is_relative_to(self.out) or path.resolve().is_relative_to(self.draft):
-                raise ConfigError(f"{path} is read to tune the model, and would be replaced. Name another folder.")
+        # A teacher's runs are data that a later command may learn from. All else here is written anew.
+        for folder in (self.out, *(each for each in self.work.glob("*") if not each.name.startswith("by-"))):
+            refuse_inside(folder, inputs)
 
     def for_(self, what: str, identity: str) -> Path:
         """A folder for stored work, which another model must not take for its own."""
@@ -74,6 +74,14 @@ class Folders:
             checkpoint.unlink()
         for scores in self.work.glob("held-back-*"):
             shutil.rmtree(scores)
+
+
+def refuse_inside(folder: Path, inputs: Sequence[Path]) -> None:
+    """Raise if one of the inputs lies in a folder that tuning writes to."""
+    for path in inputs:
+        places = (each for each in (path.resolve(), *path.resolve().parents) if each.exists())
+        if folder.exists() and any(each.samefile(folder) for each in places):
+            raise ConfigError(f"{path} is read to tune the model, and would be replaced. Name another folder.")
 
 
 def discard(model: Path) -> None:

@@ -19,9 +19,12 @@ from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.commons.terminal import tell
 from zteam.commons.text import as_text, estimate_tokens
-from zteam.evaluation.running import Scorer, Target, cassette_path, evaluate
+from zteam.evaluation.folders import cassette_path
+from zteam.evaluation.running import evaluate
 from zteam.evaluation.scorers import exact, f1
+from zteam.evaluation.targets import Target
 from zteam.evaluation.tasks import Task
+from zteam.evaluation.trials import Scorer
 from zteam.llm.model import Model, ask, trying
 from zteam.recording.reader import Recording
 from zteam.tuning.chains import Run

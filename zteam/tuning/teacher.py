@@ -20,7 +20,8 @@ from zteam.commons.requests import Request
 from zteam.commons.results import Budget, Message, Result
 from zteam.commons.terminal import tell
 from zteam.commons.text import as_text, clip
-from zteam.evaluation.running import Target, evaluate
+from zteam.evaluation.running import evaluate
+from zteam.evaluation.targets import Target
 from zteam.evaluation.tasks import Task, read_tasks
 from zteam.llm.model import Model, ask, trying
 from zteam.prompts.signatures import show_action

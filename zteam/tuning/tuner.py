@@ -18,8 +18,9 @@ from zteam.commons.hub import read_hub_settings
 from zteam.commons.results import Budget
 from zteam.commons.terminal import tell
 from zteam.evaluation.learning import check_teacher, folder_of
-from zteam.evaluation.running import Scorer, Target, build_target, check_scorer, nobody_to_confirm
-from zteam.evaluation.tasks import Task, Tasks, read_tasks
+from zteam.evaluation.targets import Target, build_target, nobody_to_confirm
+from zteam.evaluation.tasks import Task, Tasks, read_tasks_and_files
+from zteam.evaluation.trials import Scorer, check_scorer
 from zteam.llm import LLM
 from zteam.llm.model import Model
 from zteam.llm.tuned import TUNING_FILE, Tuning
@@ -72,10 +73,12 @@ def tune(
     with needs_extra("tune"):
         if missing := next((each for each in ("torch", "transformers", "peft") if not find_spec(each)), None):
             raise ModuleNotFoundError(name=missing)
-        from zteam.tuning.folders import Folders
+        from zteam.tuning.folders import Folders, refuse_inside
     paths = [Path(each).expanduser() for each in ([data] if isinstance(data, str | os.PathLike) else data)]
-    folders = Folders(out, [*paths, Path(base).expanduser()])
-    to_check = [] if check is None else read_tasks(check)
+    to_check, check_files = ([], []) if check is None else read_tasks_and_files(check)
+    folders = Folders(out, [*paths, *check_files, Path(base).expanduser()])
+    if teacher:
+        refuse_inside(folders.work / folder_of(teacher), [*paths, *check_files])
     check_scorer(scorer, to_check)
     team = build_target(target, to_check[0] if to_check else Task("", ""))
     if to_check and confirm and (names := tools_to_confirm(team)):
