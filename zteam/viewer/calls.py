@@ -1,5 +1,6 @@
 """A call that is not a model's, in readable lines."""
 
+import re
 from contextlib import suppress
 from textwrap import indent
 from typing import Any
@@ -9,21 +10,25 @@ from zteam.commons.images import Image
 from zteam.commons.text import as_text
 from zteam.recording.format import Entry
 from zteam.recording.reader import Recording
-from zteam.runtime.effects import CODE
+from zteam.runtime.effects import CODE, SESSION
 from zteam.runtime.logbook import HUMAN
+from zteam.viewer.conversation import describe_session_call
+from zteam.viewer.requests import describe_request
 
 Pictures = dict[str, str]  # each one's data: URL, by its digest
 
+_RAISED = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
+
 
 def describe_call(entry: Entry) -> dict[str, Any]:
+    """Give the fields of its row."""
     result = entry.result
-    if entry.kind == HUMAN and entry.asked:
-        return _describe_request(entry, entry.asked)
+    if entry.kind == HUMAN:
+        return describe_request(entry)
+    if entry.kind == SESSION:
+        return describe_session_call(entry)
     if entry.kind == CODE and isinstance(result, dict):
-        blocks = (each.get("code", "") for each in entry.request.get("blocks", ()) if isinstance(each, dict))
-        shown = {"code": "\n\n".join(map(as_text, blocks)), "files": _in_lines(result.get("files") or "")}
-        ending = {"problem": f"Exit code {result['exit_code']}", "failed": True} if result.get("exit_code") else {}
-        return shown | ending | {"result": as_text(result.get("output", ""))}
+        return _describe_code_run(entry, result)
     sources = "\n\n".join(f"{location}\n{text}" for location, _, text in entry.sources)
     return {
         "arguments": _in_lines(entry.request or ""),
@@ -32,12 +37,15 @@ def describe_call(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _describe_request(entry: Entry, asked: dict[str, Any]) -> dict[str, Any]:
-    """Who was asked what, and their answer. The rows after it show what then ran."""
-    who = "an approver" if asked.get("kind") == "approval" else "the user"
-    silence = "The run stopped here, to wait for it." if entry.waits else "Nobody was there."
-    said = silence if entry.result is None else as_text(entry.result) or "(nothing)"
-    return {"name": f"Asked {who}", "request": as_text(asked.get("text", "")), "said": said}
+def _describe_code_run(entry: Entry, result: dict[str, Any]) -> dict[str, Any]:
+    blocks = (each.get("code", "") for each in entry.request.get("blocks", ()) if isinstance(each, dict))
+    output = as_text(result.get("output", ""))
+    row = {"code": "\n\n".join(map(as_text, blocks)), "files": _in_lines(result.get("files") or ""), "result": output}
+    if not result.get("exit_code"):
+        return row
+    # zteam may add hints below a traceback, so its error need not be the last line.
+    error = (_RAISED.findall(output) or [output.rstrip().rpartition("\n")[2]])[-1]
+    return row | {"problem": f"Exit code {result['exit_code']}" + f": {error}" * bool(error), "failed": True}
 
 
 def reply_from(entry: Entry) -> str:
@@ -45,7 +53,7 @@ def reply_from(entry: Entry) -> str:
     match entry.kind == CODE and entry.result:
         case {"exit_code": int(exit_code), "output": str(output), "files": list(files)}:
             return str(CodeReport(exit_code, output, list(map(as_text, files))))
-    return str(describe_call(entry)["result"])
+    return "" if entry.result is None else _in_lines(entry.result)
 
 
 def pictures_of(entry: Entry, recording: Recording, pictures: Pictures) -> list[tuple[str, str]]:

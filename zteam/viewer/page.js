@@ -1,65 +1,51 @@
-// Which runs are on show, and getting about in them: by address, by search and by keyboard.
+// Which runs are on show, and getting about in them by address and by keyboard.
 const made = new Map();
-let [shown, hits, current] = [[], [], -1];
+let shown = [];
+let listAsLeft = { query: "", onlyFailures: false, top: 0 };
 
 function runAt(index) {
   const prefix = data.score ? `task-${index + 1}/` : index ? "b/" : "";
   return made.get(index) ?? made.set(index, new Run(data.runs[index], prefix)).get(index);
 }
 
-function show(runs, ...notice) {
-  shown = runs;
-  byId("notice").replaceChildren(...notice);
-  byId("tree").replaceChildren(...runs.map((run) => run.view));
-  byId("tree").className = runs.length > 1 ? "pair" : "";
-  byId("totals").textContent = runs.length === 1 ? runs[0].totals : "";
+function search() {
+  searchRuns(shown);
+  if (!shown.length) showScores();
+}
+
+function setSearch({ query, onlyFailures }) {
+  byId("search").value = query;
+  byId("failures").checked = onlyFailures;
   search();
 }
 
-function showScores() {
-  const pattern = searchPattern();
-  const groups = new Map();
-  data.runs.forEach((task, index) => {
-    const cells = [task.task, task.expected ?? "", task.answer ?? ""];
-    if ((pattern && !hitsIn([task.title, ...cells].join("\n"), pattern).length) || (byId("failures").checked && !task.cause)) return;
-    if (!groups.has(task.cause)) groups.set(task.cause, []);
-    const [asked, ...rest] = cells.map((text) => element("span", "", ...marked(text.slice(0, 300))));
-    groups.get(task.cause).push([link(asked, `task-${index + 1}/`), ...rest]);
-  });
-  const ranked = [...groups].sort(([a, first], [b, second]) => !a - !b || second.length - first.length);
-  const sections = ranked.flatMap(([cause, lines]) => [
-    element("h3", cause ? "bad" : "", `${cause.replaceAll("_", " ") || "passed"}: ${count(lines.length)}`),
-    table("tasks", ["Task", "Expected", "Answer"], lines),
-  ]);
-  byId("notice").replaceChildren(element("pre", "score", data.score), ...sections);
+function showRun(run, ...notice) {
+  shown = [run];
+  byId("notice").replaceChildren(...notice);
+  byId("tree").replaceChildren(run.view);
+  byId("totals").textContent = run.totals;
 }
 
-function showPair() {
-  const runs = [runAt(0), runAt(1)];
-  for (const run of runs) run.view.prepend(element("h3", "", run.title, element("small", "", run.totals)));
-  const parted = runs.map((run, side) => run.rows[data.parting?.rows[side]]).filter(Boolean);
-  const places = parted.flatMap((row, at) => [at ? " and " : "", link(`${nameOf(row)} of ${row.run.title}`, row.hash)]);
-  show(runs, element("p", "", ...(parted.length ? ["They part at ", ...places, `: ${data.parting.what}.`] : ["The two runs did the same."])));
-  for (const row of parted) {
-    reveal(row);
-    row.view.classList.add("parting");
-    if (!location.hash && innerWidth > 700) row.view.scrollIntoView({ block: "nearest" });
-  }
+function openTask(index) {
+  if (!shown.length) listAsLeft = { query: byId("search").value, onlyFailures: byId("failures").checked, top: scrollY, hash: `#task-${index + 1}/` };
+  showRun(runAt(index), ...drawVerdict(runAt(index)));
+  setSearch({ query: "", onlyFailures: false });
+  scrollTo(0, 0);
+}
+
+function returnToTheList() {
+  shown = [];
+  setSearch(listAsLeft);
+  document.querySelector(`.tasks a[href="${listAsLeft.hash}"]`)?.focus({ preventScroll: true });
+  scrollTo(0, listAsLeft.top);
 }
 
 function followAddress() {
   const hash = location.hash.slice(1);
   if (data.score) {
     const index = Number(/^task-(\d+)\//.exec(hash)?.[1]) - 1;
-    const task = data.runs[index];
-    if (!task) return show([]);
-    const verdict = ` · ${task.title}: ${task.cause.replaceAll("_", " ") || "passed"}. ${task.expected ? `Expected: ${task.expected}` : ""} ${task.missing ?? ""}`;
-    if (shown[0] !== runAt(index)) {
-      byId("search").value = "";
-      byId("failures").checked = false;
-      show([runAt(index)], element("p", "", link("← All tasks", "all"), verdict));
-      scrollTo(0, 0);
-    }
+    if (!data.runs[index]) return returnToTheList();
+    if (shown[0] !== runAt(index)) openTask(index);
   }
   const row = shown.flatMap((run) => run.rows).find((each) => each.hash === hash);
   if (!row) return;
@@ -68,26 +54,15 @@ function followAddress() {
   row.view.firstChild.focus({ preventScroll: true });
 }
 
-function search() {
-  for (const row of shown.flatMap((run) => run.rows).filter((each) => each.openedBySearch)) row.view.open = row.openedBySearch = false;
-  hits = shown.flatMap((run) => run.filter(searchPattern(), byId("failures").checked));
-  if (!shown.length) showScores();
-  byId("found").value = searchPattern() && shown.length ? "no hits" : "";
-  byId("previous").hidden = byId("next").hidden = !hits.length;
-  goToHit(0);
+// Tell the style how much of the window is under the header, of which a phone keeps only the search.
+function measureHeader() {
+  const height = Math.max(document.querySelector("header").offsetHeight, byId("controls").offsetHeight);
+  document.documentElement.style.setProperty("--covered", `${height}px`);
 }
 
-function goToHit(index) {
-  if (!hits.length) return;
-  current = (index + hits.length) % hits.length;
-  const { row, field, place } = hits[current];
-  row.openedBySearch ||= !row.view.open;
-  reveal(row);
-  document.querySelector("mark.current")?.classList.remove("current");
-  const mark = field && row.view.querySelectorAll(`pre.${field} mark`)[place];
-  mark?.classList.add("current");
-  (mark ?? row.view).scrollIntoView({ block: "center" });
-  byId("found").value = `${count(current + 1)} of ${count(hits.length)}`;
+// A browser takes what is under the header for visible, and does not scroll to it.
+function keepFocusInView({ target }) {
+  if (target.matches(":is(main, #notice) :focus-visible:not([tabindex])")) target.scrollIntoView({ block: "nearest" });
 }
 
 function onKey(event) {
@@ -110,10 +85,14 @@ function onKey(event) {
 }
 
 document.title = byId("title").textContent = data.title;
-if (data.runs.length === 2 && !data.score) showPair();
-else if (!data.score) show([runAt(0)]);
+if (data.score) history.scrollRestoration = "manual"; // the list and a task are one document, which the browser does not know
+else if (data.differences) showPair((shown = [runAt(0), runAt(1)]));
+else showRun(runAt(0));
+measureHeader();
 followAddress();
+for (const each of [document.querySelector("header"), byId("controls")]) new ResizeObserver(measureHeader).observe(each);
 addEventListener("hashchange", followAddress);
+addEventListener("focusin", keepFocusInView);
 byId("tree").addEventListener("keydown", onKey);
 byId("search").addEventListener("input", search);
 byId("search").addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && goToHit(current + (event.shiftKey ? -1 : 1)));

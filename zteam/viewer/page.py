@@ -3,46 +3,40 @@
 import base64
 import hashlib
 import json
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from zteam.commons.errors import CassetteError, ConfigError
+from zteam.commons.errors import ConfigError
 from zteam.commons.keys import remember_environment_keys
-from zteam.commons.text import as_text
-from zteam.evaluation.reports import RESULTS, Report
-from zteam.evaluation.running import cassette_path
 from zteam.recording.reader import Recording
-from zteam.viewer.divergence import first_difference
-from zteam.viewer.rows import Pictures, rows_of
+from zteam.viewer.divergence import Side, differences
+from zteam.viewer.rows import Pictures, Row, rows_of
+from zteam.viewer.scores import describe_evaluation
+
+_SCRIPTS = "text", "row", "overview", "run", "search", "pair", "scores", "page"  # only the last starts anything
 
 
 def render(source: Path, other: Path | None = None) -> str:
-    """Of a cassette, two of them, or an evaluation's folder."""
+    """Write the page of a cassette, of two cassettes, or of an evaluation's folder."""
     remember_environment_keys()
     pictures: Pictures = {}
     data: dict[str, Any] = {"title": source.resolve().name, "pictures": pictures}
     if other and (source.is_dir() or other.is_dir()):
         raise ConfigError("Only two cassettes go side by side. To compare evaluations, use zteam eval --compare.")
     if source.is_dir():
-        data |= _evaluation(source, pictures)
+        data |= describe_evaluation(source, partial(_rows, pictures=pictures))
     elif other:
         names = [source.name, other.name] if source.name != other.name else [str(source), str(other)]
-        runs = [
-            {"title": name, "rows": _rows(path, pictures)} for name, path in zip(names, (source, other), strict=True)
-        ]
-        data |= {
-            "title": " and ".join(names),
-            "runs": runs,
-            "parting": first_difference(*(each["rows"] for each in runs)),
-        }
+        sides = [Side(name, _rows(path, pictures)) for name, path in zip(names, (source, other), strict=True)]
+        runs = [each._asdict() for each in sides]
+        data |= {"title": " and ".join(names), "runs": runs, "differences": differences(*sides)}
     else:
         data["runs"] = [{"title": source.name, "rows": _rows(source, pictures)}]
     own = files(__package__)
-    script = '"use strict";\n' + "\n".join(
-        own.joinpath(f"{name}.js").read_text("utf-8") for name in ("text", "run", "page")
-    )
+    script = '"use strict";\n' + "\n".join(own.joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     return Template(own.joinpath("page.html").read_text("utf-8")).substitute(
         style=own.joinpath("page.css").read_text("utf-8"),
         script=script,
@@ -51,27 +45,7 @@ def render(source: Path, other: Path | None = None) -> str:
     )
 
 
-def _rows(path: Path, pictures: Pictures) -> Any:
+def _rows(path: Path, pictures: Pictures) -> list[Row]:
     recording = Recording(path)
     recording.load(may_be_cut=True)
     return rows_of(recording, pictures)
-
-
-def _evaluation(folder: Path, pictures: Pictures) -> dict[str, Any]:
-    if not (folder / RESULTS).is_file():
-        raise ConfigError(f"{folder} has no {RESULTS}. Name a cassette, or a folder that zteam eval wrote.")
-    report, runs = Report.load(folder), []
-    for each in report.outcomes:
-        run = {
-            "title": each.id,
-            "task": each.task,
-            "cause": each.cause,
-            "answer": each.answer or each.error or "(none)",
-        }
-        try:
-            run |= {"expected": "" if each.expected is None else as_text(each.expected)}
-            run["rows"] = _rows(cassette_path(folder, each.id), pictures)
-        except CassetteError:
-            run["missing"] = "This task's cassette is missing or damaged."
-        runs.append({"rows": [], **run})
-    return {"score": str(report) if runs else "No task has been scored yet.", "runs": runs}

@@ -3,18 +3,20 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from zteam.commons.briefing import quote
+from zteam.agents.handoffs import HANDED_BACK
 from zteam.commons.errors import CassetteError
-from zteam.commons.results import TASK_SOURCE, Message
+from zteam.commons.requests import WAITING
 from zteam.commons.text import as_text
-from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, INPUT, Entry
+from zteam.recording.format import AIDS, BUDGET, BUDGET_STOP, DECISION, IMAGE, INPUT, Entry, entry_key
 from zteam.recording.growth import shared_prefix
 from zteam.recording.reader import Recording
 from zteam.recording.turns import RecordedTurn
-from zteam.runtime.effects import MODEL
+from zteam.runtime.effects import MODEL, SESSION
+from zteam.runtime.logbook import HUMAN
 from zteam.runtime.scope import AGENT
 from zteam.viewer.calls import Pictures, describe_call, pictures_of, reply_from
-from zteam.viewer.steps import answer_in, consequences, last_action, prompt_of, reply_of
+from zteam.viewer.conversation import describe_served_turn
+from zteam.viewer.steps import answer_in, consequences, last_action, offers, prompt_of, reply_of
 
 __all__ = ["Pictures", "Row", "rows_of"]
 
@@ -31,6 +33,7 @@ class _Node:
 
 
 def rows_of(recording: Recording, pictures: Pictures) -> list[Row]:
+    """Give a row for each agent and each call, and add the pictures that they show to `pictures`."""
     top = _Node()
     for entry in recording.entries.values():
         if entry.at.count("/") > _DEEPEST:
@@ -46,7 +49,7 @@ def rows_of(recording: Recording, pictures: Pictures) -> list[Row]:
         index = len(table.rows)
         table.add(root, -1, label.rpartition("@")[0])
         if turn and turn.root == label:
-            table.rows[index] |= _given_to(turn)
+            table.rows[index] |= describe_served_turn(turn)
     return table.rows
 
 
@@ -63,7 +66,7 @@ class _Table:
         entry = node.entry and self._recording.whole(node.entry)
         callers = (each.entry.agent for each in node.children.values() if each.entry and each.entry.kind != AGENT)
         name = (entry.agent if entry else name) or next(callers, "")
-        is_branch = not entry and parent >= 0 and name in ("", self.rows[parent]["name"])  # which the timeline shows
+        is_branch = not entry and parent >= 0 and name in ("", self._agent_at(parent))  # which the timeline shows
         index = parent
         if not is_branch:
             index = len(self.rows)
@@ -76,17 +79,13 @@ class _Table:
         if index != parent:
             self._close(index, entry)
 
+    def _agent_at(self, index: int) -> str:
+        return str(self.rows[index].get("agent", self.rows[index]["name"]))
+
     def _describe(self, entry: Entry, index: int, parent: int) -> Row:
         if entry.kind == AGENT:
-            ending = entry.result if isinstance(entry.result, dict) else {}
-            failed = not ending.get("completed") and ending.get("stop_reason") not in ("passed", "waiting")
-            said = {"problem" if failed else "answer": as_text(ending.get("text", ""))}
-            return {
-                "task": as_text(entry.request.get("task", "")),
-                "failed": failed,
-                "ending": ending.get("stop_reason"),
-                **said,
-            }
+            task = as_text(entry.request.get("task", ""))
+            return {"task": task, **_ending_of(entry), **self._handoff_to(entry, task, parent)}
         row: Row = {
             "kind": entry.kind,
             "name": entry.name or entry.kind,
@@ -94,13 +93,28 @@ class _Table:
             "agent": entry.agent,
         }
         if entry.kind == BUDGET_STOP:
-            row |= {"name": "the budget", "agent": self.rows[parent]["name"] if parent >= 0 else ""}
+            row |= {"name": "the budget", "agent": self._agent_at(parent) if parent >= 0 else ""}
         else:
             row |= {"start": entry.started, "end": entry.started + entry.seconds}
         if problem := _problem(entry):
             row |= {"problem": problem, "failed": True}
+        if entry.waits:
+            row["state"] = WAITING
         row["pictures"] = pictures_of(entry, self._recording, self._pictures)
         return row | (self._describe_step(entry, index, parent) if entry.kind == MODEL else describe_call(entry))
+
+    def _handoff_to(self, entry: Entry, task: str, parent: int) -> Row:
+        """Say so if the agent above handed this one the conversation, and did not ask it as a member."""
+        has_a_loop = entry_key(AIDS, entry.at.rpartition("/")[0]) in self._recording.entries  # a team has none
+        if parent < 0 or self.rows[parent]["kind"] != AGENT or not has_a_loop:
+            return {}
+        giver, taker = self.rows[parent]["name"], entry.agent
+        if parent in self._latest:
+            is_handoff = offers(self._latest[parent][1], taker)
+            return {"handoff": f"{giver} handed the conversation to {taker}."} if is_handoff else {}
+        if task != self.rows[parent].get("task"):
+            return {}
+        return {"handoff": f"{taker} already had the conversation, so {giver} passed the message straight on."}
 
     def _describe_step(self, entry: Entry, index: int, parent: int) -> Row:
         prompt, notes = prompt_of(entry), entry.result if isinstance(entry.result, dict) else {}
@@ -140,7 +154,7 @@ class _Table:
         if entry is None:
             row["task"] = as_text(last.request.get("task", "")) if last else ""
             if self._is_waiting(row):
-                row["answer"] = "It is waiting."
+                row |= {"state": WAITING, "waits": "It is waiting."}
             elif self._recording.version > 1:
                 row |= {"problem": _UNFINISHED, "failed": True, "ending": "unfinished"}
             else:  # that version does not say how an agent ended
@@ -149,14 +163,16 @@ class _Table:
                 row |= (
                     {"problem": "It ended without an answer.", "failed": True} if answer is None else {"answer": answer}
                 )
-        inside = self.rows[index + 1 :]
+        inside = [each for each in self.rows[index + 1 :] if each["kind"] != SESSION or each.get("failed")]
+        if row["kind"] == AGENT:
+            row |= _open_request(row, inside) | _task_before_the_wait(row, inside, last)
         if row.get("failed") and row["kind"] == AGENT and inside:
             # An agent that only passes on the failure that ended it is not another.
-            last_call = next(each for each in reversed(inside) if each["parent"] == index)
+            last_call = next((each for each in reversed(inside) if each["parent"] == index), {})
             row["echo"] = bool(last_call.get("failed") and row.get("ending") != "max_steps")
 
     def _is_waiting(self, row: Row) -> bool:
-        return row.get("ending") == "waiting" or (row["parent"] >= 0 and self._is_waiting(self.rows[row["parent"]]))
+        return row.get("ending") == WAITING or (row["parent"] >= 0 and self._is_waiting(self.rows[row["parent"]]))
 
     def _answer_in_version_1(self, index: int, last: Entry | None) -> str | None:
         """A team's own calls only choose or judge, so its answer is a member's: the last, or the first who voted."""
@@ -169,13 +185,30 @@ class _Table:
         return str(members[-voters if last and "first" in last.request else -1]["answer"])
 
 
-def _given_to(turn: RecordedTurn) -> Row:
-    """The conversation before a served run's message, and its context."""
-    earlier = turn.history
-    if turn.began.task != turn.input.sent.task or turn.exchanges:  # the message answers a request
-        earlier = [*earlier, Message(TASK_SOURCE, turn.began.task), *turn.exchanges[:-1]]
-    context = turn.input.context
-    return {"history": "\n\n".join(map(quote, earlier)), "context": "" if context is None else as_text(context)}
+def _ending_of(entry: Entry) -> Row:
+    """Say how an agent ended. To wait, to pass and to hand the conversation back are not failures."""
+    ending = entry.result if isinstance(entry.result, dict) else {}
+    reason, text = ending.get("stop_reason"), as_text(ending.get("text", ""))
+    if reason == WAITING:
+        return {"ending": reason, "state": WAITING, "waits": text}
+    if reason == HANDED_BACK:
+        return {"ending": reason, "answer": "It handed the conversation back."}
+    failed = not ending.get("completed") and reason != "passed"
+    return {"ending": reason, "failed": failed, "problem" if failed else "answer": text}
+
+
+def _open_request(agent: Row, inside: list[Row]) -> Row:
+    """Give the request that an agent waits on, in place of the notice that zteam wrote for its programmer."""
+    requests = (each["request"] for each in inside if each["kind"] == HUMAN and each.get("state") == WAITING)
+    return {"waits": request} if "waits" in agent and (request := next(requests, "")) else {}
+
+
+def _task_before_the_wait(agent: Row, inside: list[Row], last_step: Entry | None) -> Row:
+    """Give the task that a run goes on with, where its own message is only the answer to a request."""
+    first_call = next((each for each in inside if each["kind"] != AGENT), {})
+    if agent["parent"] >= 0 or not last_step or first_call.get("said") != agent["task"].strip():
+        return {}
+    return {"resumed": as_text(last_step.request.get("task", ""))}
 
 
 def _problem(entry: Entry) -> str:

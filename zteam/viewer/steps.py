@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from zteam.actions.base import BaseAction
+from zteam.actions.find_tools import FindTools
 from zteam.actions.inner import INNER_ACT_KEY, INNER_NAMES, FinishAct
 from zteam.commons.tasks import AgentAct
 from zteam.commons.text import as_text
@@ -28,7 +29,7 @@ def reading_of(entry: Entry) -> Reading | None:
     if not isinstance(entry.request.get("steps"), list):
         return None
     listed = [*_list(entry.request.get("actions")), *_list(entry.request.get("members"))]
-    return read_reply(reply_of(entry), [shape for each in listed if (shape := _shape(each))])
+    return read_reply(reply_of(entry), [FindTools, *(shape for each in listed if (shape := _shape(each)))])
 
 
 def answer_in(entry: Entry) -> str | None:
@@ -56,14 +57,25 @@ def consequences(entry: Entry, following: Entry) -> dict[str, Any]:
         match step:
             case [str(name), dict(params), seen]:
                 actions.append(format_action(AgentAct(name=name, params=params)))
-                # zteam's own wording is stored as null, and is routine only after Think and Plan.
-                went_wrong |= seen is None and (name not in INNER_NAMES or name == FinishAct.action_name)
+                went_wrong |= seen is None and not _is_answered_by_zteam(name, params)
             case _:
                 actions.append(_NO_ACTION)
                 went_wrong = True
     before, after = prompt_of(entry), prompt_of(following)
     told = _OBSERVATION.findall(after, shared_prefix(before, after))[-len(steps) :]
     return {"action": "\n".join(actions), "observation": "\n\n".join(told), "failed": went_wrong}
+
+
+def offers(entry: Entry, name: str) -> bool:
+    """Whether this step could call an action of that name. A manager's members are listed apart from those."""
+    return any(isinstance(each, dict) and each.get("name") == name for each in _list(entry.request.get("actions")))
+
+
+def _is_answered_by_zteam(name: str, params: dict[str, Any]) -> bool:
+    """Whether zteam's own wording, which is stored as null, is the usual result of this call and no complaint."""
+    if name == FindTools.action_name:
+        return bool(params)
+    return name in INNER_NAMES and name != FinishAct.action_name
 
 
 def _shape(listed: Any) -> BaseAction | None:

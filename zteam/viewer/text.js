@@ -4,7 +4,6 @@ const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
 const counted = (number, thing) => `${count(number)} ${thing}${number === 1 ? "" : "s"}`;
 const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
-const MOST_HITS_IN_A_TEXT = 200;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -38,23 +37,36 @@ function copyButton(label, text) {
   return button;
 }
 
-function searchPattern() {
-  const query = byId("search").value.trim();
-  return query ? new RegExp(query.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "gi") : null;
-}
+// A part of a text, without half an emoji at either end.
+const piece = (text, start, end) => text.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
+const shortened = (text, length) => (text.length > length ? `${piece(text, 0, length)}…` : text);
 
-function hitsIn(text, pattern) {
-  const found = [];
-  for (const hit of pattern ? text.matchAll(pattern) : []) if (found.push(hit) === MOST_HITS_IN_A_TEXT) break;
-  return found;
-}
-
-function marked(text) {
+// The text as nodes, with a mark of this class on each [start, end].
+function withMarks(text, spans, className) {
   let at = 0;
-  const parts = hitsIn(text, searchPattern()).flatMap((hit) => {
-    const before = text.slice(at, hit.index);
-    at = hit.index + hit[0].length;
-    return [before, element("mark", "", hit[0])];
+  const parts = spans.flatMap(([start, end]) => {
+    const before = text.slice(at, start);
+    at = end;
+    return [before, element("mark", className, text.slice(start, end))];
   });
   return [...parts, text.slice(at)];
+}
+
+const watchedForOverflow = new ResizeObserver((changes) => {
+  for (const { target } of changes) target.parentElement.classList.toggle("cut", target.offsetHeight > target.parentElement.clientHeight + 1);
+});
+
+// The content up to a height, with a button for the rest whenever there is more. A scroll bar is often invisible.
+function clipped(content, label = "Show all") {
+  const box = element("div", "clipped", content, element("button", "more", label));
+  box.lastChild.addEventListener("click", () => {
+    showWhole(content);
+    Object.assign(content, { tabIndex: -1 }).focus({ preventScroll: true }); // the button is gone
+  });
+  watchedForOverflow.observe(content);
+  return box;
+}
+
+function showWhole(node) {
+  node.closest(".clipped")?.classList.remove("clipped", "cut");
 }

@@ -1,4 +1,4 @@
-"""The page, in a real Chromium."""
+"""One run: its steps, its failures and its costs."""
 
 import re
 import runpy
@@ -8,66 +8,15 @@ import time
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support import PNG, ROOT, add, agent, call, finish, manager, require, served, team
+from playwright.sync_api import expect
+from support import PNG, ROOT, add, agent, call, chat, finish, manager, served, team
 
+from pages.looking import HOSTILE, at_both_widths, is_seen, names, opened, row_named, seconds_spent
 from zteam import Budget, Fallback, LLMError, Retry, action, cassette, durable, modes
 from zteam.actions import DocumentSearch
 from zteam.cli import main
-from zteam.evaluation import evaluate
 from zteam.testing import ScriptedModel
-
-HOSTILE = '</script><img src=x onerror="document.title=1"><!-- $data \u2028 😀'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    require(program, "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def view(browser):
-    page, problems = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: problems.append(message.text))
-
-    def show(source, *other):
-        if not isinstance(source, Path):
-            with cassette("run.jsonl", "record"):
-                source("先有鸡还是先有蛋？")
-        assert main(["view", str(source if isinstance(source, Path) else "run.jsonl"), *other, "-o", "run.html"]) == 0
-        page.goto(Path("run.html").resolve().as_uri())
-        return page
-
-    yield show
-    page.close()
-    assert problems == []
-
-
-def opened(page, name):
-    row = page.locator("details", has=page.get_by_text(name, exact=True)).first
-    row.locator("summary").click()
-    row.locator(".body").wait_for()
-    return row
-
-
-def names(page):
-    return page.locator("details:not([hidden]) .label b").all_text_contents()
-
-
-def test_it_shows_who_was_asked_what_their_answer_and_what_ran(view):
-    pay = action(lambda bill: "Paid.", name="pay", changes=True)
-    wipe = action(lambda: "Wiped.", name="wipe", approve=lambda question: "Not today.")
-    worker = agent(call("pay", bill="A17"), call("wipe"), finish("done"), actions=[pay, wipe])
-    page = view(lambda task: worker.run("好的", history=worker.run(task)))
-    asked = [each for each in names(page) if each.startswith("Asked") or each in ("pay", "wipe")]
-    assert asked == ["Asked the user", "Asked the user", "pay", "Asked an approver"]
-    expect(opened(page, "Asked the user").locator("pre.request")).to_contain_text("bill: A17")
-    expect(opened(page, "Asked an approver").locator("pre.said")).to_have_text("Not today.")
-    expect(page.locator("header")).not_to_contain_text("failed")
+from zteam.viewer.page import render
 
 
 def test_a_step_shows_its_exact_prompt_reply_action_and_observation_as_text(view):
@@ -110,21 +59,6 @@ def test_failures_stand_out_and_can_be_shown_alone(view):
     page = view(agent(*script, actions=[add, action(lambda: 1 / 0, name="broken")], max_exec_steps=3))
     page.check("#failures")
     assert names(page) == ["✕ worker", "✕ Step 2", "✕ broken"]
-
-
-def test_2000_steps_can_be_searched_on_a_phone(view):
-    def counter(name):
-        script = [call("add", a=step, b=10**6) for step in range(19)]
-        return agent(*script, finish(f"{name} 数完了"), name=name, actions=[add])
-
-    page = view(team([counter(f"m{number}") for number in range(100)], modes.parallel()))
-    page.set_viewport_size({"width": 360, "height": 740})
-    assert "2,000 steps" in page.text_content("#totals")
-    page.fill("#search", "M77 数完")
-    assert "m77" in names(page) and len(names(page)) == 3
-    assert page.locator("mark.current").text_content() == "m77 数完"
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert Path("run.html").stat().st_size < 2 * Path("run.jsonl").stat().st_size
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "fixtures/demos").glob("*.jsonl")), ids=lambda path: path.stem)
@@ -173,59 +107,6 @@ def test_each_failure_counts_once_and_each_agent_has_its_totals(view, server):
     assert page.locator(".costs tr").nth(1).locator("td").all_text_contents()[:3] == ["worker", "2", "15"]
 
 
-def test_search_the_keyboard_links_and_copying(view):
-    script = [call("add", a=step, b=0) for step in range(60)]
-    worker = agent(call("add", a="zebra"), *script, finish("Zebra."), actions=[add], max_exec_steps=99)
-    page = view(worker)
-    page.fill("#search", "zebra")
-    total = int(page.text_content("#found").split()[-1])
-    for number in range(1, total + 1):
-        assert page.text_content("#found") == f"{number} of {total}"
-        expect(page.locator("mark.current")).to_be_in_viewport()
-        page.press("#search", "Enter")
-    page.fill("#search", "")
-    page.goto(page.url + "#step-30")
-    step = page.locator("details[open]")
-    expect(step.locator("summary")).to_be_focused()
-    assert "--fork-at 30" in step.text_content()
-    page.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text }; 0")
-    step.get_by_text("Copy prompt").click()
-    assert re.sub(r"(?m)^<(system|user|assistant)>\n", "", page.evaluate("copied")) == worker.llm.prompts[29]
-    step.locator("summary").focus()
-    for key in ("ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("details.call[open] summary")).to_be_focused()
-    for key in ("Home", "ArrowLeft"):
-        page.keyboard.press(key)
-    assert names(page) == ["worker"]
-    page.keyboard.press("ArrowRight")
-    assert len(names(page)) > 100
-
-
-def test_two_runs_open_where_they_part(view):
-    for name, second in (("a", 2), ("b", 3)):
-        with cassette(f"{name}.jsonl", "record"):
-            agent(f"Thought: {name}\n" + call("add", a=1, b=1), call("add", a=second, b=1), finish("x"), actions=[add])(
-                "Add."
-            )
-    page = view(Path("a.jsonl"), "b.jsonl")
-    assert page.locator("details[open] .label b").all_text_contents() == ["Step 2", "Step 2"]
-    assert "did the same" in view(Path("a.jsonl"), "a.jsonl").text_content("#notice")
-
-
-def test_an_evaluation_groups_failures_and_opens_each_run(view):
-    worker = agent(lambda prompt: "Hm." if "stuck" in prompt else finish("3"), repeat=True)
-    tasks = [{"task": text, "expected": value} for text, value in (("right", 3), (HOSTILE, 4), ("stuck", 3))]
-    evaluate(worker, tasks, "out")
-    page = view(Path("out"))
-    assert "1 of 3" in page.text_content(".score")
-    assert page.locator("h3").all_text_contents() == ["wrong answer: 1", "no action: 1", "passed: 1"]
-    page.locator(".tasks a").first.click()
-    expect(page.locator(".outcome p").first).to_have_text(HOSTILE)
-    page.get_by_text("All tasks").click()
-    expect(page.locator("h3")).to_have_count(3)
-
-
 def test_refusals_native_calls_a_change_of_model_images_and_sources_are_shown(view, server):
     def no_sums(call, turn):
         if call.name == "add":
@@ -253,3 +134,62 @@ def test_a_budget_a_wait_and_a_last_refusal_are_not_shown_as_crashes(view):
         runs.run(agent(call("pay"), actions=[action(lambda: 1, name="pay", approve=True)]), "Pay.", id="r")
         runs.export("r", "parked.jsonl")
     assert "It is waiting.  worker wants to run pay" in view(Path("parked.jsonl")).text_content(".said")
+
+
+@at_both_widths
+def test_a_failed_code_run_starts_with_its_error(view):
+    failed = opened(view(ROOT / "fixtures/demos/coder.jsonl"), "✕ code")
+    assert [each.get_attribute("class") for each in failed.locator("pre").all()] == ["problem", "result", "code"]
+    assert failed.locator(".gist").text_content() == "Exit code 1: KeyError: 'Date'"
+
+
+def test_a_tools_time_is_its_own_without_that_of_the_agents_it_calls(view):
+    def slowly(prompt):
+        time.sleep(0.2)
+        return finish("hi")
+
+    def consult():
+        time.sleep(0.1)
+        return team([agent(slowly, name="a"), agent(slowly, name="b")], modes.parallel())("Go.")
+
+    page = view(agent(call("consult"), finish("done"), actions=[action(consult)]))
+    whole = row_named(page, "consult").evaluate("({ row }) => row.end - row.start")
+    assert 0.099 <= seconds_spent(page, "worker", "Tool time") < whole - 0.14
+
+
+@at_both_widths
+def test_what_is_clipped_says_so_and_can_be_shown_whole(view):
+    answer = "\n".join(f"Line {number}." for number in range(60))
+    page = view(team([chat(f"m{number}", answer) for number in range(9)], modes.sequential()))
+    step = opened(page, "Step 1")
+    for part in (page.locator(".outcome"), page.locator(".costs"), step):
+        expect(part.locator(".cut")).to_have_count(1)
+    expect(page.locator(".costs .more")).to_have_text("Show all 9 agents")
+    for part in (page.locator(".outcome"), page.locator(".costs"), step):
+        part.locator(".more:visible").click()
+        assert part.locator(".cut").count() == 0
+    said = page.locator(".outcome .said")
+    assert said.locator("..").bounding_box()["height"] >= said.bounding_box()["height"] > 1000
+
+
+@at_both_widths
+def test_a_members_row_shows_its_answer_and_a_tools_row_its_result(view):
+    look = action(lambda query: "Found.", name="look")
+    members = [agent(call("look", query="word " * 60), finish("The hen."), actions=[look]), chat("b", "The egg.")]
+    page = view(lambda task: team(members, modes.sequential()).run(task * 20))
+    for name, gist in (("worker", "The hen."), ("b", "The egg."), ("look", "→ Found.")):
+        shown = row_named(page, name).locator(".gist > :last-child")
+        shown.scroll_into_view_if_needed()
+        assert shown.text_content() == gist
+        assert is_seen(shown) and shown.evaluate("each => each.scrollWidth <= each.clientWidth")
+
+
+def test_every_stored_cassette_still_opens(view):
+    samples = ROOT / "tests/samples"
+    for path in samples.rglob("*.jsonl"):
+        if path.name != "results.jsonl":
+            assert render(path).startswith("<!doctype html>")
+    for path in samples.glob("cassette-v*.jsonl"):
+        page = view(path)
+        assert page.locator("details.model").count() == path.read_text(encoding="utf-8").count('"kind": "model"')
+        assert "did not finish" not in page.text_content("#totals")
