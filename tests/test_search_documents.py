@@ -130,10 +130,26 @@ def test_windows_files_give_the_same_results(tmp_path, saved_as, read_as):
     assert DocumentSearch(tmp_path, encoding=read_as)("Gates 深圳") == DocumentSearch(EXAMPLES)("Gates 深圳")
 
 
-@pytest.mark.parametrize("content", ["华为".encode("gbk"), "text".encode("utf-16"), "text".encode("utf-16-le")])
+@pytest.mark.parametrize("content", ["华为".encode("gbk"), "text".encode("utf-16-le")])
 def test_another_encoding_is_named(tmp_path, content):
-    with pytest.raises(SearchError, match=r"old/a\.txt is not utf-8 text \(.+\).*encoding="):
+    with pytest.raises(SearchError, match=r"old/a\.txt is not utf-8 text.*encoding="):
         DocumentSearch(write(tmp_path, {"old/a.txt": content}))("text")
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "gbk"])
+def test_unicode_files_are_read_beside_those_in_the_given_encoding(tmp_path, saved_as):
+    text = "年假每年十天"
+    write(tmp_path, {"a.txt": text.encode(saved_as), "b.csv": text.encode(saved_as), "c.html": text.encode(saved_as)})
+    assert DocumentSearch(tmp_path, encoding="GB18030")("年假").count(text) == 3
+
+
+@pytest.mark.parametrize("text", ["员 工 有 十 天 年 假 。", "年\u3000\u3000假：十天"])
+def test_chinese_with_spaces_between_its_characters_is_found(tmp_path, text):
+    assert sources(DocumentSearch(write(tmp_path, {"a.txt": text}))("年假")) == ["a.txt"]
+
+
+def test_a_long_text_is_not_cut_inside_a_number(tmp_path):
+    assert "1234567" in DocumentSearch(write(tmp_path, {"a.txt": "字" * 165 + "1234567元"}))("1234567")
 
 
 def test_an_unknown_encoding_is_refused():
@@ -151,7 +167,7 @@ def test_a_wrong_folder_fails_at_the_call(tmp_path, name, message):
 def test_too_much_text_is_refused_unread(tmp_path):
     with (tmp_path / "huge.txt").open("wb") as file:
         file.truncate(20_000_001)  # NUL bytes: reading them would give another error
-    with pytest.raises(SearchError, match="over 20 MB"):
+    with pytest.raises(SearchError, match=r"huge\.txt is larger than 20 MB"):
         DocumentSearch(tmp_path)("needle")
 
 

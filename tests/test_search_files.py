@@ -1,34 +1,23 @@
-"""Office files, search by meaning, a kept index, and sources."""
+"""A folder of mixed files: what is named as unread, limits, search by meaning, a kept index, and sources."""
 
+import json
 import shutil
 import sqlite3
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
-import docx
-import openpyxl
-import pypdf
+import numpy
+import psutil
 import pytest
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from document_files import SCAN, docx, line, paragraph, pdf, xlsx
 from support import ROOT, agent, call, finish, manager
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from zteam import SearchError, Source, action, cassette, durable
 from zteam.actions import DocumentSearch
-
-ROWS = [["Item", "Price"], *([f"thing{number}", number] for number in range(300))]
-
-
-def write_pdf(path, *pages):
-    writer = pypdf.PdfWriter()
-    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    font = DictionaryObject({NameObject(name): NameObject(value) for name, value in font.items()})
-    for text in pages:
-        page, stream = writer.add_blank_page(600, 800), DecodedStreamObject()
-        stream.set_data(f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET".encode())
-        page.replace_contents(stream)
-        page[NameObject("/Resources")] = DictionaryObject(
-            {NameObject("/Font"): DictionaryObject({NameObject("/F1"): font})}
-        )
-    writer.write(path)
+from zteam.actions.search.embedding import as_function
+from zteam.actions.search.reading import worker
 
 
 @pytest.fixture
@@ -43,11 +32,10 @@ def sources(search, query):
 
 
 def test_each_kind_of_file_is_found_with_its_page_sheet_or_heading(folder):
-    write_pdf(folder / "手册.PDF", "Welcome.", "The barometer hides the key.")
-    word = docx.Document()
-    word.add_heading("停车")
-    word.add_paragraph("访客停在二号楼。")
-    word.save(folder / "guide.docx")
+    (folder / "手册.PDF").write_bytes(pdf(line("Welcome."), line("The barometer hides the key.")))
+    heading = paragraph('<w:pPr><w:outlineLvl w:val="0"/></w:pPr>', "停车")
+    (folder / "guide.docx").write_bytes(docx(heading + paragraph("访客停在二号楼。")))
+    (folder / "stock.xlsx").write_bytes(xlsx(["Kettles are sold out."]))
     (folder / "page.html").write_bytes(
         '<meta charset="gbk"><script>午餐</script><h2>食堂</h2><p>午餐<b>免费</b>'.encode("gbk")
     )
@@ -55,52 +43,91 @@ def test_each_kind_of_file_is_found_with_its_page_sheet_or_heading(folder):
     assert sources(search, "barometer") == [Source("手册.PDF, page 2", "page 2", "The barometer hides the key.")]
     assert sources(search, "访客") == [Source("guide.docx, 停车", "停车", "访客停在二号楼。")]
     assert sources(search, "午餐") == [Source("page.html, 食堂", "食堂", "午餐免费")]
-
-
-@pytest.mark.parametrize("kind", ["xlsx", "docx", "html", "md", ",", ";", "\t"])
-def test_a_tables_passage_keeps_its_header(folder, kind):
-    if kind == "xlsx":
-        book = openpyxl.Workbook()
-        for row in [["Price list"], [], *ROWS]:
-            book.active.append(row)
-        book.save(folder / "t.xlsx")
-    elif kind == "docx":
-        table = (word := docx.Document()).add_table(0, 2)
-        for row in ROWS:
-            for cell, value in zip(table.add_row().cells, row, strict=True):
-                cell.text = str(value)
-        word.save(folder / "t.docx")
-    elif kind == "html":
-        (folder / "t.html").write_text("<table>" + "".join(f"<tr><td>{a}</td><td>{b}</td></tr>" for a, b in ROWS))
-    elif kind == "md":
-        (folder / "t.md").write_text("\n".join(f"| {a} | {b} |" for a, b in [ROWS[0], ["---", "--:"], *ROWS[1:]]))
-    else:
-        (folder / "t.csv").write_bytes(
-            ("\ufeffPrices, 2026\r\n\r\n" * (kind != ",") + "".join(f"{a}{kind}{b}\r\n" for a, b in ROWS)).encode()
-        )
-    (found,) = sources(DocumentSearch(folder), "thing250")
-    assert "Item: thing250; Price: 250" in found.text
+    assert sources(search, "kettle") == [Source("stock.xlsx, sheet Sheet", "sheet Sheet", "Kettles are sold out.")]
+    assert not search.skipped
 
 
 def test_a_file_that_is_not_read_is_named_and_hides_no_other(folder):
-    write_pdf(folder / "scan.pdf", "")
-    for name in ("slides.pptx", "broken.docx", "gbk.txt"):
+    (folder / "scan.pdf").write_bytes(pdf(SCAN))
+    for name in ("old.doc", "broken.docx", "gbk.txt", "photo.jpg"):
         (folder / name).write_bytes("假期".encode("gbk"))
     search = DocumentSearch(folder)
-    with pytest.warns(
-        UserWarning, match="4 files.*broken.docx.*gbk.txt is not utf-8.*scan.pdf has no text.*slides.pptx"
-    ):
-        assert "25 days" in search("holiday")
-    assert "scan.pdf" in search("zebra") and len(search.skipped) == 4
+    reasons = "broken.docx cannot.*gbk.txt is not utf-8.*old.doc.*Save it as .docx.*photo.jpg.*scan.pdf has no text"
+    with pytest.warns(UserWarning, match=reasons):
+        assert search("holiday") == "1. Leave (leave.md)\nStaff have 25 days of holiday."
+    assert "scan.pdf" in search("zebra") and len(search.skipped) == 5
+    assert search("holiday photo").endswith("\n\nAll or part of these files could not be searched: photo.jpg.")
 
 
-def test_the_limit_counts_extracted_text(folder, monkeypatch):
-    monkeypatch.setattr("zteam.actions.search.folder.MAX_BYTES", 1000)
+def test_a_part_that_is_not_read_is_named_to_the_model_and_by_a_kept_index(folder):
+    (folder / "lease.pdf").write_bytes(pdf(line("Cover sheet"), SCAN, SCAN))
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="lease.pdf is searched without its scans .* on pages 2, 3"):
+            assert DocumentSearch(folder, index="index.db")("cover").endswith("could not be searched: lease.pdf.")
+
+
+def test_files_that_do_not_fit_crowd_out_no_smaller_one(folder, monkeypatch):
+    monkeypatch.setattr("zteam.actions.search.index.MAX_TEXT_BYTES", 1000)
     (folder / "small.html").write_text(f"<!--{'x' * 5000}--><p>Tea.")
-    assert "Tea." in DocumentSearch(folder)("tea")
-    write_pdf(folder / "large.pdf", "word " * 300)
-    with pytest.raises(SearchError, match="MB of text"):
-        DocumentSearch(folder)("tea")
+    (folder / "a.csv").write_text("word " * 195)
+    with (folder / "export.csv").open("wb") as file:
+        file.truncate(20_000_001)
+    with pytest.warns(UserWarning, match="a.csv does not fit.*export.csv is larger than 20 MB"):
+        results = DocumentSearch(folder)("tea holiday")
+    assert "Tea." in results and "25 days" in results
+
+
+@pytest.mark.parametrize(
+    ("fault", "limit", "reason"),
+    [
+        ("os._exit(7)", {}, r"made the converter crash \(exit code 7\)"),
+        ("threading.Event().wait()", {"MAX_SECONDS": 6}, "took longer than 6 seconds"),
+        ("(b'x' * 300_000_000, threading.Event().wait())", {"MAX_MEMORY_BYTES": 2e8}, "took more than 0.2 GB"),
+    ],
+)
+def test_a_converter_that_fails_costs_only_its_file(folder, monkeypatch, fault, limit, reason):
+    faulty = (
+        "import os, threading; import zteam.actions.search.reading.worker as w; read = w.read_file; "
+        f"w.read_file = lambda path, *rest: {fault} if path.stem == 'bad' else read(path, *rest); serve()"
+    )
+    monkeypatch.setattr(worker, "_PROGRAM", worker._PROGRAM.replace("serve()", faulty))
+    for name, value in limit.items():
+        monkeypatch.setattr(worker, name, value)
+    (folder / "bad.html").write_text("Tea")
+    (folder / "good.html").write_text("<font>" * 2000 + "Green tea")
+    before = psutil.Process().children()
+    with pytest.warns(UserWarning, match=f"bad.html {reason}"):
+        assert DocumentSearch(folder)("tea") == "1. good.html\nGreen tea"
+    assert set(psutil.Process().children()) <= set(before)
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [({}, [9, 6]), ({"pooling_mode_cls_token": True}, [1, 2]), ({"pooling_mode": "lasttoken"}, [5, 2])],
+)
+def test_a_model_is_pooled_as_it_declares(declared, expected, monkeypatch, tmp_path):
+    model = word_model(tmp_path, monkeypatch, declared)
+    assert as_function(model)(["a b c", "a b c a b"])[0].tolist() == expected
+
+
+def test_a_pooling_that_is_not_supported_is_refused(monkeypatch, tmp_path):
+    with pytest.raises(SearchError, match="its pooling, max_tokens, is not supported"):
+        as_function(word_model(tmp_path, monkeypatch, {"pooling_mode_max_tokens": True}))
+
+
+def word_model(folder, monkeypatch, pooling):
+    """A model's folder, and a stand-in for the engine that gives each token the vector [its id, 2]."""
+    tokenizer = Tokenizer(models.WordLevel({"?": 0, "a": 1, "b": 3, "c": 5}, "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps(pooling))
+    session = SimpleNamespace(
+        get_inputs=lambda: [SimpleNamespace(name="input_ids")],
+        run=lambda _, given: [numpy.stack([given["input_ids"], numpy.full_like(given["input_ids"], 2)], axis=2)],
+    )
+    monkeypatch.setattr("onnxruntime.InferenceSession", lambda path: session)
+    return str(folder)
 
 
 def by_topic(seen, topics=(("holiday", "vacation"), ("soup",))):
@@ -125,9 +152,17 @@ def test_meaning_finds_what_words_do_not_and_a_kept_index_reads_only_changes(fol
     assert "No results" in DocumentSearch(folder, index="docs/index.db")("holiday")
 
 
-def test_an_index_of_version_1_opens_and_another_database_is_left_alone(folder):
-    shutil.copy(ROOT / "tests/samples/index-v1.sqlite", "index.db")
-    assert "25 days" in DocumentSearch(folder, index="index.db")("holiday")
+@pytest.mark.parametrize(("version", "days"), [(1, "30 days"), (2, "25 days")])
+def test_an_old_index_is_built_again_and_todays_is_used(folder, version, days):
+    """The file looks unchanged to both samples, so only an index that is built again has its new text."""
+    shutil.copy(ROOT / f"tests/samples/index-v{version}.sqlite", "index.db")
+    (folder / "leave.md").write_bytes(b"# Leave\nStaff have 30 days of holiday.")
+    with closing(sqlite3.connect("index.db", isolation_level=None)) as db:
+        db.execute("UPDATE files SET modified = ?", [(folder / "leave.md").stat().st_mtime_ns])
+    assert days in DocumentSearch(folder, index="index.db")("holiday")
+
+
+def test_another_database_is_left_alone(folder):
     sqlite3.connect("own.db", isolation_level=None).execute("CREATE TABLE files (a)")
     with pytest.raises(SearchError, match="some other database"):
         DocumentSearch(folder, index="own.db")("holiday")
@@ -148,27 +183,3 @@ def test_sources_come_from_members_and_wrapped_searches_and_outlive_the_folder(f
     with cassette("run.jsonl"):
         assert build().run("Go.").sources == expected
     assert durable.run(build(), "Go.", id="r").sources == expected
-
-
-def test_a_dated_title_is_no_header_and_a_wide_rows_values_keep_their_names(folder):
-    (folder / "dated.csv").write_text(
-        "Date:,2026-01-01\nsku,price,stock\n" + "".join(f"k{n},1,2\n" for n in range(200))
-    )
-    rows = ([f"{prefix}{'x' * 9}{column}" for column in range(40)] for prefix in ("name", "value"))
-    (folder / "wide.csv").write_text("\n".join(map(",".join, rows)))
-    search = DocumentSearch(folder)
-    assert "sku: k150; price: 1; stock: 2" in search("k150") and "namexxxxxxxxx37: valuexxxxxxxxx37" in search(
-        "valuexxxxxxxxx37"
-    )
-
-
-def test_words_tracked_insertions_nested_tables_and_page_headers_are_read(folder):
-    word = docx.Document()
-    paragraph = word.add_paragraph("Notice is ")
-    run = paragraph.add_run("ninety")._r
-    paragraph._p.append(inserted := docx.oxml.OxmlElement("w:ins"))
-    inserted.append(run)
-    word.add_table(1, 1).cell(0, 0).add_table(1, 1).cell(0, 0).text = "zebra"
-    word.sections[0].header.add_paragraph("walrus")
-    word.save(folder / "terms.docx")
-    assert all("terms.docx" in DocumentSearch(folder)(each) for each in ("ninety", "zebra", "walrus"))

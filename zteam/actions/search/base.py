@@ -47,7 +47,8 @@ class SearchAction(BaseAction, ABC):
     def _search(self, query: str) -> list[Hit]:
         """The hits, best first. A failure raises `SearchError`; it is never an empty list."""
 
-    def _caveat(self) -> str:
+    def _caveat(self, query: str, hits: list[Hit]) -> str:
+        """What the model should know of that this search could not see."""
         return ""
 
     def _answer(self, query: str) -> str:
@@ -55,10 +56,11 @@ class SearchAction(BaseAction, ABC):
         if not query:
             raise SearchError("The query is empty. Give a few keywords to search for.")
         hits = self._search(query)[: self.max_results]
+        caveat = self._caveat(query, hits)
         if not hits:
-            return "No results found. Try other keywords." + self._caveat()
+            return f"No results found. Try other keywords. {caveat}".rstrip()
         this_scope().sources += map(_as_source, hits)
-        return "\n\n".join(_format(number, hit) for number, hit in enumerate(hits, start=1))
+        return "\n\n".join([*(_format(number, hit) for number, hit in enumerate(hits, start=1)), caveat]).rstrip()
 
 
 def checked_timeout(timeout: float) -> float:

@@ -1,14 +1,17 @@
 """Search in a folder of the user's own documents."""
 
+import codecs
 import os
 import threading
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from zteam.actions.search.base import Hit, SearchAction
+from zteam.actions.search.base import SNIPPET_BYTES, Hit, SearchAction, shorten
 from zteam.actions.search.embedding import Embed, as_function
-from zteam.actions.search.folder import SUFFIXES, Document, list_documents
+from zteam.actions.search.folder import Document, list_documents
+from zteam.actions.search.reading.files import SUFFIXES
+from zteam.actions.search.terms import share_a_word
 from zteam.commons.errors import ConfigError, SearchError
 
 if TYPE_CHECKING:
@@ -18,7 +21,21 @@ _MOST_NAMED = 10
 
 
 class DocumentSearch(SearchAction):
-    """Search the text, PDF, Word, Excel, CSV and HTML files under a folder, by their words and perhaps by meaning."""
+    """A tool that searches the text, Markdown, CSV, PDF, Word, Excel, PowerPoint and HTML files in a folder.
+
+    Args:
+        folder: The folder to search, with its subfolders. It is first read at the first search.
+        embed: Also searches by meaning. It is the hub id or folder of an embedding model in ONNX form, or a function
+            from a list of texts to their vectors.
+        encoding: The encoding of the text files that are not UTF-8 and do not say what they are, such as "gb18030".
+        max_results: The most passages that one search returns.
+        name: The tool's name, as the model sees it.
+        description: What the model is told that the tool does. The default is a general sentence.
+        index: A file in which to keep the index between programs. Without one, the index is kept in memory.
+
+    Attributes:
+        skipped: Each file that the last search could not read, in whole or in part, with the reason.
+    """
 
     _default_description = "Search the user's documents. Returns the best passages, each with the name of its file."
 
@@ -42,9 +59,9 @@ class DocumentSearch(SearchAction):
             raise ConfigError(
                 f"embed is a function from a list of texts to vectors, or a model's hub id; not {embed!r}."
             )
-        self.skipped: dict[str, str] = {}  # since the last search: each file that is not searched, and why
+        self.skipped: dict[str, str] = {}
         self._folder = Path(folder).expanduser().absolute()
-        self._encoding, self._embed = encoding, embed
+        self._encoding, self._embed = codecs.lookup(encoding).name, embed
         self._index_file = None if index is None else Path(index).expanduser().absolute()
         self._lock = threading.Lock()
         self._index: PassageIndex | None = None
@@ -67,19 +84,25 @@ class DocumentSearch(SearchAction):
             self._index = self._index or PassageIndex(self._index_file, self._encoding, as_function(self._embed))
             if documents != self._indexed:
                 known, self.skipped = self.skipped, self._index.update(self._folder, documents)
-                if len(self.skipped) == len(documents):
+                if self._index.is_empty():
+                    reasons = self._reasons(list(self.skipped))
                     advice = f"Add files that end in {', '.join(SUFFIXES)}."
-                    raise SearchError(f"{self._folder} holds no documents that can be read. {self._reasons()} {advice}")
+                    raise SearchError(f"{self._folder} holds no documents that can be read. {reasons} {advice}")
                 self._indexed = documents
-                if self.skipped.items() - known.items():
-                    warnings.warn(
-                        f"{len(self.skipped)} files in {self._folder} are not searched. {self._reasons()}", stacklevel=2
-                    )
+                if news := [source for source, why in self.skipped.items() if known.get(source) != why]:
+                    warnings.warn(f"Not everything in {self._folder} is searched. {self._reasons(news)}", stacklevel=2)
             return self._index.search(query, self.max_results)
 
-    def _caveat(self) -> str:
-        return f" These files were not searched: {', '.join(list(self.skipped)[:_MOST_NAMED])}." if self.skipped else ""
+    def _caveat(self, query: str, hits: list[Hit]) -> str:
+        """Names the unread files that may hold the answer: with no hits, that is any of them."""
+        skipped, found = self.skipped, {hit.source for hit in hits}
+        likely = [each for each in skipped if each in found or share_a_word(query, each.rpartition(".")[0])]
+        names = likely if hits else list(dict.fromkeys([*likely, *skipped]))
+        if not names:
+            return ""
+        listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+        return f"All or part of these files could not be searched: {shorten(listed, SNIPPET_BYTES)}."
 
-    def _reasons(self) -> str:
-        named = [f"{source} {why}" for source, why in self.skipped.items()]
-        return " ".join(named[:_MOST_NAMED]) + " Its .skipped has the rest." * (len(named) > _MOST_NAMED)
+    def _reasons(self, sources: list[str]) -> str:
+        named = " ".join(f"{source} {self.skipped[source]}" for source in sources[:_MOST_NAMED])
+        return named + " The search's .skipped has the rest." * (len(sources) > _MOST_NAMED)

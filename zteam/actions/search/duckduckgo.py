@@ -19,7 +19,17 @@ _warnings_lock = threading.Lock()
 
 
 class DuckDuckGoSearch(SearchAction):
-    """Search the web with no key. `proxy` is a URL, or a dictionary such as {"http": url, "https": url}."""
+    """A tool that searches the web with DuckDuckGo, which needs no key.
+
+    Args:
+        proxy: A proxy's URL, or a dictionary such as `{"http": url, "https": url}`, whose `https` entry is preferred.
+            The default is the environment variable DDGS_PROXY.
+        package: The package that sends the search. "duckduckgo-search" needs the extra of that name, and asks Bing.
+        timeout: The seconds to wait for each request, rounded up.
+        max_results: The most pages that one search returns.
+        name: The tool's name, as the model sees it.
+        description: What the model is told that the tool does. The default is a general sentence.
+    """
 
     def __init__(
         self,

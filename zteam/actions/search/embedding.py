@@ -1,5 +1,6 @@
 """Search by meaning: vectors from the user's function, or from a hub model in ONNX form."""
 
+import json
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,10 @@ Embed = Callable[[list[str]], Any]
 
 _BATCH = 16
 _MOST_TOKENS = 256
+_NEEDED = ("tokenizer.json", "onnx/model.onnx")
+_POOLING_FILE = "1_Pooling/config.json"
+_WEIGHTS = ("onnx/model.onnx[._]data*", "onnx/Constant_*")  # a model over 2 GB keeps them beside its graph
+_POOLINGS = {"mean_tokens": "mean", "cls_token": "cls", "lasttoken": "lasttoken"}
 _PROBE = "What is this text about? 这段话讲的是什么？"
 
 
@@ -75,25 +80,25 @@ def as_function(embed: Embed | str | None) -> Embed | None:
 
 @cache
 def _onnx_model(model: str) -> Embed:
-    """The mean of its tokens' vectors, as sentence-transformers models are trained for."""
+    """A model from a folder or the hub, whose tokens' vectors are pooled as it declares, or else by their mean."""
     read_hub_settings()
     with needs_extra("embeddings"):
         import numpy
         import onnxruntime
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import snapshot_download
         from tokenizers import Tokenizer
 
-    def fetch(name: str) -> str:
-        if Path(model, name).is_file():
-            return str(Path(model, name))
-        with explaining_the_hub(model, SearchError, f"It needs {name}; for any other model, give embed= a function."):
-            return str(hf_hub_download(model, name))
-
+    advice = f"It needs {' and '.join(_NEEDED)}; for any other model, give embed= a function."
+    if not (folder := Path(model)).is_dir():
+        with explaining_the_hub(model, SearchError, advice):
+            folder = Path(snapshot_download(model, allow_patterns=[*_NEEDED, _POOLING_FILE, *_WEIGHTS]))
     onnxruntime.disable_telemetry_events()
-    tokenizer, session = (
-        Tokenizer.from_file(fetch("tokenizer.json")),
-        onnxruntime.InferenceSession(fetch("onnx/model.onnx")),
-    )
+    try:
+        pooling = _declared_pooling(folder / _POOLING_FILE)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        session = onnxruntime.InferenceSession(str(folder / "onnx/model.onnx"))
+    except Exception as error:  # neither library has a common class for its errors
+        raise SearchError(f"Cannot load {model} ({describe_error(error)}). {advice}") from None
     tokenizer.no_padding()
     tokenizer.no_truncation()
 
@@ -105,7 +110,11 @@ def _onnx_model(model: str) -> Embed:
             ids[index, : len(row)], mask[index, : len(row)] = row, 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": numpy.zeros_like(ids)}
         tokens = session.run(None, {each.name: given[each.name] for each in session.get_inputs()})[0]
-        return (tokens * mask[:, :, None]).sum(axis=1) if tokens.ndim == 3 else tokens
+        if tokens.ndim == 2:  # the model has pooled them itself
+            return tokens
+        if pooling == "mean":
+            return (tokens * mask[:, :, None]).sum(axis=1)
+        return tokens[numpy.arange(len(rows)), 0 if pooling == "cls" else mask.sum(axis=1) - 1]
 
     def embed(texts: list[str]) -> Any:
         order = numpy.argsort(list(map(len, texts)), kind="stable")  # so that little of a batch is padding
@@ -115,3 +124,13 @@ def _onnx_model(model: str) -> Embed:
         return numpy.concatenate(batches)[order.argsort()]
 
     return embed
+
+
+def _declared_pooling(file: Path) -> str:
+    settings = json.loads(file.read_bytes()) if file.is_file() else {}
+    switched_on = (name for name, value in settings.items() if name.startswith("pooling_mode_") and value)
+    modes = [name.removeprefix("pooling_mode_") for name in switched_on] or [settings.get("pooling_mode", "mean")]
+    pooling = "+".join(_POOLINGS.get(mode, mode) for mode in modes)
+    if pooling not in _POOLINGS.values():
+        raise ValueError(f"its pooling, {pooling}, is not supported")
+    return pooling

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from zteam.actions.search.readers import READERS, TEXT_SUFFIXES
+from zteam.actions.search.reading.files import SUFFIXES
 from zteam.commons.errors import SearchError
 
-SUFFIXES = tuple(READERS)
-MAX_BYTES = 20_000_000  # of text
 MAX_ENTRIES = 20_000
 
 
@@ -21,8 +19,8 @@ class Document(NamedTuple):
 
 
 def list_documents(folder: Path, index_file: Path | None = None) -> list[Document]:
-    """Every file, in order of path. What limits can be checked before any is read are checked here."""
-    documents, total = [], 0
+    """Every file, in order of path."""
+    documents = []
     index_files = {f"{index_file}{ending}" for ending in ("", "-journal")}
     try:
         for count, entry in enumerate(_walk(folder), start=1):
@@ -30,8 +28,6 @@ def list_documents(folder: Path, index_file: Path | None = None) -> list[Documen
                 raise SearchError(f"{folder} holds over {MAX_ENTRIES:,} files and folders. Choose a smaller folder.")
             if entry.is_file() and entry.path not in index_files:
                 status = entry.stat()
-                total += status.st_size * entry.name.lower().endswith(TEXT_SUFFIXES)
-                check_size(folder, total)
                 source = Path(entry).relative_to(folder).as_posix()
                 documents.append(Document(source, status.st_size, status.st_mtime_ns))
     except OSError as error:
@@ -39,11 +35,6 @@ def list_documents(folder: Path, index_file: Path | None = None) -> list[Documen
     if not documents:
         raise SearchError(f"{folder} holds no documents. Add files that end in {', '.join(SUFFIXES)}.")
     return sorted(documents)
-
-
-def check_size(folder: Path, text_bytes: int) -> None:
-    if text_bytes > MAX_BYTES:
-        raise SearchError(f"{folder} holds over {MAX_BYTES / 1e6:g} MB of text. Choose a smaller folder.")
 
 
 def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:

@@ -5,23 +5,26 @@ import sqlite3
 import weakref
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from zteam.actions.search.base import Hit
 from zteam.actions.search.embedding import Embed, Vectors
-from zteam.actions.search.folder import Document, check_size
-from zteam.actions.search.readers import Unread, read_passages
+from zteam.actions.search.folder import Document
+from zteam.actions.search.reading.blocks import Unread
+from zteam.actions.search.reading.files import MAX_TEXT_BYTES, TEXT_SUFFIXES, Reading, check_readable
+from zteam.actions.search.reading.worker import Reader
 from zteam.actions.search.terms import TOKENIZER, index_terms, match_expressions
 from zteam.commons.errors import SearchError
 
-VERSION = 1  # an index of another is built again
+VERSION = 2  # an index of another is built again
 _APPLICATION = 0x7A74656D
 _CANDIDATES = 50
 _FUSION = 60  # reciprocal rank fusion's usual constant
 _BATCH = 256
+_MOST_MISFITS = 10  # after so many files that did not fit, the folder is full and no more are converted
 _TABLES = {
-    "files": "TABLE files (source BLOB PRIMARY KEY, size, modified, text_bytes)",
+    "files": "TABLE files (source BLOB PRIMARY KEY, size, modified, text_bytes, left_out)",
     "passages": "TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, source BLOB, title, text, place, vector)",
     "terms": f"VIRTUAL TABLE terms USING fts5(words, content='', tokenize='{TOKENIZER}')",
     "settings": "TABLE settings (name PRIMARY KEY, value)",
@@ -35,6 +38,7 @@ class PassageIndex:
 
     def __init__(self, file: Path | None, encoding: str, embed: Embed | None) -> None:
         self._file, self._encoding, self._vectors = file, encoding, Vectors(embed) if embed else None
+        self._unreadable: dict[Document, str] = {}  # not stored, since an extra or a permission may mend it
         with self._explaining():
             if file:
                 file.parent.mkdir(parents=True, exist_ok=True)
@@ -44,26 +48,25 @@ class PassageIndex:
                 self._set_up()
 
     def update(self, folder: Path, documents: list[Document]) -> dict[str, str]:
-        """Why each file that is left out is."""
-        skipped = {}
+        """Brings the index up to date. Returns what is not searched of each file, and why."""
         with self._explaining():
-            with self._writing():
+            with self._writing(), closing(Reader(folder, self._encoding)) as reader:
                 stored = {
                     Document(os.fsdecode(name), *rest)
                     for name, *rest in self._db.execute("SELECT source, size, modified FROM files")
                 }
                 for document in stored - set(documents):
                     self._forget(document.source)
-                (total,) = self._db.execute("SELECT total(text_bytes) FROM files").fetchone()
-                for document in (each for each in documents if each not in stored):
-                    try:
-                        total += self._add(folder, document, int(total))
-                    except Unread as why:
-                        self._forget(document.source)
-                        skipped[document.source] = str(why)
+                skipped = self._add_what_fits([each for each in documents if each not in stored], reader)
             if self._vectors:
                 self._embed_the_rest(self._vectors)
-        return skipped
+            for name, left_out in self._db.execute("SELECT source, left_out FROM files WHERE left_out != ''"):
+                skipped[os.fsdecode(name)] = f"is searched without its {left_out}."
+        return dict(sorted(skipped.items()))
+
+    def is_empty(self) -> bool:
+        with self._explaining():
+            return not self._db.execute("SELECT 1 FROM files").fetchone()
 
     def search(self, query: str, limit: int) -> list[Hit]:
         with self._explaining():
@@ -99,18 +102,46 @@ class PassageIndex:
             (value for (value,) in self._db.execute("SELECT value FROM settings WHERE name = ?", (name,))), None
         )
 
-    def _add(self, folder: Path, document: Document, total: int) -> int:
-        source, size = os.fsencode(document.source), 0
-        for hit in read_passages(folder, document.source, self._encoding):
-            size += len(hit.snippet.encode())
-            check_size(folder, total + size)
+    def _add_what_fits(self, documents: list[Document], reader: Reader) -> dict[str, str]:
+        """Notes and small files go first, so that one large export does not crowd them out."""
+        skipped, misfits = {}, 0
+        room = MAX_TEXT_BYTES - self._db.execute("SELECT total(text_bytes) FROM files").fetchone()[0]
+        for document in sorted(
+            documents, key=lambda each: (not each.source.lower().endswith(TEXT_SUFFIXES), each.size)
+        ):
+            try:
+                check_readable(document.source, document.size)
+                reading = self._read(document, reader) if misfits < _MOST_MISFITS else None
+            except Unread as why:
+                skipped[document.source] = str(why)
+                continue
+            if reading and (size := sum(len(hit.snippet.encode()) for hit in reading.passages)) <= room:
+                self._add(document, reading, size)
+                room -= size
+            else:
+                misfits += 1
+                skipped[document.source] = f"does not fit in a folder's {MAX_TEXT_BYTES / 1e6:g} MB of text."
+        return skipped
+
+    def _read(self, document: Document, reader: Reader) -> Reading:
+        """A file that failed is not tried again until it changes, since a hang is slow to find."""
+        if document not in self._unreadable:
+            try:
+                return reader.read(document.source)
+            except Unread as why:
+                self._unreadable[document] = str(why)
+        raise Unread(self._unreadable[document])
+
+    def _add(self, document: Document, reading: Reading, text_bytes: int) -> None:
+        source = os.fsencode(document.source)
+        for hit in reading.passages:
             row = source, hit.title, hit.snippet, hit.place
             id = self._db.execute(
                 "INSERT INTO passages (source, title, text, place) VALUES (?, ?, ?, ?)", row
             ).lastrowid
             self._db.execute("INSERT INTO terms (rowid, words) VALUES (?, ?)", (id, _terms_of(hit)))
-        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (source, document.size, document.modified, size))
-        return size
+        facts = source, document.size, document.modified, text_bytes, "; its ".join(reading.left_out)
+        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", facts)
 
     def _forget(self, source: str) -> None:
         for id, hit in self._passages("source = ?", os.fsencode(source)):

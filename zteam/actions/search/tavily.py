@@ -7,7 +7,16 @@ _MOST_RESULTS = 20
 
 
 class TavilySearch(SearchAction):
-    """Search the web with Tavily. The key is `api_key`, or else the setting TAVILY_API_KEY."""
+    """A tool that searches the web with Tavily.
+
+    Args:
+        api_key: The key for Tavily. Without one, each search reads TAVILY_API_KEY from the environment or `.env`.
+        url: The address that searches are sent to. Redirects are not followed.
+        timeout: The seconds to wait for the connection, and then for each part of the reply.
+        max_results: The most pages that one search returns. Tavily gives up to 20.
+        name: The tool's name, as the model sees it.
+        description: What the model is told that the tool does. The default is a general sentence.
+    """
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ MAX_QUERY_LENGTH = 500
 TOKENIZER = "porter unicode61"
 
 _CJK_RUN = re.compile(rf"[{CJK}]+")
+_SPACED_OUT = re.compile(rf"(?<![{CJK}])[{CJK}](?: +[{CJK}](?![{CJK}]))+")  # as OCR and justified labels have it
 _WORD = re.compile(rf"[^\W_{CJK}]+")
 
 # Words that make a query a sentence, and say nothing about what it seeks.
@@ -28,7 +29,8 @@ _CHINESE_PARTICLE = re.compile("[的了是在和有]")
 
 
 def index_terms(text: str) -> str:
-    return _CJK_RUN.sub(lambda run: f" {' '.join([*run[0], *_pairs(run[0])])} ", _normalize(text))
+    joined = _SPACED_OUT.sub(lambda run: run[0].replace(" ", ""), _normalize(text))
+    return _CJK_RUN.sub(lambda run: f" {' '.join([*run[0], *_pairs(run[0])])} ", joined)
 
 
 def match_expressions(query: str) -> list[str]:
@@ -45,6 +47,11 @@ def match_expressions(query: str) -> list[str]:
     if core != whole:  # in a sentence, a short run may be words of one character each: 猫吃什么
         attempts.append([character for run in _CJK_RUN.findall(core) if len(run) <= 3 for character in run])
     return [f"({_any_of(required)}) AND ({ranking})" for required in attempts if required]
+
+
+def share_a_word(query: str, text: str) -> bool:
+    sought = _words(_ENGLISH_FILLER.sub(" ", _normalize(query[:MAX_QUERY_LENGTH])))
+    return not set(sought).isdisjoint(_words(_normalize(text)))
 
 
 def _words(text: str) -> list[str]:

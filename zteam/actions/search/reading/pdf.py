@@ -1,0 +1,204 @@
+"""PDF files, through PDFium, which gives each character with its position."""
+
+import ctypes
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+from zteam.actions.search.reading.blocks import (
+    COMMENTS,
+    EMBEDDED,
+    LEVEL,
+    LOWERED,
+    PICTURES,
+    RAISED,
+    Block,
+    Content,
+    Place,
+    Table,
+    Unread,
+    legible,
+    plain_row,
+)
+
+_SCANS = "scans or drawings with no text"
+_HYPHEN_AT_LINE_END = 2  # PDFium's code for it
+_FEWEST_COLUMNS = 3  # two may be a numbered list
+_MOST_WRAPPED_LINES = 3  # between two rows of one table
+_MOST_PAGES_NAMED = 10
+
+
+@dataclass
+class _Span:
+    """Text on one line, with no wide gap in it."""
+
+    text: str
+    left: float
+    right: float
+
+
+_Line = list[_Span]
+
+
+def read_pdf(data: bytes, encoding: str) -> Content:
+    try:
+        document = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
+            raise Unread("has a password. Save a copy without one.") from None
+        raise
+    blocks: list[Block] = []
+    pages_with = defaultdict[str, list[int]](list)
+    with closing(document):
+        document.init_forms()
+        for number in range(1, len(document) + 1):
+            try:
+                with closing(document[number - 1]) as page:
+                    content = _page(page, document.formenv)
+            except pypdfium2.PdfiumError:
+                content = Content([], ["damaged content"])
+            blocks += [Place(f"page {number}"), *content.blocks]
+            for what in content.left_out:
+                pages_with[what].append(number)
+        attached = [EMBEDDED] if document.count_attachments() else []
+    if all(isinstance(each, Place) for each in blocks):
+        raise Unread("has no text. If it is a scan, run OCR on it first.")
+    return Content(blocks, [f"{what} on {_listed(pages)}" for what, pages in pages_with.items()] + attached)
+
+
+def _listed(pages: list[int]) -> str:
+    rest = len(pages) - _MOST_PAGES_NAMED
+    named = ", ".join(map(str, pages[:_MOST_PAGES_NAMED]))
+    return f"page{'s' * (len(pages) > 1)} {named}" + f" and {rest} more" * (rest > 0)
+
+
+def _page(page: Any, form: Any) -> Content:
+    lines, left_out = _lines(page.get_textpage()), set()
+    kinds = {each.type for each in page.get_objects()}
+    if kinds and not lines:
+        left_out.add(_SCANS)
+    elif raw.FPDF_PAGEOBJ_IMAGE in kinds:
+        left_out.add(PICTURES)
+    if any("\ufffd" in span.text for line in lines for span in line):
+        left_out.add("characters that their font does not identify")
+    filled_in = []
+    for at in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, at)
+        if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_TEXT:
+            left_out.add(COMMENTS)
+        filled_in.append(_written_on(annotation, form))
+        raw.FPDFPage_CloseAnnot(annotation)
+    return Content([*_prose_and_tables(lines), *dict.fromkeys(filter(None, filled_in))], sorted(left_out))
+
+
+def _written_on(annotation: Any, form: Any) -> str:
+    """What was typed over the page, or into a field of its form."""
+    kind = raw.FPDFAnnot_GetSubtype(annotation)
+    if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
+        return ""
+    if kind == raw.FPDF_ANNOT_FREETEXT:
+        return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+    if kind == raw.FPDF_ANNOT_WIDGET and form and (value := _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)):
+        label = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
+        return f"{label or _string(raw.FPDFAnnot_GetFormFieldName, form, annotation)}: {value};"
+    return ""
+
+
+def _string(getter: Callable[..., int], *arguments: object) -> str:
+    buffer = ctypes.create_string_buffer(size := getter(*arguments, None, 0))
+    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return buffer.raw.decode("utf-16-le", errors="replace").rstrip("\0")
+
+
+def _lines(text: Any) -> list[_Line]:
+    """The page's lines in the order that they were written, which keeps the columns of an article apart."""
+    lines: list[_Line] = []
+    box, x, y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    baseline = height = 0.0  # of the last character that was neither raised nor lowered
+    space = ""
+    for at in range(text.count_chars()):
+        if (character := _character(text, at)).isspace():
+            space = space or " " * (character not in "\r\n")  # PDFium also breaks the line at a raised character
+            continue
+        raw.FPDFText_GetLooseCharBox(text, at, box)
+        raw.FPDFText_GetCharOrigin(text, at, x, y)
+        rise, size = y.value - baseline, box.top - box.bottom
+        last = lines[-1][-1] if lines else None
+        if last and raw.FPDFText_GetCharAngle(text, at) > 0.1:  # turned text has only PDFium's own spacing
+            last.text += " " * _character(text, at - 1).isspace() + character
+        elif last is None or abs(rise) > 0.7 * max(height, size) or box.right < last.left:
+            lines.append([_Span(character, box.left, box.right)])
+        elif box.left - last.right > 0.7 * max(height, size):
+            lines[-1].append(_Span(character, box.left, box.right))
+        elif size < 0.9 * height and abs(rise) > 0.1 * height:
+            last.text += f"{space}{RAISED if rise > 0 else LOWERED}{character}{LEVEL}"
+            last.right, space = box.right, ""
+            continue
+        else:  # a line may also start with a raised mark
+            last.text += (" " if height < 0.9 * size and abs(rise) > 0.1 * size else space) + character
+            last.right = box.right
+        baseline, height, space = y.value, size, ""
+    return lines
+
+
+def _character(text: Any, at: int) -> str:
+    code = raw.FPDFText_GetUnicode(text, at)
+    if code == _HYPHEN_AT_LINE_END and raw.FPDFText_IsHyphen(text, at):
+        return "-"
+    return "\ufffd" if not code or raw.FPDFText_HasUnicodeMapError(text, at) else chr(code)
+
+
+def _text(span: _Span) -> str:
+    # A rare Chinese character arrives as two halves.
+    return legible(span.text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace"))
+
+
+def _prose_and_tables(lines: list[_Line]) -> Iterator[Block]:
+    start = 0
+    for first, last in _table_ranges(lines):
+        yield from _prose(lines[start:first])
+        yield _table(lines[first : last + 1])
+        start = last + 1
+    yield from _prose(lines[start:])
+
+
+def _prose(lines: list[_Line]) -> Iterator[str]:
+    if lines:
+        yield "\n".join(" ".join(map(_text, line)) for line in lines)
+
+
+def _table_ranges(lines: list[_Line]) -> list[tuple[int, int]]:
+    """The first and last line of each run of lines that have columns."""
+    ranges: list[list[int]] = []
+    for at in (at for at, line in enumerate(lines) if len(line) > 1):
+        between = lines[ranges[-1][-1] + 1 : at] if ranges else []
+        is_wrapped = all(sum(_overlap(line[0], span) for span in lines[at]) < 2 for line in between)
+        if ranges and is_wrapped and len(between) <= _MOST_WRAPPED_LINES:
+            ranges[-1].append(at)
+        else:
+            ranges.append([at])
+    wide = (each for each in ranges if len(each) > 1 and max(len(lines[at]) for at in each) >= _FEWEST_COLUMNS)
+    return [(each[0], each[-1]) for each in wide]
+
+
+def _table(lines: list[_Line]) -> Table:
+    """Spans that lie above one another share a column, so that an empty cell keeps its place."""
+    columns: list[_Span] = []
+    for span in sorted((span for line in lines for span in line), key=lambda span: span.left):
+        if columns and _overlap(columns[-1], span):
+            columns[-1].right = max(columns[-1].right, span.right)
+        else:
+            columns.append(_Span("", span.left, span.right))
+    rows = (
+        [" ; ".join(_text(span) for span in line if _overlap(span, column)) for column in columns] for line in lines
+    )
+    return Table(list(map(plain_row, rows)), is_exact=False)
+
+
+def _overlap(one: _Span, other: _Span) -> bool:
+    return one.left <= other.right and other.left <= one.right
