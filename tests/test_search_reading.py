@@ -139,6 +139,7 @@ def test_slides_keep_their_numbers():
         (pdf(line("It takes 3-") + line("5 days.", y=706)), "It takes 3- 5 days."),
         (pdf(line("Visit"), field="/FT /Tx /T (reason) /V (Leak)"), "Visit reason: Leak;"),
         (pdf("BT /F 12 Tf 0 1 -1 0 300 300 Tm (The fee is 100.) Tj ET"), "The fee is 100."),
+        (pdf(line("a b c d") + line("e f g h", y=706)).replace(b"Helvetica", b"Courier  "), "a b c d e f g h"),
         (locked(pdf(line("Open to read.")), ""), "Open to read."),
         (
             pdf(
@@ -148,7 +149,7 @@ def test_slides_keep_their_numbers():
             "Item | Stock | Price ¶ Kettle | | 35",
         ),
     ],
-    ids=["raised", "hyphen", "form", "turned", "locked against editing", "empty cell"],
+    ids=["raised", "hyphen", "form", "turned", "typewriter", "locked against editing", "empty cell"],
 )
 def test_pdf_text(file, expected):
     assert texts("pdf", file) == [expected]
@@ -217,6 +218,13 @@ class TestATableWithNoMarkedHeader:
         assert above.index(names[37]) == below.index(words[37]) and below[0] == words[0]
         named = texts(kind, as_file(kind, [names, list(map(str, range(40)))]))
         assert f"{names[37]}: 37" in named[-1] and named[-1].startswith(f"{names[0]}: 0 ¶")
+
+
+def test_a_long_table_is_named_to_its_end_unless_another_may_have_begun():
+    rows = "".join(f"thing{number},1,2\n" for number in range(2500))
+    named = texts("csv", f"Stock\nitem,count,price\n{rows}")
+    assert named[-1].endswith("item: thing2499; count: 1; price: 2") and "".join(named).count("thing") == 2500
+    assert texts("csv", f"item,count,price\nmug,1,2\nname,age,days\n{rows}")[-1].endswith("thing2499 | 1 | 2")
 
 
 @pytest.mark.parametrize(

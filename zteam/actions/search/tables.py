@@ -18,42 +18,54 @@ _FIGURE = re.compile(r"\W*\d[\d\W]*+[^\W\d]{0,3}\W*")  # a number, date or time,
 _TOP_ROWS = 5  # a header is looked for among these
 _LONGER_THAN_A_FORM = 20  # rows
 _ROW_NAME_BYTES = 50
+_MOST_ROWS_HELD = 1000
 
 
 def table_passages(table: Table) -> Iterator[str]:
-    top: list[Row] = []
-    for part in _parts(table.rows):
+    top: list[Row] = []  # the rows that stand above the part before
+    is_named = False
+    for part, is_cut in _parts(table.rows):
         # After an empty row, figures may go on under the earlier header. That is shown, but names nothing.
-        goes_on = bool(top) and _width(part) <= _width(top) and _has_figure(part[0]) and not part[0].is_header
-        rows = _without_empty_columns([*top, Row([]), *part] if goes_on else part)
+        may_go_on = bool(top) and not is_cut and _width(part) <= _width(top) and _has_figure(part[0])
+        may_go_on = may_go_on and not part[0].is_header
+        above = top if is_cut else [*top, Row([])] if may_go_on else []
+        rows = _without_empty_columns(above + part)
         if _width(rows) == 1:
-            yield from pieces("\n\n".join(row.cells[0].text for row in rows if not row.cells[0].joins_above))
+            yield from pieces("\n\n".join(cell.text for row in part for cell in row.cells if _is_own(cell)))
             continue
         start, end = _top_rows(rows)
-        if table.is_exact and not goes_on and _is_header(rows[start:end], rows[end:]):
-            yield from _named(rows[:start], _names(rows[start:end]), rows[end:])
+        may_be_named = table.is_exact and not may_go_on and (is_named or not is_cut)
+        if is_named := may_be_named and _is_header(rows[start:end], rows[end:]):
+            yield from _named([] if is_cut else rows[:start], _names(rows[start:end]), rows[end:])
         else:
-            yield from _as_it_stands(rows, len(top) + 2 if goes_on else end)
-        top = top if goes_on else part[:end]
+            yield from _as_it_stands(rows, len(above) + 1 if may_go_on else end)
+        top = top if above else part[:end]
 
 
-def _parts(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """Another header starts another table. So may an empty row, where the file marks no header."""
+def _parts(rows: Iterable[Row]) -> Iterator[tuple[list[Row], bool]]:
+    """Runs of rows, each with whether it was cut from the one before only to bound the memory that it takes.
+
+    Another header starts another table. So may an empty row, where the file marks no header.
+    """
     part: list[Row] = []
+    is_cut = False
     for row in rows:
         is_empty = not any(cell.text for cell in row.cells)
         is_header = row.is_header and len(_own_texts(row)) > 1  # one cell across the table heads only a group
-        if part and (not part[0].is_header if is_empty else is_header and not part[-1].is_header):
-            yield part
-            part = []
+        has_ended = bool(part) and (not part[0].is_header if is_empty else is_header and not part[-1].is_header)
+        if has_ended or len(part) == _MOST_ROWS_HELD:
+            yield part, is_cut
+            part, is_cut = [], not has_ended
         if not is_empty:
-            part.append(Row(row.cells, row.is_header and (is_header or not part or part[-1].is_header)))
+            part.append(row if is_header or not part or not row.is_header else Row(row.cells, part[-1].is_header))
     if part:
-        yield part
+        yield part, is_cut
 
 
 def _without_empty_columns(rows: list[Row]) -> list[Row]:
     used = sorted({at for row in rows for at, cell in enumerate(row.cells) if cell.text and not cell.joins_left})
+    if used == list(range(len(used))) and all(len(row.cells) == len(used) for row in rows):
+        return rows
     return [Row([_cell(row, at) for at in used], row.is_header) for row in rows]
 
 
@@ -186,6 +198,10 @@ def _cell(row: Row, at: int) -> Cell:
 
 def _width(rows: list[Row]) -> int:
     return max(len(row.cells) for row in rows)
+
+
+def _is_own(cell: Cell) -> bool:
+    return not (cell.joins_left or cell.joins_above)
 
 
 def _own_texts(row: Row) -> list[str]:

@@ -120,23 +120,27 @@ def _lines(text: Any) -> list[_Line]:
     lines: list[_Line] = []
     box, x, y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     baseline = height = 0.0  # of the last character that was neither raised nor lowered
-    space = ""
+    space, width = "", 0.0
     for at in range(text.count_chars()):
         if (character := _character(text, at)).isspace():
-            space = space or " " * (character not in "\r\n")  # PDFium also breaks the line at a raised character
+            space = " "
             continue
         raw.FPDFText_GetLooseCharBox(text, at, box)
         raw.FPDFText_GetCharOrigin(text, at, x, y)
         rise, size = y.value - baseline, box.top - box.bottom
         last = lines[-1][-1] if lines else None
+        gap = box.left - last.right if last else 0
+        # In a typewriter's font, one space is as wide as each of its neighbours.
+        is_even = character.isascii() and abs(box.right - box.left - width) < 0.01 * width
+        is_one_space, width = is_even and gap < 1.2 * width, box.right - box.left
         if last and raw.FPDFText_GetCharAngle(text, at) > 0.1:  # turned text has only PDFium's own spacing
-            last.text += " " * _character(text, at - 1).isspace() + character
+            last.text += space + character
         elif last is None or abs(rise) > 0.7 * max(height, size) or box.right < last.left:
             lines.append([_Span(character, box.left, box.right)])
-        elif box.left - last.right > 0.7 * max(height, size):
+        elif gap > 0.7 * max(height, size) and not is_one_space:
             lines[-1].append(_Span(character, box.left, box.right))
         elif size < 0.9 * height and abs(rise) > 0.1 * height:
-            last.text += f"{space}{RAISED if rise > 0 else LOWERED}{character}{LEVEL}"
+            last.text += f"{space * (gap > 0.1 * height)}{RAISED if rise > 0 else LOWERED}{character}{LEVEL}"
             last.right, space = box.right, ""
             continue
         else:  # a line may also start with a raised mark

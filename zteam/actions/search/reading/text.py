@@ -33,7 +33,7 @@ def decoded(data: bytes, *encodings: str) -> str:
     texts = (str(each) for each in sorted(readings, key=lambda each: allowed.index(each.encoding)))
     if (text := next((each for each in texts if "\0" not in each), None)) is None:
         raise Unread(
-            f"is not {encodings[-1]} text. Save it as UTF-8, or give DocumentSearch its encoding, "
+            f"is not {encodings[-1]} text, or holds NUL bytes. Save it as UTF-8, or give DocumentSearch its encoding, "
             'such as encoding="gb18030" for Chinese or encoding="cp1252" for Western European text.'
         )
     return text.removeprefix("\ufeff")
