@@ -8,7 +8,13 @@ from zteam.commons.chat import Call
 
 
 class BaseAction:
-    """Something an agent can do. Subclass it and write `__call__`, or put `@action` on a function."""
+    """A tool. Subclass it and write `__call__`, or put `@action` on a function.
+
+    Args:
+        action_name: The name that the model writes.
+        action_desc: What the tool does, for the model.
+        params_doc: Each parameter's description, by its name.
+    """
 
     # True to ask at the terminal before each call, or a function that is given the question.
     needs_approval: bool | Callable[[str], Any] = False

@@ -24,7 +24,11 @@ def call_shape(name: str, description: str) -> BaseAction:
 
 
 class CallAct(BaseAction):
-    """Written `Socrates[{"Task": "..."}]`. The member's own tools say what they change."""
+    """An agent as another's tool, written `Socrates[{"Task": "..."}]`. The member's own tools say what they change.
+
+    Args:
+        member: The agent or team.
+    """
 
     _may_go_unused = True
 

@@ -117,10 +117,18 @@ def action(
     preview: OfACall = None,
     undo: Undo = None,
 ) -> Any:
-    """Make an action of a function, sync or async. Its name, docstring and type hints tell the model how to call it.
+    """Make a tool of a function. Its parameters come from the signature, and their descriptions from the docstring.
 
-    With `changes=True` the user is asked before it runs, unless `confirm` is False. `preview(call, context)` gives the
-    words that they are shown, and `undo(change, context)` takes it back. It takes a LangChain tool too.
+    Args:
+        function: The function, which may be async or a method, or a LangChain tool.
+        name: The name that the model writes. The default is the function's.
+        description: What the tool does. The default is the start of the docstring.
+        approve: True to ask someone with authority before each call, or a function that is given the question.
+        changes: True if it alters the world, so that the user is asked first. False if it only reads.
+        approve_if: A function of the call and the context, which says whether that call needs an approval.
+        confirm: False to let a change run unattended.
+        preview: A function of the call and the context, which gives the words that the user is asked to confirm.
+        undo: A function of the `Change` and the context, which takes the change back.
     """
     for option, given, first in (
         ("approve_if", approve_if, "call"),

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 
 
 class ABCAgent(Generic[Output]):
-    """A name and a role. Subclasses write `__call__`, and get `run` from here."""
+    """A name and a role. Subclasses write `__call__`, and get `run` from here.
+
+    Args:
+        name: What other agents, the console and recordings call it.
+        role: Who it is and what it does.
+        description: What a manager reads to choose it. The default is the role.
+    """
 
     def __init__(self, name: str, role: str, *, description: str | None = None) -> None:
         check_name(name)
@@ -57,11 +63,18 @@ class ABCAgent(Generic[Output]):
         images: Images = None,
         confirm: Confirm = None,
     ) -> Result[Output]:
-        """Do the task, and tell how it went. `history` is an earlier result, or messages, to continue from.
+        """Do the task, and give a `Result` that tells how it went.
 
-        The user is asked before each change: at the terminal, or else the run stops as "waiting", and the next task in
-        its `history` or `session` is their answer. With `confirm=False` changes run unattended. A function as `confirm`
-        gets each `Request`, and returns True, False, the user's words, or `None` to have the run wait.
+        Args:
+            task: What to do, or the user's answer to a request that is open.
+            history: An earlier `Result`, or messages, to continue from.
+            budget: Caps on the whole run.
+            context: Your own data for this run, which tools get and models never see.
+            session: A stored conversation that this turn joins.
+            images: Pictures that go with the task, as paths or bytes.
+            confirm: By default the user is asked before each change: at the terminal, or else the run stops as "waiting".
+                `False` lets changes run unattended. A function gets each `Request`, and returns True, False, the user's
+                words, or `None` to have the run wait.
         """
         return run_member(self, task_with(task, self.name, history, context, session, images, confirm), budget)
 
@@ -76,7 +89,7 @@ class ABCAgent(Generic[Output]):
         images: Images = None,
         confirm: Confirm = None,
     ) -> Result[Output]:
-        """`run`, without blocking the event loop. Cancelling the awaiting task cancels the run."""
+        """Do as `run` does, without blocking the event loop. Cancelling the awaiting task cancels the run."""
         return await run_on_thread(self, task_with(task, self.name, history, context, session, images, confirm), budget)
 
     def stream(
@@ -90,7 +103,7 @@ class ABCAgent(Generic[Output]):
         images: Images = None,
         confirm: Confirm = None,
     ) -> Stream:
-        """`run`, as the events of every agent in it and then the `Result`."""
+        """Do as `run` does, and give the events of every agent in the run and then the `Result`."""
         return Stream(self, task_with(task, self.name, history, context, session, images, confirm), budget)
 
     def load_examples(self, path: str | os.PathLike[str]) -> None:

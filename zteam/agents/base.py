@@ -39,7 +39,24 @@ _PASSED_BY_ZIGENT = {"manager", "constraints"}  # its tutorial passes these, and
 
 @speaks_unless_replaced("__call__", "execute", "respond", "__next_act__", "llm_layer", "__action_parser__", "forward")
 class BaseAgent(ZigentHooks, ABCAgent[Output]):
-    """An agent that uses actions. It holds configuration only, so one object serves many tasks at once."""
+    """An agent that does tasks with tools. It holds configuration only, so one object serves many tasks at once.
+
+    Args:
+        name: What other agents, the console and recordings call it.
+        role: Who it is and what it does. This opens its prompt.
+        llm: Its model: an `LLM`, a `Fallback` or an object of your own.
+        actions: Its tools: functions, actions, toolkits, an `MCPServer` or an `OpenAPI`.
+        constraint: More text for the prompt, after the instruction.
+        instruction: More text for the prompt, after the role. It may be a function of the run's context.
+        reasoning_type: "react" thinks before each call and "act" does not. "planreact" and "planact" plan first.
+        logger: What hears of its steps. By default they are printed.
+        description: What a manager or a colleague reads to choose it. The default is the role.
+        max_exec_steps: The most steps that it may take for one task.
+        output: A type that its answer must fit, such as a pydantic model.
+        checks: Functions of a `Call` and a `Turn`, which raise `Retry` to refuse the call.
+        context_type: The type of the run's context, for where that is stored and no tool names it.
+        handoffs: The agents that it may hand the conversation to.
+    """
 
     _acts_only_through_tools = True
     _typed_finish: TypedFinish | None = None
@@ -103,6 +120,13 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
     def add_example(
         self, task: str | TaskPackage, action_chain: Iterable[tuple[AgentAct, Any]], example_type: str = "action"
     ) -> None:
+        """Show the model one solved task in every prompt.
+
+        Args:
+            task: The example's task.
+            action_chain: Each step, as a pair of an `AgentAct` and what it gave.
+            example_type: The group that it joins. The default prompt shows only "action".
+        """
         self.prompt_gen.add_example(task, action_chain, example_type=example_type)
 
     def __call__(self, task: str | TaskPackage) -> Any:

@@ -30,7 +30,20 @@ if TYPE_CHECKING:
 
 
 class ManagerAgent(BaseAgent[Output]):
-    """Calls its members like tools. It takes `BaseAgent`'s keywords too, such as `actions`."""
+    """Calls its members like tools. It takes `BaseAgent`'s keywords too, such as `actions`.
+
+    Args:
+        llm: Its model.
+        name: What other agents, the console and recordings call it.
+        role: Who it is and what it does. This opens its prompt.
+        constraint: More text for the prompt, after the instruction.
+        instruction: More text for the prompt, after the role. It may be a function of the run's context.
+        reasoning_type: As for `BaseAgent`.
+        TeamAgents: Its members.
+        logger: What hears of its steps. By default they are printed.
+        ask_everyone: Whether its answer is refused until it has asked each member.
+        output: A type that its answer must fit.
+    """
 
     ask_everyone = False
 
@@ -59,6 +72,7 @@ class ManagerAgent(BaseAgent[Output]):
             self.add_member(member)
 
     def add_member(self, LaborAgent: Member) -> None:
+        """Add a member, whose name must differ from those of the others and of the tools."""
         check_member(LaborAgent)
         taken = INNER_NAMES | {each.action_name for each in with_inner_actions(self.actions, self.reasoning_type)}
         check_unique([*taken, *(member.name for member in self.team), LaborAgent.name], self.name)

@@ -14,7 +14,14 @@ _IMAGE_TOKENS = 700
 
 @dataclass(frozen=True)
 class Call:
-    """One call of an action. `id` and `extra` are the provider's, which wants them sent back."""
+    """One call of a tool.
+
+    Attributes:
+        name: The tool's name.
+        arguments: Its arguments, by name.
+        id: The provider's id for a native call.
+        extra: Whatever else the provider wants sent back with it.
+    """
 
     name: str
     arguments: dict[str, Any]

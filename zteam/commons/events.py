@@ -17,22 +17,30 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class AgentStarted(Event):
+    """An agent, a team or a member takes a task."""
+
     task: str
 
 
 @dataclass(frozen=True, slots=True)
 class AgentFinished(Event):
+    """An agent has answered or stopped."""
+
     message: Message
 
 
 @dataclass(frozen=True, slots=True)
 class ActionTaken(Event):
+    """A model has written a call, or a thought."""
+
     name: str
     params: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Observed(Event):
+    """A call has given its result."""
+
     name: str
     observation: str
 
@@ -47,6 +55,8 @@ class CallStarted(Event):
 
 @dataclass(frozen=True, slots=True)
 class CallFinished(Event):
+    """A call to the outside has ended. `error` is the type of any exception."""
+
     kind: str
     name: str
     error: str | None

@@ -18,7 +18,14 @@ Output = TypeVar("Output", default=Any, covariant=True)
 
 @dataclass(frozen=True, slots=True)
 class Budget:
-    """Caps on one run, shared by every agent in it. `None` means no cap."""
+    """Caps on one run, shared by every agent in it. `None` means no cap.
+
+    Args:
+        steps: The most steps.
+        model_calls: The most model calls.
+        tokens: The most tokens, read and written. It is checked before each model call, so the last may overshoot.
+        seconds: The longest time. It cuts a model call short, but waits for a tool that is running.
+    """
 
     steps: int | None = None
     model_calls: int | None = None
@@ -34,7 +41,14 @@ class Budget:
 
 @dataclass(frozen=True)
 class Usage:
-    """What an agent spent, its members and tools included."""
+    """What an agent spent, its members and tools included.
+
+    Attributes:
+        steps: The steps taken.
+        model_calls: The model calls, side questions included.
+        input_tokens: The tokens that models read.
+        output_tokens: The tokens that they wrote.
+    """
 
     steps: int = 0
     model_calls: int = 0
@@ -74,7 +88,15 @@ def usage_of_reply(model: str, read: int, written: int) -> Usage:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """The task, or what one agent said. When `completed` is false, the content is not an answer."""
+    """The task, or what one agent said.
+
+    Attributes:
+        source: The agent's name, or "task" for the user.
+        content: What was said.
+        completed: Whether the content is an answer, and no notice of why there is none.
+        stop_reason: Why the agent ended.
+        usage: What it spent.
+    """
 
     source: str
     content: str
@@ -89,7 +111,13 @@ def message_as_data(message: Message) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A passage or page that a search returned. `location` is a URL, or a file with its page, sheet or heading."""
+    """A passage or page that a search returned.
+
+    Attributes:
+        location: A URL, or a file with its page, sheet or heading.
+        title: Its title.
+        text: What the model was shown of it.
+    """
 
     location: str
     title: str
@@ -98,7 +126,21 @@ class Source:
 
 @dataclass(frozen=True)
 class Result(Generic[Output]):
-    """How a run ended. `answer` is `None` unless it completed, and `output` unless the answer was typed."""
+    """How a run ended.
+
+    Attributes:
+        answer: The answer, or `None` unless the run completed.
+        completed: Whether there is an answer.
+        stop_reason: Why the run ended, such as "completed", "waiting" or "max_steps".
+        messages: Any history, then the task, then what each agent answered.
+        metadata: Whatever else the run reports.
+        usage: What the whole run spent.
+        output: The answer as an object, if the agent has `output=`.
+        sources: What searches returned.
+        changes: Each call of a tool with `changes=True`, in order, with how it went.
+        account: zteam's own lines on the changes, to show after the answer.
+        request: What a run that is waiting asks.
+    """
 
     answer: str | None
     completed: bool
@@ -109,8 +151,8 @@ class Result(Generic[Output]):
     output: Output | None = None
     sources: list[Source] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
-    account: str = ""  # zteam's own lines on the changes, to show after the answer
-    request: Request | None = None  # what a run that is "waiting" asks
+    account: str = ""
+    request: Request | None = None
 
     def undo(self) -> NotUndone:
         """Call the `undo=` of each change that is done, last first and once. Return the changes that still stand."""

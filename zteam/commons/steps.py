@@ -17,15 +17,25 @@ Outcome = Literal["proposed", "done", "failed", "unknown", "refused", "sent_back
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One call by an agent, and how it went. A reply with no readable action is a call with no name."""
+    """One call by an agent, and how it went. A reply with no readable action is a call with no name.
+
+    Attributes:
+        call: What was called.
+        result: What it gave or, if it did not work, why not.
+        outcome: "done", "failed", "unknown", "refused", "sent_back" or "invalid".
+        author: "model", "program" or "zteam".
+        thought: What the model wrote before the call.
+        note: What zteam told the model after the result.
+        repeats: Whether an earlier step had the same call and result.
+    """
 
     call: Call
     result: Any = None
     outcome: Outcome = "proposed"
-    author: Literal["model", "program", "zteam"] = "model"  # zteam wrote calls only in an earlier release's recordings
+    author: Literal["model", "program", "zteam"] = "model"
     thought: str = ""
-    note: str = ""  # what the model is told after the result
-    repeats: bool = False  # an earlier step had the same call and result
+    note: str = ""
+    repeats: bool = False
     unread: str | None = field(default=None, repr=False)  # the part of the reply that was not acted on
     origin: Reply | None = field(default=None, repr=False, compare=False)  # of a native call
 
@@ -46,7 +56,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Turn:
-    """One agent's work on one task, so far."""
+    """One agent's work on one task so far, as a check is shown it.
+
+    Attributes:
+        task: The task's text.
+        history: The conversation before it.
+        steps: The agent's steps so far.
+        context: The run's context.
+    """
 
     task: str
     history: Sequence[Message]

@@ -28,7 +28,13 @@ _ROOMY = Settings(0, 4096)
 
 
 class BasePromptGen:
-    """Override `action_prompt` to write your own prompt."""
+    """Writes an agent's prompts. Override `action_prompt` to write your own.
+
+    Args:
+        agent_role: The role.
+        constraint: More text for the prompt, after the instruction.
+        instruction: More text for the prompt, after the role.
+    """
 
     asks_everyone = False
 
