@@ -34,10 +34,13 @@ Status = Literal["done", "failed", "unknown", "refused"]
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A call of a tool with `changes=True`.
+    """Records one call of a tool with `changes=True`, and how it ended. A run lists them in `result.changes`.
 
-    Its `status` is "done", "failed" (it raised Retry), "unknown" (it raised anything else, or was cut short) or
-    "refused" (by a check or a person). Unless it is done, `result` says why.
+    Attributes:
+        call: The tool's `name`, and the `arguments` of the call.
+        result: What the tool returned. If the status is not "done", it says why not.
+        status: "done" if the tool returned, "failed" if it raised `Retry`, "unknown" if it raised anything else or
+            was interrupted, and "refused" if a check or a person stopped the call.
     """
 
     call: Call
@@ -46,6 +49,7 @@ class Change:
 
     @property
     def may_have_acted(self) -> bool:
+        """Whether the change happened or may have happened: its status is "done" or "unknown"."""
         return self.status in ("done", "unknown")
 
     def to_data(self) -> dict[str, Any]:

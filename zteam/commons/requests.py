@@ -39,10 +39,14 @@ _REFUSALS = ("", "n", "no", "no thanks", "不", "否", "不是", "不要", "不�
 
 @dataclass(frozen=True)
 class Request:
-    """What an agent asks of a person, who is shown `text`.
+    """Describes what an agent asks of a person. A waiting run has one as `result.request`.
 
-    The user answers a "confirmation" of the changes in `calls`, a "question" from `AskUser`, and a `Human`'s "turn".
-    An "approval" is for someone with authority.
+    Attributes:
+        kind: The user answers a "confirmation" of changes, a "question" from `AskUser`, or a `Human`'s "turn".
+            Someone with authority answers an "approval".
+        text: What to show the person.
+        calls: The calls that need a yes or a no, each with `name` and `arguments`. A question or a turn has none.
+        agent: The name of the agent that asks.
     """
 
     kind: Literal["confirmation", "question", "turn", "approval"]
@@ -52,6 +56,7 @@ class Request:
 
     @property
     def is_for_the_user(self) -> bool:
+        """Whether the user answers it, as they do every kind but an approval."""
         return self.kind != "approval"
 
     def to_data(self) -> dict[str, Any]:

@@ -24,9 +24,17 @@ STATUSES = (QUEUED, RUNNING, WAITING, *FINISHED)
 
 @dataclass(frozen=True)
 class Question:
-    """A run's request to a person. They are numbered from 1, and `kind` is that of a `Request`.
+    """Describes what a durable run asks of a person. Answer it with `Runs.approve`.
 
-    `action` names what needs a yes or a no, and is empty where the answer is the person's own words.
+    Attributes:
+        number: Its number within the run, counted from 1.
+        agent: The name of the agent that asks.
+        action: The names of the tools whose calls need a yes or a no. It is empty if the person answers in their
+            own words.
+        text: What to show the person.
+        kind: "confirmation", "question", "turn" or "approval", as in a `Request`.
+        calls: The calls that need a yes or a no, each as a dict with "name" and "arguments".
+        asked_at: When it was asked, as a Unix time.
     """
 
     number: int
@@ -39,11 +47,12 @@ class Question:
 
     @property
     def request(self) -> Request:
+        """The same question as a `Request`."""
         return Request.from_data(vars(self))
 
     @property
     def has_lapsed(self) -> bool:
-        """What the user is asked lapses. An approver, or a `Human`, may take their time."""
+        """Whether it has expired. A confirmation or a question does after a day, and the other kinds never do."""
         return self.kind in ("confirmation", "question") and time.time() - self.asked_at > LAPSE_SECONDS
 
 
@@ -54,7 +63,20 @@ def question_in(row: Any) -> Question:
 
 @dataclass(frozen=True)
 class StoredRun:
-    """`result` is there once it has completed or stopped. `questions` are those that wait for an answer."""
+    """Describes a durable run as it was when `Runs.get` or `Runs.all` read it.
+
+    Attributes:
+        id: The run's name.
+        target: The name by which workers know its agent, such as "app.py:team". It is empty if the run has none.
+        task: What the run was asked to do.
+        status: "queued", "running", "waiting", "completed", "stopped", "failed" or "cancelled".
+        result: Its result once it has completed or stopped, and otherwise `None`.
+        error: Why it failed, or that its question expired. Otherwise it is empty.
+        questions: The questions that wait for an answer.
+        created: When it was first stored, as a Unix time.
+        context: Its context, as JSON data.
+        changes: The changes that it has made so far, whatever its status.
+    """
 
     id: str
     target: str

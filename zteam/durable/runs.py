@@ -59,7 +59,27 @@ def run(
     images: Images = None,
     confirm: Confirm = None,
 ) -> Result[Output]:
-    """Run the task here, or resume it, or return its stored result. One that needs a person stops as "waiting"."""
+    """Run a task and store each step, so that the run can resume after a crash.
+
+    If a run with this id exists, this resumes it, or returns its stored result if it has one.
+
+    Args:
+        member: The agent or team that does the task.
+        task: What to do. It must be the same each time that this id is used.
+        id: The run's name, of at most 200 characters. Use it again to resume the run.
+        db: The path of an SQLite file, or a `postgresql://` URL. The default is the variable `ZTEAM_DB`, or else
+            `.zteam/runs.sqlite`.
+        budget: Limits for the whole run. A resume that leaves it out uses the stored one.
+        context: Your own data for the run. It is stored as JSON, so it must hold no connection or secret.
+        session: The conversation in which this run is the next turn.
+        history: An earlier `Result`, or earlier messages, for the model to read first.
+        images: Pictures for the task, as paths or bytes.
+        confirm: `False` runs changes without a confirmation. A function gets each `Request` to the user, and
+            answers it. If you leave it out, the run waits for the user.
+
+    Returns:
+        The run's result. Its stop reason is "waiting" if it needs a person's answer.
+    """
     with Runs(db) as runs:
         return runs.run(
             member,
@@ -75,7 +95,14 @@ def run(
 
 
 class Runs:
-    """The runs in one database: an SQLite file or a postgresql:// URL. The default is ZTEAM_DB, or a local file."""
+    """Start, inspect, answer and delete the durable runs in one database.
+
+    Use it in a `with` block, or call `close` when you are done.
+
+    Args:
+        db: The path of an SQLite file, or a `postgresql://` URL. The default is the variable `ZTEAM_DB`, or else
+            `.zteam/runs.sqlite`.
+    """
 
     def __init__(self, db: Where = None) -> None:
         self._db = Database(db)
@@ -95,7 +122,24 @@ class Runs:
         images: Images = None,
         confirm: Confirm = None,
     ) -> Result[Output]:
-        """As `durable.run`. With a `target`, that target's workers may go on with the run if this process does not."""
+        """Run a task in this process, resume it, or return its stored result, as `durable.run` does.
+
+        Args:
+            member: The agent or team that does the task.
+            task: What to do. It must be the same each time that this id is used.
+            id: The run's name, of at most 200 characters. Use it again to resume the run.
+            budget: Limits for the whole run. A resume that leaves it out uses the stored one.
+            target: A name such as "app.py:team". Its workers may resume the run if this process does not.
+            context: Your own data for the run. It is stored as JSON, so it must hold no connection or secret.
+            session: The conversation in which this run is the next turn.
+            history: An earlier `Result`, or earlier messages, for the model to read first.
+            images: Pictures for the task, as paths or bytes.
+            confirm: `False` runs changes without a confirmation. A function gets each `Request` to the user, and
+                answers it. If you leave it out, the run waits for the user.
+
+        Returns:
+            The run's result. Its stop reason is "waiting" if it needs a person's answer.
+        """
         check_member(member)
         package = task_with(
             task if isinstance(task, str) else "", member.name, history, context, session, images, confirm
@@ -126,9 +170,20 @@ class Runs:
         images: Images = None,
         confirm: bool = True,
     ) -> str:
-        """Queue a task for the workers of `target`, such as "app.py:team", and return the run's id.
+        """Queue a task for workers.
 
-        Its changes run unattended with `confirm=False`, or in a worker that was given --yes.
+        Args:
+            target: The file and name of the agent or team, such as "app.py:team".
+            task: What to do.
+            id: The run's name. The default is a random one. The same id with the same task adds no second run.
+            budget: Limits for the whole run.
+            context: Your own data for the run. It is stored as JSON, so it must hold no connection or secret.
+            session: The conversation in which this run is the next turn.
+            images: Pictures for the task, as paths or bytes.
+            confirm: `False` runs changes without a confirmation. So does a worker that was given `--yes`.
+
+        Returns:
+            The run's id.
         """
         id = uuid.uuid4().hex[:12] if id is None else id
         given = Inputs.of(task_with("", "", None, context, session, images), None, self._db.place)
@@ -139,16 +194,32 @@ class Runs:
     def submit_all(
         self, target: str, tasks: Mapping[str, str], *, budget: Budget | None = None, confirm: bool = True
     ) -> None:
-        """Queue tasks by id: all of them or none."""
+        """Queue several tasks for workers. If one of them is refused, none is queued.
+
+        Args:
+            target: The file and name of the agent or team, such as "app.py:team".
+            tasks: The text of each task, by the id that its run is to have.
+            budget: Limits for each run.
+            confirm: `False` runs changes without a confirmation. So does a worker that was given `--yes`.
+        """
         with self._db.explaining():
             self._store.add(target_name(target), tasks.items(), budget, Inputs(), is_unattended=confirm is False)
 
     def get(self, id: str) -> StoredRun:
+        """Return one run as it is now, or raise `DurableError` if there is no such run.
+
+        Args:
+            id: The run's id.
+        """
         with self._db.explaining():
             return self._described([self._store.get(id)])[0]
 
     def all(self, status: str | None = None) -> Iterator[StoredRun]:
-        """The oldest first."""
+        """Yield the stored runs, the oldest first.
+
+        Args:
+            status: Yield only the runs with this status, such as "waiting". `StoredRun` lists the statuses.
+        """
         if status not in (None, *records.STATUSES):
             raise ConfigError(f"A status is one of {', '.join(records.STATUSES)}, not {status!r}.")
         columns, after = tables.runs.c, 0
@@ -159,14 +230,26 @@ class Runs:
                 after = rows[-1].number
 
     def approve(self, id: str, answer: str = "yes", *, question: int | None = None) -> None:
-        """Answer what the run asks. For an action, anything but a yes refuses it, and the agent reads the reason."""
+        """Answer a run's open question, and queue the run so that it can resume.
+
+        Args:
+            id: The run's id.
+            answer: The person's words. For an approval or a confirmation, anything but a yes refuses the calls,
+                and the model reads it as the reason.
+            question: The number of the question. It is required when several are open. Pass it also when other
+                people answer, so that a yes cannot go to a later question.
+        """
         if not isinstance(answer, str):
             raise ConfigError(f'An answer is text, such as "yes" or "no", not {answer!r}.')
         with self._db.explaining():
             self._store.answer(id, answer.strip(), question)
 
     def cancel(self, id: str) -> None:
-        """It stops before its next call."""
+        """Stop a run before its next call. A call that is running is not interrupted.
+
+        Args:
+            id: The run's id.
+        """
         with self._db.explaining():
             self._store.cancel(id)
             if session := self._store.inputs(id).session_in(self._db.place):
@@ -174,12 +257,24 @@ class Runs:
                     mark_cancelled(session, key_at(self._store.get(id).salt, root_of(read.at), read.agent))
 
     def retry(self, id: str) -> None:
-        """Queue a failed or cancelled run again. It keeps its finished steps."""
+        """Queue a failed or cancelled run again. It keeps its finished steps.
+
+        Args:
+            id: The run's id.
+        """
         with self._db.explaining():
             self._store.retry(id)
 
     def delete(self, id: str | None = None, *, older_than: timedelta | None = None) -> list[str]:
-        """One finished run, or all that began longer ago than that. It returns their ids."""
+        """Delete finished runs and their steps. Give either `id` or `older_than`.
+
+        Args:
+            id: The id of one finished run.
+            older_than: Delete every finished run that began longer ago than this.
+
+        Returns:
+            The ids of the deleted runs.
+        """
         if (id is None) == (older_than is None):
             raise ConfigError("Give the id of the run to delete, or an age, and not both.")
         columns, ids = tables.runs.c, [id or ""]
@@ -197,7 +292,12 @@ class Runs:
         return ids
 
     def export(self, id: str, path: str | os.PathLike[str]) -> None:
-        """Write the run's steps so far as a cassette."""
+        """Save a run's steps so far as a cassette.
+
+        Args:
+            id: The run's id.
+            path: The file to write. An existing file is replaced.
+        """
         file = apart_from_the_database(path, self._db.place)
         entries, writer = self._entries_of(self.get(id)), Writer(file)
         for entry in entries:
@@ -205,6 +305,7 @@ class Runs:
         writer.save_as(file)
 
     def close(self) -> None:
+        """Close the connections to the database."""
         self._db.engine.dispose()
 
     def __enter__(self) -> Self:

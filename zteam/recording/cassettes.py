@@ -22,9 +22,16 @@ Mode = Literal["replay", "record", "extend"]
 
 @contextmanager
 def cassette(path: str | os.PathLike[str], mode: Mode = "replay", *, real_tools: bool = False) -> Iterator[None]:
-    """`replay` calls no model or tool, `record` starts afresh, and `extend` replays what matches, then goes live.
+    """Record what agents do inside a `with` block, or replay it from a file.
 
-    With `real_tools`, a replay runs each tool, and raises if it no longer gives what was recorded.
+    Args:
+        path: The cassette's file.
+        mode: "replay" reads the file, and calls no model or tool. "record" makes real calls, and replaces the file.
+            "extend" replays each run while it matches, and then makes real calls and adds them to the file.
+        real_tools: In a replay, really run each tool, and compare its result with the recorded one.
+
+    Raises:
+        CassetteMismatch: A replay came to a call that is not in the file, or a real tool gave another result.
     """
     with open_player(path, mode, real_tools):
         yield
@@ -32,7 +39,13 @@ def cassette(path: str | os.PathLike[str], mode: Mode = "replay", *, real_tools:
 
 @contextmanager
 def fork(source: str | os.PathLike[str], path: str | os.PathLike[str], *, at: int) -> Iterator[None]:
-    """Replay `source` until step `at`, as `zteam view` numbers them. Then go on live, and record it all in `path`."""
+    """Replay the start of a cassette inside a `with` block, and continue with real calls from a chosen step.
+
+    Args:
+        source: The cassette to replay. It stays as it is.
+        path: Another file, in which the whole new run is recorded.
+        at: The first step that is not replayed. Steps are model calls, numbered from 1 as `zteam view` shows them.
+    """
     recording, file = Recording(_resolved(source)), _resolved(path)
     recording.load()
     if file.exists() and file.samefile(recording.path):

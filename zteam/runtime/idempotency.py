@@ -10,7 +10,11 @@ from zteam.runtime.scope import current_scope
 
 
 def idempotency_key() -> str:
-    """Unique to this tool call, and the same when a durable run has to make it again."""
+    """Return a key by which a service can tell a repeated call from a new one.
+
+    Call it inside a tool, and send the key to the service. Each call of the tool has its own key, which stays the same
+    when a durable run has to make that call again. Outside a run, the key is new each time.
+    """
     scope = current_scope()
     if scope is None:
         return uuid.uuid4().hex

@@ -20,9 +20,16 @@ _LONGEST_ID = 200
 
 
 class Session:
-    """One conversation, in an SQLite file or at a postgresql:// URL. The default is ZTEAM_DB, or a local file.
+    """Keeps a conversation in a database, so that any process can continue it. Pass it to `run` as `session=`.
 
-    It belongs to the first user who has a turn in it. They are known by the run's context, unless `user` names them.
+    A session belongs to the first user who has a turn in it. zteam knows that user by the run's context.
+
+    Args:
+        id: The conversation's name: one line of at most 200 characters.
+        db: The path of an SQLite file, or a `postgresql://` URL. The default is the variable `ZTEAM_DB`, or else
+            `.zteam/sessions.sqlite`. PostgreSQL needs the `durable` extra.
+        user: Names the owner in place of the context. Use it if one user's context varies, or if a group shares
+            the conversation.
     """
 
     def __init__(self, id: str, db: Where = None, *, user: str | None = None) -> None:
@@ -38,12 +45,16 @@ class Session:
 
     @classmethod
     def all(cls, db: Where = None) -> list["Session"]:
-        """Those that have a turn, the most recently used last."""
+        """Return the sessions that have a turn, with the most recently used one last.
+
+        Args:
+            db: The database to read, as for `Session`.
+        """
         where = locate(db, DEFAULT_FILE)
         return [cls(id, where) for id in store.list_sessions(where)]
 
     def messages(self) -> list[Message]:
-        """Each turn's task, and its answer or its request to the user."""
+        """Return the conversation: each turn's task, and then its answer or its request to the user."""
 
         def read() -> list[Any]:
             rows = store.read_turns(self.db, self.id).values()
@@ -53,11 +64,15 @@ class Session:
         return [history.from_data(each) for turn in turns for each in turn]
 
     def delete(self) -> bool:
-        """Delete it, and return whether it had any turn."""
+        """Delete the conversation, and return whether it had any turn."""
         return store.delete_session(self.db, self.id)
 
     def add_note(self, note: Message) -> None:
-        """Tell later turns of something that happened between turns, such as an undo."""
+        """Tell later turns of something that happened between turns, such as an undo.
+
+        Args:
+            note: The message that later turns read.
+        """
         row = store.Row(messages=[history.to_data(note)])
         effect(
             SESSION,
@@ -67,7 +82,11 @@ class Session:
         )
 
     def withdraw(self, wait_id: str) -> bool:
-        """Close that request, and return whether it was still open."""
+        """Close a request to the user, and return whether it was still open. An undo calls this.
+
+        Args:
+            wait_id: The id of the waiting run that made the request.
+        """
 
         def close() -> bool:
             return is_open(self, wait_id) and store.drop_wait(self.db, self.id)
@@ -75,5 +94,10 @@ class Session:
         return effect(SESSION, {"id": scrub(self.id)}, close, name="withdraw")
 
     def take_turn(self, member: Member, task: TaskPackage) -> Any:
-        """Have the member do the task as the next turn. Programs pass `session=` to `run`, which calls this."""
+        """Do a task as the next turn. You need not call this: pass `session=` to `run`, which does.
+
+        Args:
+            member: The agent or team that does the task.
+            task: The task of this turn.
+        """
         return TurnTaker(self, member, task).take()
