@@ -41,6 +41,11 @@ _HELP = f"Use numbers, + - * / // % ** and {', '.join(_FUNCTIONS)}."
 
 
 class Calculator(BaseAction):
+    """Lets an agent work out an arithmetic expression, such as `round(100000 * 1.15^5)`.
+
+    This tool does not use `eval`. It takes up to 1,000 characters, and refuses whole numbers of more than 4,000 bits.
+    """
+
     changes = False
     _may_go_unused = True
 
@@ -52,6 +57,11 @@ class Calculator(BaseAction):
         )
 
     def __call__(self, expression: str) -> str:
+        """Work out an expression, and return its value as text. It raises `ValueError` if it cannot read it.
+
+        Args:
+            expression: Numbers, `+ - * / // % **`, brackets, `pi`, `e` and functions such as `sqrt` and `round`.
+        """
         if len(expression) > MAX_LENGTH:
             raise ValueError(f"The expression is longer than {MAX_LENGTH} characters.")
         text = unicodedata.normalize("NFKC", expression.translate(_SPELLINGS)).translate(_SPELLINGS)

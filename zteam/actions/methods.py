@@ -21,9 +21,13 @@ _PYDANTIC_HOOKS += ["field_serializers", "model_serializers"]
 
 
 def toolkit(obj: object) -> list[BaseAction]:
-    """An action for each public method of an object, in the order that they were written.
+    """Make a tool from each public method of an object, and return them in the order that they were written.
 
-    Methods under `@action` keep what they declare. Those that are inherited from another library are left out.
+    A method keeps the options of its `@action`. A method without `@action` runs without the user's confirmation.
+    Methods that are inherited from another library are left out.
+
+    Args:
+        obj: The object whose methods the agent may call. Pass an instance, and not its class.
     """
     if isinstance(obj, type):
         raise ConfigError(f"{obj.__name__} is a class. Pass an object: toolkit({obj.__name__}()).")

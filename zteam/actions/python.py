@@ -38,10 +38,17 @@ class PythonError(Exception):
 
 
 class Python(BaseAction):
-    """Each call starts afresh. It runs a subset of Python, without packages such as numpy.
+    """Lets an agent run short Python programs, and read what they print. It needs the extra `python`.
 
-    The code can call `tools` as functions, and gets their whole results. None may be a change or need approval, and
-    of a toolset it gets only the readers.
+    This tool runs a subset of Python, without files, the network or packages such as numpy. Nothing is kept between
+    calls.
+
+    Args:
+        timeout: The seconds that one program may take.
+        memory_mb: The memory that one program may use.
+        tools: Tools that the code can call as functions, to work on their whole results. None may have `changes=True`
+            or need approval. From a set of tools, such as an `MCPServer`, the code gets only those with
+            `changes=False`.
     """
 
     changes: bool | None = False

@@ -16,7 +16,15 @@ from zteam.runtime.voice import draft_for, speaks_unless_replaced
 
 @speaks_unless_replaced("__call__")
 class ChatAgent(SingleTurnAgent):
-    """One model call, with the role as its system message. It has no actions."""
+    """Answers in plain text, with one request to its model. It has no tools.
+
+    Args:
+        name: The name that other members, the log and `result.messages` use for it.
+        role: Who the agent is and what it should do. The model gets this in the system message.
+        llm: The model that writes the answer.
+        description: What a manager or a selector reads to choose this member. The default is `role`.
+        logger: What shows its work. The default prints to the console, and `BaseAgentLogger()` is silent.
+    """
 
     def __init__(
         self, name: str, role: str, llm: Model, *, description: str | None = None, logger: BaseAgentLogger | None = None

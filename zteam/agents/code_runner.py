@@ -37,7 +37,31 @@ class CodeReport(PromptText):
 
 
 class CodeRunner(SingleTurnAgent):
-    """`sandbox` is "bubblewrap", a command of your own, or `None` to run the model's code with your own rights."""
+    """Runs the `python` and `sh` code blocks of the last message, as a member of a team.
+
+    It runs them in order, and stops at the first that fails. It replies with the exit code, the output and the names of
+    the files that were made.
+
+    Args:
+        name: The name that other members, the log and `result.messages` use for it.
+        work_dir: The folder in which the code runs. The code can read, overwrite and delete the files there, so give it
+            a folder of its own.
+        timeout: The seconds that each block may take. Then its processes are killed.
+        sandbox: Where the code runs: `"bubblewrap"`, a command of your own as a list of strings, or `None` to run it
+            with all your own rights. In a command, `{work_dir}` stands for the work folder.
+        network: Whether code in bubblewrap may use this machine's network, including its local servers.
+        allow_packages: The requirements that may be installed when the code needs them, or a dict from import name to
+            requirement.
+        review: When a person is asked. With `"end"`, they must accept the team's answer. With `"always"`, they are also
+            asked before any code runs.
+        ask: The function that asks that person. It takes the question and returns the reply. The default uses the
+            terminal.
+        memory_mb: The memory that all the processes of a block may use together.
+        max_processes: How many processes a block may have.
+        max_output: How many characters of output are kept.
+        description: What a manager or a selector reads to choose this member. The default says that it runs code.
+        logger: What shows its work. The default prints to the console, and `BaseAgentLogger()` is silent.
+    """
 
     def __init__(
         self,

@@ -10,9 +10,17 @@ from zteam.runtime.people import Ask, Asking, hear
 
 
 class Human(SingleTurnAgent):
-    """The user, who is shown the last message and replies. An empty reply passes, and `exit` ends the run.
+    """Lets the user take part in a team. On their turn, they see the last message and reply.
 
-    They are asked at the terminal, or else the run waits for their next message. A function `ask` may answer for them.
+    They are asked at the terminal, or else the run waits for their next message. An empty reply passes the turn, and
+    `exit` ends the run.
+
+    Args:
+        name: The name that other members, the log and `result.messages` use for this person.
+        role: What this person does in the team.
+        ask: A function that gets the reply in some other way. It takes the text to show, and returns the reply.
+        description: What a manager or a selector reads to choose this member. The default is `role`.
+        logger: What shows its work. The default prints to the console, and `BaseAgentLogger()` is silent.
     """
 
     def __init__(

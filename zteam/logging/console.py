@@ -27,7 +27,14 @@ is_answer_shown = ContextVar("zteam_is_answer_shown", default=False)  # the run'
 
 
 class AgentLogger(BaseAgentLogger):
-    """Prints each step. It writes a file only when given a name, and shows `OBS_OFFSET` characters of a result."""
+    """Prints each step of an agent's work, with a member's steps indented under its manager or team.
+
+    Args:
+        log_file_name: A file to which the lines are also added. Without it, no file is written.
+        FLAG_PRINT: Whether to print. Pass `False` to write only to the file.
+        OBS_OFFSET: How many characters of a tool's result to show.
+        PROMPT_DEBUG_FLAG: Whether to show each whole prompt and each reply of the model too.
+    """
 
     def __init__(
         self,

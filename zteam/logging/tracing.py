@@ -11,7 +11,15 @@ if TYPE_CHECKING:
 
 
 def instrument(tracer_provider: "TracerProvider | None" = None, *, content: bool = False) -> ExitStack:
-    """Trace every run in this process from now on, or for a `with` block. `content` adds the text of messages."""
+    """Send OpenTelemetry spans for every run in this process. It needs the extra `otel`.
+
+    Tracing stays on from now on. If you use the result in a `with` statement, it stops at the end of that block.
+
+    Args:
+        tracer_provider: The provider that gets the spans. The default is OpenTelemetry's global one.
+        content: Whether spans include the text of prompts, replies, arguments and results. The API keys that zteam
+            knows are hidden even then.
+    """
     with needs_extra("otel"):
         from zteam.logging.otel import SpanWriter
     undo = ExitStack()

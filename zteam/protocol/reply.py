@@ -38,9 +38,13 @@ class Reading:
 
 
 def parse_actions(text: str, actions: Iterable[Any]) -> list[AgentAct]:
-    """The calls that a model's reply asks for and that may run, in order.
+    """Read a model's reply, and return the calls in it that may run, in order.
 
-    `actions` holds actions and team members. Think, Plan and Finish are implied.
+    It runs nothing and does not validate the arguments. A call that is unfinished, or only talked about, is left out.
+
+    Args:
+        text: The model's reply.
+        actions: The tools and team members that the model may call. Think, Plan and Finish need not be listed.
     """
     return read_reply(text, actions).acts
 

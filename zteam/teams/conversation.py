@@ -39,7 +39,22 @@ class Over(BaseException):
 
 
 class Conversation:
-    """`ask` ends the mode, by raising, once the team's `until` holds. So a mode may loop for ever."""
+    """Holds one run of a team, and lets a mode give the members their turns.
+
+    The team makes it and passes it to the mode. Once the team's `until` holds, `ask` and `ask_all` end the mode by
+    raising, so a mode may be an endless loop.
+
+    Args:
+        members: The team's members.
+        briefing: The task, with the history that came before it.
+        until: The team's condition for stopping, if it has one.
+        mode: The team's mode.
+
+    Attributes:
+        members: The team's members, in order.
+        task: The text of the task.
+        replies: This run's replies so far, including failures.
+    """
 
     def __init__(
         self, members: Sequence[Member], briefing: Briefing, until: Condition | None, mode: object = None
@@ -58,19 +73,30 @@ class Conversation:
 
     @property
     def messages(self) -> list[Message]:
-        """What members see: any history, the task, and each reply that is not blank."""
+        """The conversation as members see it: any history, the task, and each reply that is not blank."""
         return [*self._briefing.messages, *self._said()]
 
     @property
     def last_answer(self) -> str | None:
+        """The text of the last reply that was an answer, or `None` if there is none."""
         return next((each.content for each in self._answers()), None)
 
     def ask(self, member: Member, note: str = "") -> Message:
-        """Give the member a turn. It sees the conversation, then `note`."""
+        """Give one member a turn, and return its reply. If the member failed, the reply's `completed` is false.
+
+        Args:
+            member: The member who speaks.
+            note: An instruction for this turn only, which the member reads after the conversation.
+        """
         return self.ask_all([member], note)[0]
 
     def ask_all(self, members: Sequence[Member], note: str = "") -> list[Message]:
-        """Give the members one turn, all at once. The replies come in the members' order."""
+        """Let several members speak at the same time, as one turn, and return their replies in the same order.
+
+        Args:
+            members: The members who speak. They do not see each other's replies to this turn.
+            note: An instruction for this turn only, which each member reads after the conversation.
+        """
         if not members:
             raise ConfigError("ask_all needs at least one member.")
         for member in members:
@@ -80,11 +106,21 @@ class Conversation:
         return self._hear(members, note)
 
     def report(self, **metadata: Any) -> None:
-        """Add to the result's `metadata`."""
+        """Add values to the result's `metadata`.
+
+        Args:
+            **metadata: The values, each under its keyword.
+        """
         report(**metadata)
 
     def fail(self, stop_reason: str, why: str, said: str = "") -> NoReturn:
-        """End without an answer."""
+        """End the team's run without an answer.
+
+        Args:
+            stop_reason: A short name for what happened, which becomes `result.stop_reason`.
+            why: The reason in words, for the notice that the team gives in place of an answer.
+            said: Any unfinished work to quote in that notice. The default is the last answer.
+        """
         raise Over(Ending(stop_reason, False), why, said)
 
     def _ask_last(self, member: Member, mode: object) -> Message:

@@ -26,7 +26,10 @@ FINISH = "FINISH"
 
 
 def sequential() -> Mode:
-    """Each member in turn builds on those before. The last answer is the team's."""
+    """Make a mode in which the members speak one after another, and each sees the earlier answers.
+
+    The last answer is the team's. If a member fails, the team stops with `member_failed`.
+    """
 
     def mode(conversation: Conversation) -> str | None:
         for number, member in enumerate(conversation.members, 1):
@@ -43,7 +46,10 @@ def sequential() -> Mode:
 
 
 def parallel() -> Mode:
-    """All members at once, on the same input. Their answers are joined in member order."""
+    """Make a mode in which all members work on the task at the same time.
+
+    The team's answer joins their answers in member order. `result.metadata["failed"]` names the members that failed.
+    """
 
     def mode(conversation: Conversation) -> str:
         replies = conversation.ask_all(conversation.members)
@@ -56,7 +62,13 @@ def parallel() -> Mode:
 
 
 def leader_follower(leader: Member) -> Mode:
-    """The leader delegates to the members as a manager does, then answers."""
+    """Make a mode in which a leader asks the members questions, as a manager does, and then answers.
+
+    All of that is one turn, so limit it with a `Budget` or the leader's `max_exec_steps`, and not with `until`.
+
+    Args:
+        leader: A `BaseAgent`, `ManagerAgent` or `ChatAgent`. Each run uses a copy of it.
+    """
     check_leader(leader)
 
     def mode(conversation: Conversation) -> str:
@@ -72,7 +84,14 @@ def leader_follower(leader: Member) -> Mode:
 
 
 def consensus(judge: Judge, max_rounds: int = 3) -> Mode:
-    """Members state their positions at once, round after round, until the judge finds that they all agree."""
+    """Make a mode in which the members state their positions, round after round, until they all agree.
+
+    `result.metadata` says how the last round went, in `rounds`, `agreed`, `votes`, `dissent`, `tie` and `failed`.
+
+    Args:
+        judge: The model or agent that decides whether two positions agree. Only a clear yes counts.
+        max_rounds: The most rounds to hold. Without agreement by then, the team stops with `no_consensus`.
+    """
     if not (isinstance(max_rounds, int) and max_rounds >= 1):
         raise ConfigError(f"max_rounds is a whole number from 1 up, not {max_rounds!r}.")
     if not hasattr(judge, "role"):
@@ -96,7 +115,7 @@ def consensus(judge: Judge, max_rounds: int = 3) -> Mode:
 
 
 def round_robin() -> Mode:
-    """Members speak in order, again and again, until the team's `until` holds."""
+    """Make a mode in which the members speak in order, again and again, until the team's `until` holds."""
 
     def mode(conversation: Conversation) -> None:
         for member in cycle(conversation.members):
@@ -111,7 +130,16 @@ def selector(
     selector_func: Callable[[list[Message]], str | None] | None = None,
     allow_repeated_speaker: bool = False,
 ) -> Mode:
-    """`selector_func`, or the model where that returns `None`, picks each speaker, until the team's `until` holds."""
+    """Make a mode in which a model or your function chooses each speaker, until the team's `until` holds.
+
+    Args:
+        llm: The model that chooses. It reads each member's name and description, and the conversation.
+        selector_prompt: Your own prompt for that model. zteam replaces `{roles}` with the members' descriptions,
+            `{history}` with the conversation, and `{participants}` with the names to choose from.
+        selector_func: A function that is asked before the model. It takes the messages so far, and returns a member's
+            name, or `None` to let the model choose.
+        allow_repeated_speaker: Whether the model may choose the member that has just spoken.
+    """
     check_model(llm)
 
     def mode(conversation: Conversation) -> None:
@@ -131,7 +159,13 @@ def selector(
 
 
 def supervisor(llm: Model) -> Mode:
-    """The model picks the next member, or FINISH. The last real answer is the team's."""
+    """Make a mode in which a model chooses each speaker, and also decides when the work is done.
+
+    The last answer that a member gave is the team's.
+
+    Args:
+        llm: The model that names the next member, or says `FINISH`.
+    """
     check_model(llm)
 
     def mode(conversation: Conversation) -> str | None:

@@ -30,7 +30,23 @@ from zteam.teams.until import Condition, Ending, as_condition
 
 @speaks_unless_replaced("__call__")
 class Team(SingleTurnAgent):
-    """Called and run like an agent, so it can be a member of a team or a manager."""
+    """Lets several members work on one task, in the order that a mode decides.
+
+    You run a team in the same way as an agent, so it can be a member of another team or of a manager.
+
+    Args:
+        members: The agents, people, code runners or other teams that take part. Different members need different names,
+            but one member may be listed twice.
+        mode: How the members work together, such as `modes.sequential()`. It may be your own function, which takes a
+            `Conversation` and returns the answer.
+        name: The name that other members, the log and `result.messages` use for it.
+        role: What the team does. It is the default description, and the members do not see it.
+        until: When to stop: a condition from `zteam.until`, or a function that takes the run's messages and returns
+            true when the work is done. It is tested between turns.
+        description: What a manager or a selector reads to choose this team. The default is `role`, or a list of the
+            members if there is no role.
+        logger: What shows its work. The default prints to the console, and `BaseAgentLogger()` is silent.
+    """
 
     def __init__(
         self,

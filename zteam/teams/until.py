@@ -29,6 +29,15 @@ class Ending:
 
 
 class Condition:
+    """Says when a team stops. Get one from a function of this module, such as `text_mention`.
+
+    Join conditions with `|` for "either" and with `&` for "both".
+
+    Args:
+        check: zteam's test of the run so far. To stop on a function of your own, use `when`.
+        is_finite: Whether it is sure to hold in the end, so that the team needs no other limit on its turns.
+    """
+
     def __init__(self, check: Callable[[Progress], Ending | None], is_finite: bool = False) -> None:
         self._check = check
         self._is_finite = is_finite
@@ -61,7 +70,14 @@ class Condition:
 
 
 def text_mention(text: str, sources: str | Iterable[str] | None = None) -> Condition:
-    """A member says `text`. The task and a program's output do not count."""
+    """Stop the team, with an answer, when a member says a phrase.
+
+    The phrase does not count in the task, in code or in a program's output.
+
+    Args:
+        text: The phrase. Letter case matters, and it does not count inside a longer word, such as DISAPPROVE.
+        sources: The name or names of the members who may say it. By default, any member may.
+    """
     if not text.strip():
         raise ConfigError("text_mention needs some text.")
     names = {sources} if isinstance(sources, str) else set(sources or ())
@@ -77,36 +93,62 @@ def text_mention(text: str, sources: str | Iterable[str] | None = None) -> Condi
 
 
 def speaker(name: str) -> Condition:
-    """The member of this name has answered."""
+    """Stop the team, with an answer, when a certain member has answered.
+
+    Args:
+        name: That member's name.
+    """
     return _stop_when(lambda progress: any(each.source == name for each in progress.replies), Ending("speaker", True))
 
 
 def when(function: Callable[[list[Message]], Any]) -> Condition:
-    """`function` is true of the run's messages, of which the first is the task."""
+    """Stop the team, with an answer, when your function returns true.
+
+    Args:
+        function: It takes the list of this run's messages, of which the first is the task. It is not asked until a
+            member has answered.
+    """
     return _stop_when(
         lambda progress: bool(progress.replies and settled(function(list(progress.messages)))), Ending("when", True)
     )
 
 
 def max_messages(count: int) -> Condition:
-    """The run has this many messages, the task included."""
+    """Stop the team, without an answer, when the run has a number of messages.
+
+    Args:
+        count: The number of messages. The task counts as one, and the history does not count.
+    """
     _check_limit("max_messages", count)
     return _stop_when(lambda progress: len(progress.messages) >= count, Ending("max_messages", False), is_finite=True)
 
 
 def max_tokens(count: int) -> Condition:
-    """The team has used this many tokens."""
+    """Stop the team, without an answer, when it has used a number of tokens.
+
+    Args:
+        count: The number of tokens, input and output together. The turn that passes it finishes first.
+    """
     _check_limit("max_tokens", count)
     return _stop_when(lambda progress: progress.tokens >= count, Ending("max_tokens", False))
 
 
 def timeout(seconds: float) -> Condition:
-    """This much time has passed. The member that is speaking finishes first."""
+    """Stop the team, without an answer, when some time has passed.
+
+    Args:
+        seconds: The time since the team started. The member that is speaking finishes first.
+    """
     _check_limit("timeout", seconds)
     return _stop_when(lambda progress: progress.seconds() >= seconds, Ending("timeout", False), is_finite=True)
 
 
 def as_condition(condition: Any) -> Condition:
+    """Turn a team's `until` argument into a `Condition`.
+
+    Args:
+        condition: A condition, or a function of the run's messages.
+    """
     if isinstance(condition, Condition):
         return condition
     if not callable(condition):

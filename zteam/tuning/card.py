@@ -12,7 +12,27 @@ _CAUTION = "The model can repeat what it was trained on, tool results included. 
 
 @dataclass(frozen=True)
 class Card:
-    """`before` and `after` have a trial for each task that was checked or held back. `folder` holds the model."""
+    """Says what a tuned model was trained on and how it scored. `tune` returns it, and you can print it.
+
+    A chain is one task with the steps that solve it.
+
+    Args:
+        folder: The folder that holds the new model. If an older model scored better and was kept, this is not the
+            folder that you named.
+        base: The name of the model that the training started from.
+        chains: How many chains were learned, for each agent.
+        sources: How many usable chains each source of data gave.
+        dropped: How many chains or tasks were left out, for each reason.
+        passes: How many times the training went over the data.
+        minutes: How long the training took.
+        tokens: How many tokens the training read.
+        was_checked: Whether the scores are from your own test tasks, and not from a part of the data.
+        held_back: How many chains were kept out of the training, to score the model.
+        had_a_rival: Whether `before` is about a tuned model that the folder already held, and not the base model.
+        before: How the earlier model did on each scored task. Each item has `is_right` and `sureness`.
+        after: How the new model did on the same tasks.
+        threshold: The model is unsure of a reply if any token in it has a lower probability than this.
+    """
 
     folder: Path
     base: str
@@ -31,12 +51,14 @@ class Card:
 
     @property
     def is_worse(self) -> bool:
+        """Whether the new model got fewer tasks right than the earlier one."""
         return _right(self.after) < _right(self.before)
 
     def __str__(self) -> str:
         return "\n".join([self._training, *self._scores(), _CAUTION])
 
     def as_markdown(self) -> str:
+        """Return the text of the `README.md` in the model's folder."""
         parts = [
             "# A model tuned by zteam",
             f"It was made from the model `{self.base}`, whose licence applies. It knows the tools that "

@@ -59,10 +59,26 @@ def tune(
     budget: Budget | None = None,
     confirm: bool = True,
 ) -> Card:
-    """Train `base` on the chains in `data`, and write a folder that `LLM.local` runs. Call it again to resume.
+    """Train a small model on a team's work, write it to a folder that `LLM.local` runs, and return its `Card`.
 
-    The model is scored on `check`, as by `evaluate`, or else on a tenth of the data. A `teacher` model first writes and
-    solves so many more `tasks`. Its changes, and those of `check`, run only with `confirm=False`.
+    It needs the extra `tune`. After an interruption, run it again with the same arguments to go on.
+
+    Args:
+        target: The agent or team, or a function that builds it. Such a function runs again for each task.
+        data: One or more paths of examples files, cassettes, evaluations, or folders of them.
+        out: The folder for the model. A tuned model that is already there is replaced, unless the new one scores worse.
+            Unfinished work is kept beside it, in a folder whose name ends in `.work`.
+        base: The model to start from: a Hugging Face id, or a folder of safetensors.
+        check: Test tasks, in any form that `evaluate` takes. They are run with the real tools, before and after the
+            training. Without them, a tenth of the data is kept out of the training and used for the score.
+        teacher: A large model that first writes more tasks, and solves them with the real tools.
+        tasks: How many tasks the teacher writes.
+        minutes: The longest that the training may take. Downloading, the teacher and scoring take extra time.
+        passes: How many times to go over the data. The default is 2, and up to 12 for very little data.
+        scorer: How the answers to the test tasks are scored, as in `evaluate`.
+        budget: The limits for each run of a test task or of a teacher's task.
+        confirm: Pass `False` to let those runs make changes with nobody to confirm them. Otherwise a tool that needs a
+            confirmation is an error, and with a teacher every tool must have `changes=False`.
     """
     for name, value in {"tasks": tasks, "minutes": minutes, "passes": passes}.items():
         if value is not None and not value > 0:
