@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from starlette.testclient import TestClient
 from support import QUIET, ScriptedModel, agent, call, chat, eventually, finish, speakers, team
 
 from zteam import CodeRunner, ConfigError, cassette, modes, until
@@ -17,6 +18,7 @@ from zteam.actions.code.fences import find_blocks
 from zteam.actions.code.processes import Limits
 from zteam.actions.code.sandboxes import Sandbox, _bubblewrap
 from zteam.actions.python import PythonError
+from zteam.server import create_app
 
 
 def has_sandbox():
@@ -295,6 +297,7 @@ def test_the_calculator(expression, value):
         "(-8)**0.5",
         "x",
         "max(1,200)",
+        "log(1000,100)",
         "",
     ],
 )
@@ -307,3 +310,19 @@ def test_the_python_action_without_its_extra_ends_the_run(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_monty", None)
     with pytest.raises(ConfigError, match="needs an extra"):
         agent(call("Python", code="1"), finish("a guess"), actions=[Python()])("go")
+
+
+def test_each_user_of_a_server_has_a_copy_of_the_work_folder():
+    Path("work").mkdir()
+    Path("work/notes.txt").write_text("start")
+    app = create_app(runner(sandbox=None), context=lambda request: request.headers["x-user"])
+
+    def add(user):
+        code = python(
+            f"print('{user}', file=open('notes.txt', 'a'), end='', flush=True); print(open('notes.txt').read())"
+        )
+        request = {"messages": [{"role": "user", "content": code}]}
+        return TestClient(app).post("http://127.0.0.1/v1/chat/completions", json=request, headers={"x-user": user}).text
+
+    assert [note in add(user) for user, note in [("A", "startA"), ("B", "startB"), ("A", "startAA")]] == [True] * 3
+    assert Path("work/notes.txt").read_text() == "start"

@@ -298,3 +298,19 @@ def test_the_frozen_samples_of_waiting_runs_go_on(monkeypatch):
     with durable.Runs("runs-v4.sqlite") as runs:
         runs.approve("parked", question=1)
         assert (runs.run(worker, "续借 L1", id="parked").answer, done) == ("Done.", ["L1"] * 2)
+
+
+def test_an_approved_change_that_a_crash_cut_short_is_not_made_again_in_an_unattended_run():
+    started = []
+
+    @action(changes=True, approve=lambda question: True)
+    def pay() -> str:
+        """Pay."""
+        started.append(1)
+        raise KeyboardInterrupt
+
+    worker = agent("pay[{}]", DONE, actions=[pay])
+    with pytest.raises(KeyboardInterrupt):
+        durable.run(worker, "Pay.", id="a", confirm=False)
+    result = durable.run(worker, "Pay.", id="a", confirm=False)
+    assert (started, [each.status for each in result.changes]) == ([1], ["unknown"])

@@ -134,3 +134,17 @@ def test_a_stored_answer_is_validated_once_and_with_its_context():
 
 def test_a_misnamed_field_in_a_list_is_no_answer():
     assert not agent('[{"item": "tea", "Count": 2}]', repeat=True, output=list[Line]).run("Go.").completed
+
+
+def test_a_misnamed_field_of_a_nested_model_does_not_get_its_default():
+    class Line(BaseModel):
+        item: str
+        count: int = 1
+
+    class Order(BaseModel):
+        lines: list[Line] | None
+
+    replies = [call("Finish", lines=[{"item": "mug", name: 3}]) for name in ("quantity", "count")]
+    clerk = agent(*replies, output=Order)
+    assert clerk.run("Go.").output.lines == [Line(item="mug", count=3)]
+    assert "it has no field quantity" in last_observation(clerk)

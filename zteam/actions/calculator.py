@@ -66,7 +66,7 @@ class Calculator(BaseAction):
             raise ValueError(f"The expression is longer than {MAX_LENGTH} characters.")
         text = unicodedata.normalize("NFKC", expression.translate(_SPELLINGS)).translate(_SPELLINGS)
         text = _PERCENT.sub(r"(\1/100)", " ".join(text.replace("math.", "").rstrip("= ").split()))
-        if _THOUSANDS.search(text) and re.search(r"(min|max|sum) ?\(", text) and ", " not in text:
+        if _THOUSANDS.search(text) and re.search(r"(min|max|sum|log) ?\(", text) and ", " not in text:
             raise ValueError(
                 "A comma could separate thousands or arguments here. Put a space after each argument's comma."
             )

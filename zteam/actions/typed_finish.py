@@ -37,7 +37,8 @@ class TypedFinish(BaseAction):
         # By default pydantic drops a misnamed field, and the answer would hold its default instead.
         is_own = isinstance(output, type) and issubclass(output, BaseModel)
         self._extra: Any = None if is_own or '"additionalProperties": true' in json.dumps(schema) else "forbid"
-        self._has_fields = "properties" in inlined(schema) and not is_root
+        self._schema = inlined(schema)
+        self._has_fields = "properties" in self._schema and not is_root
         if not self._has_fields:
             schema = {"$defs": schema.pop("$defs", {}), "properties": {INNER_ACT_KEY: schema}}
             schema["required"] = [INNER_ACT_KEY]
@@ -54,6 +55,8 @@ class TypedFinish(BaseAction):
             except ValidationError as error:
                 errors = error.errors()
                 continue
+            if misnamed := _misnamed_in(value, self._schema):
+                raise BadArguments(f"it has no field {clip(misnamed, 200)}")
             answer = Typed(self.adapter.dump_json(output, by_alias=True).decode())
             answer.output, answer.kind, answer.written = output, self.kind, value
             return answer
@@ -88,6 +91,19 @@ class TypedFinish(BaseAction):
         if (unknown := params.keys() - known) and "extra" not in getattr(self.output, "model_config", ()):
             raise BadArguments(f"it has no field {clip(', '.join(sorted(unknown)), 200)}")
         return [params]
+
+
+def _misnamed_in(value: Any, schema: dict[str, Any], depth: int = 0) -> str:
+    """An unknown key of a nested object that also lacks a field. pydantic would give that field its default."""
+    options = [each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"]
+    schema, found = options[0] if len(options) == 1 else {}, list[str]()
+    if isinstance(value, list):
+        found += (_misnamed_in(each, schema.get("items", {}), depth + 1) for each in value)
+    elif isinstance(value, dict) and (fields := schema.get("properties")):
+        if depth and fields.keys() - value.keys() and not schema.get("additionalProperties"):
+            found += (key for key in value if key not in fields)
+        found += (_misnamed_in(value[key], fields[key], depth + 1) for key in value if key in fields)
+    return next(filter(None, found), "")
 
 
 def _json_in(text: str) -> list[Any]:

@@ -72,7 +72,7 @@ class ABCAgent(Generic[Output]):
             context: Your own data for this run, which tools get and models never see.
             session: A stored conversation that this turn joins.
             images: Pictures that go with the task, as paths or bytes.
-            confirm: By default the user is asked before each change: at the terminal, or else the run stops as "waiting".
+            confirm: By default the user is asked before each change, at the terminal or by a run that is "waiting".
                 `False` lets changes run unattended. A function gets each `Request`, and returns True, False, the user's
                 words, or `None` to have the run wait.
         """

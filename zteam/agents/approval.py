@@ -14,7 +14,7 @@ from zteam.protocol import format_action
 from zteam.runtime.awaiting import settled
 from zteam.runtime.effects import recorded_decision
 from zteam.runtime.people import Asking, ask_person
-from zteam.runtime.scope import current_context, program_error, this_scope
+from zteam.runtime.scope import current_context, program_error
 
 
 def needs_approval(proposal: Proposal, record: Callable[[str, Any], bool] = recorded_decision) -> bool:
@@ -45,6 +45,6 @@ def seek_approval(proposal: Proposal, agent_name: str) -> str | None:
     if answer is None:
         return PromptText(f"{name} was refused and not run: it needs a person's approval, and nobody is there.")
     if approves(answer):
-        proposal.has_a_yes = this_scope().confirm is not False  # an unattended run makes such a call again
+        proposal.has_a_yes = True
         return None
     return PromptText(f"{name} was refused and not run. The person said: {answer or 'no'}", answer)

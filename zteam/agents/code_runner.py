@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from zteam.actions.code.fences import find_blocks
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.errors import ConfigError
+from zteam.commons.keys import has_strangers
 from zteam.commons.replay_keys import PromptText
 from zteam.commons.requests import approves
 from zteam.commons.results import Message
@@ -19,6 +20,10 @@ from zteam.runtime.members import report
 from zteam.runtime.notices import StopNotice
 from zteam.runtime.people import Ask, Asking, hear
 from zteam.runtime.scope import this_scope
+from zteam.runtime.waits import owner_of_a_wait
+
+if TYPE_CHECKING:
+    from zteam.actions.code.workspace import Workspace
 
 REVIEWER = "reviewer"
 _ROLE = PromptText("Runs the ```python or ```sh blocks that it is given, and replies with their output.", "runs code")
@@ -116,9 +121,16 @@ class CodeRunner(SingleTurnAgent):
             if answer and not approves(answer):
                 return StopNotice(self.name, "refused", f"a person chose not to run the code, and said: {answer}")
         this_scope().ran_own_code = True
-        outcome = self._workspace.run(blocks)
+        outcome = self._workspace_of_the_user().run(blocks)
         report(exit_code=outcome.exit_code, files=outcome.files)
         return CodeReport(outcome.exit_code, outcome.output, outcome.files)
+
+    def _workspace_of_the_user(self) -> "Workspace":
+        """A server's users must not read each other's files."""
+        context = this_scope().context
+        return (
+            self._workspace.for_user(owner_of_a_wait(context)) if has_strangers.get() and context else self._workspace
+        )
 
     def _introduction(self) -> str:
         """What its team is told, so that the coder need not guess."""

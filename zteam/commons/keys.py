@@ -18,7 +18,7 @@ from zteam.commons.text import before_any_start_of
 # Shorter values are placeholders such as "none" or "EMPTY", and hiding them would mangle ordinary text.
 _SHORTEST_KEY = 8
 _SHORTEST_WORD_KEY = 12
-_KEY_VARIABLES = ("API_KEY", "SECRET_KEY", "ACCESS_KEY", "_TOKEN", "_SECRET")
+_KEY_VARIABLES = ("API_KEY", "SECRET_KEY", "ACCESS_KEY", "_TOKEN", "_SECRET", "PASSWORD")
 _PASSWORD_IN_URL = re.compile(r"(://[^/\s:@]{0,200}:)[^\s/]{1,200}@")
 _SECRET_HEADER_NAME = re.compile(r"auth(?!or\b)|key|token|secret|passw|credential|signature|cookie|jwt", re.IGNORECASE)
 _SECRET_HEADER_VALUE = re.compile(r"^(bearer |basic |sk-)|(?=[a-z]*\d)[a-z\d]{20}", re.IGNORECASE)

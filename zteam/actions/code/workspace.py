@@ -1,8 +1,10 @@
 """Running a message's code blocks in a work folder, as one effect."""
 
 import hashlib
+import shutil
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from zteam.actions.code.fences import PYTHON, Block
@@ -29,6 +31,14 @@ class Workspace:
     sandbox: Sandbox
     packages: Packages
     _one_run_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+    seed: Path | None = None  # the folder that this one starts as a copy of
+
+    def for_user(self, name: str) -> "Workspace":
+        """The same, in a folder of that user's own, beside this one."""
+        shared = self.sandbox.folder
+        folder = shared.with_name(f"{shared.name}-users") / name
+        packages = Packages(self.packages.allowed, folder)
+        return replace(self, sandbox=replace(self.sandbox, folder=folder), packages=packages, seed=shared)
 
     def run(self, blocks: list[Block]) -> CodeOutcome:
         """Run them in order, up to the first that fails. A replay runs nothing, and restores the files made."""
@@ -46,6 +56,8 @@ class Workspace:
 
     def _run_all(self, blocks: list[Block]) -> dict[str, Any]:
         folder, run = self.sandbox.folder, this_scope().run
+        if self.seed and self.seed.exists() and not folder.exists():
+            shutil.copytree(self.seed, folder, symlinks=True)
         folder.mkdir(parents=True, exist_ok=True)
         self.packages.prepare()
         before, exit_code, outputs = snapshot(folder), 0, list[str]()
