@@ -41,6 +41,11 @@ _HELP = f"Use numbers, + - * / // % ** and {', '.join(_FUNCTIONS)}."
 
 
 class Calculator(BaseAction):
+    """Lets an agent work out an arithmetic expression, such as `round(100000 * 1.15^5)`.
+
+    This tool does not use `eval`. It takes up to 1,000 characters, and refuses whole numbers of more than 4,000 bits.
+    """
+
     changes = False
     _may_go_unused = True
 
@@ -52,11 +57,16 @@ class Calculator(BaseAction):
         )
 
     def __call__(self, expression: str) -> str:
+        """Work out an expression, and return its value as text. It raises `ValueError` if it cannot read it.
+
+        Args:
+            expression: Numbers, `+ - * / // % **`, brackets, `pi`, `e` and functions such as `sqrt` and `round`.
+        """
         if len(expression) > MAX_LENGTH:
             raise ValueError(f"The expression is longer than {MAX_LENGTH} characters.")
         text = unicodedata.normalize("NFKC", expression.translate(_SPELLINGS)).translate(_SPELLINGS)
         text = _PERCENT.sub(r"(\1/100)", " ".join(text.replace("math.", "").rstrip("= ").split()))
-        if _THOUSANDS.search(text) and re.search(r"(min|max|sum) ?\(", text) and ", " not in text:
+        if _THOUSANDS.search(text) and re.search(r"(min|max|sum|log) ?\(", text) and ", " not in text:
             raise ValueError(
                 "A comma could separate thousands or arguments here. Put a space after each argument's comma."
             )

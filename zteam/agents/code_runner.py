@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from zteam.actions.code.fences import find_blocks
 from zteam.agents.single_turn import SingleTurnAgent
 from zteam.commons.briefing import briefing_of
 from zteam.commons.errors import ConfigError
+from zteam.commons.keys import has_strangers
 from zteam.commons.replay_keys import PromptText
 from zteam.commons.requests import approves
 from zteam.commons.results import Message
@@ -19,6 +20,10 @@ from zteam.runtime.members import report
 from zteam.runtime.notices import StopNotice
 from zteam.runtime.people import Ask, Asking, hear
 from zteam.runtime.scope import this_scope
+from zteam.runtime.waits import owner_of_a_wait
+
+if TYPE_CHECKING:
+    from zteam.actions.code.workspace import Workspace
 
 REVIEWER = "reviewer"
 _ROLE = PromptText("Runs the ```python or ```sh blocks that it is given, and replies with their output.", "runs code")
@@ -37,7 +42,31 @@ class CodeReport(PromptText):
 
 
 class CodeRunner(SingleTurnAgent):
-    """`sandbox` is "bubblewrap", a command of your own, or `None` to run the model's code with your own rights."""
+    """Runs the `python` and `sh` code blocks of the last message, as a member of a team.
+
+    It runs them in order, and stops at the first that fails. It replies with the exit code, the output and the names of
+    the files that were made.
+
+    Args:
+        name: The name that other members, the log and `result.messages` use for it.
+        work_dir: The folder in which the code runs. The code can read, overwrite and delete the files there, so give it
+            a folder of its own.
+        timeout: The seconds that each block may take. Then its processes are killed.
+        sandbox: Where the code runs: `"bubblewrap"`, a command of your own as a list of strings, or `None` to run it
+            with all your own rights. In a command, `{work_dir}` stands for the work folder.
+        network: Whether code in bubblewrap may use this machine's network, including its local servers.
+        allow_packages: The requirements that may be installed when the code needs them, or a dict from import name to
+            requirement.
+        review: When a person is asked. With `"end"`, they must accept the team's answer. With `"always"`, they are also
+            asked before any code runs.
+        ask: The function that asks that person. It takes the question and returns the reply. The default uses the
+            terminal.
+        memory_mb: The memory that all the processes of a block may use together.
+        max_processes: How many processes a block may have.
+        max_output: How many characters of output are kept.
+        description: What a manager or a selector reads to choose this member. The default says that it runs code.
+        logger: What shows its work. The default prints to the console, and `BaseAgentLogger()` is silent.
+    """
 
     def __init__(
         self,
@@ -92,9 +121,16 @@ class CodeRunner(SingleTurnAgent):
             if answer and not approves(answer):
                 return StopNotice(self.name, "refused", f"a person chose not to run the code, and said: {answer}")
         this_scope().ran_own_code = True
-        outcome = self._workspace.run(blocks)
+        outcome = self._workspace_of_the_user().run(blocks)
         report(exit_code=outcome.exit_code, files=outcome.files)
         return CodeReport(outcome.exit_code, outcome.output, outcome.files)
+
+    def _workspace_of_the_user(self) -> "Workspace":
+        """A server's users must not read each other's files."""
+        context = this_scope().context
+        return (
+            self._workspace.for_user(owner_of_a_wait(context)) if has_strangers.get() and context else self._workspace
+        )
 
     def _introduction(self) -> str:
         """What its team is told, so that the coder need not guess."""
