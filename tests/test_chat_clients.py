@@ -2,13 +2,14 @@
 
 import base64
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from starlette.testclient import TestClient
-from support import PNG, QUIET, agent, call, finish, served
+from support import PNG, QUIET, ROOT, agent, call, finish, served
 
 from zteam import BaseAgent, ChatAgent, Session, action, cassette, durable
 from zteam.server import create_app
@@ -180,3 +181,10 @@ def test_an_earlier_image_that_is_refused_does_not_end_the_conversation(server, 
     with pytest.warns(UserWarning, match="earlier turns"):
         assert say(client_of(worker), SHOWING, "I cannot see.", "Then say hello.") == OK
     assert "An image was here" in str(server.requests[-1]) and worker.llm.context_window == 32768
+
+
+def test_the_frozen_sample_of_a_session_with_an_image_opens(server):
+    session = Session("聊天 1", shutil.copy(ROOT / "tests/samples/sessions-v4.sqlite", "chat.sqlite"))
+    ChatAgent("worker", "You look.", served(server, "Grey."), logger=QUIET).run("Which colour?", session=session)
+    assert "data:image/png;base64," in str(server.requests[0]["messages"])
+    assert [each.content for each in session.messages()][1:] == ["A dot.", "Which colour?", "Grey."]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 import vcr
-from support import ROOT, finish, undeclared_tools
+from support import ROOT, ScriptedModel, call, finish, undeclared_tools
 
-from zteam import LLM, cassette
+from zteam import LLM, Session, cassette
 from zteam.cli import main
 
 MUST_SHOW = runpy.run_path(str(ROOT / "fixtures/record.py"))["MUST_SHOW"]
@@ -66,3 +66,11 @@ def test_the_philosophers_through_the_real_client_and_the_recorded_wire():
 def test_the_coders_replay_produces_the_picture():
     assert main(["demo", "coder"]) == 0
     assert Path("zteam-demo/plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_memory_example_keeps_each_users_notes_across_sessions():
+    assistant = runpy.run_path(str(ROOT / "examples/memory.py"))["assistant"]()
+    assistant.llm = ScriptedModel(call("remember", fact="Likes tea."), finish("Noted."), repeat=True)
+    for user, day in [("u1", "monday"), ("u1", "friday"), ("u2", "friday")]:
+        assistant.run("Hello.", context=user, session=Session(f"{user}/{day}"))
+    assert ["- Likes tea." in each for each in assistant.llm.prompts] == [False, False, True, False]

@@ -19,11 +19,13 @@ from pathlib import Path
 import pytest
 from desk import TOKEN, Connected, Customer, client_of, desk, offline, post, reply_to, talk
 from pydantic import BaseModel, ConfigDict, SecretStr
+from starlette.testclient import TestClient
 from support import PNG, ROOT, agent, call, chat, eventually, finish, manager, task_in, team
 from test_server import serve  # noqa: F401
 
 from zteam import Budget, CassetteError, CassetteMismatch, ConfigError, Context, LLMError, action, cassette, modes
 from zteam.cli import main, targets
+from zteam.evaluation import evaluate
 from zteam.recording.reader import Recording
 from zteam.recording.safe_contexts import SafeContext
 from zteam.recording.turns import RecordedTurn
@@ -327,3 +329,12 @@ def test_other_cassettes_are_refused_in_words():
 def test_the_frozen_samples_replay(name):
     result = replay(offline(), ROOT / f"tests/samples/cassette-v5-served-{name}.jsonl")
     assert (result.answer, result.messages[0].content) == ("Told: Refunded.", "I am Ada.")
+
+
+def test_what_is_made_from_a_private_cassette_is_private():
+    client = TestClient(create_app(agent(finish("Hi.")), record="kept"), "http://127.0.0.1")
+    client.post("/v1/chat/completions", json={"messages": [{"role": "user", "content": "Hello."}]})
+    (file,) = Path("kept").iterdir()
+    assert main(["view", str(file), "-o", "page.html"]) == 0
+    evaluate(agent(finish("Hi.")), file, "scores")
+    assert [Path(each).stat().st_mode & 0o077 for each in ("page.html", "scores")] == [0, 0]

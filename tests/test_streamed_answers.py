@@ -29,6 +29,13 @@ OPENINGS = {
 OPEN, CLOSE = OPENINGS["text"]
 
 
+@pytest.fixture(autouse=True)
+def no_other_tests_keys(monkeypatch):
+    """The start of any known key is held back, which would move the cuts between the pieces."""
+    for name, empty in [("_keys", ()), ("_lasting", set()), ("_recent", [])]:
+        monkeypatch.setattr(f"zteam.commons.keys.{name}", empty)
+
+
 def pieces(*texts, end=True):
     return lambda handler: handler.stream(*texts, end=end)
 

@@ -41,9 +41,8 @@ def gsm8k(data: Path, count: int, skip: int) -> Iterator[Problem]:
     role = "You solve word problems with the Calculator. Your final answer is only the number."
     for index, row in enumerate(_rows(data / "gsm8k/train_first200.jsonl")[skip:][:count], skip):
         expected = row["answer"].rpartition("####")[2].strip()
-        yield Problem(
-            Task(f"gsm8k-{index}", row["question"], expected), role, [tool], partial(number, expected=expected)
-        )
+        score = partial(number, expected=expected, task=row["question"])
+        yield Problem(Task(f"gsm8k-{index}", row["question"], expected), role, [tool], score)
 
 
 def hotpotqa(data: Path, count: int, scratch: Path, skip: int) -> Iterator[Problem]:

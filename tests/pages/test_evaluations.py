@@ -8,11 +8,7 @@ from support import ROOT, agent, finish, task_in
 
 from pages.looking import HOSTILE, at_both_widths, is_seen
 from zteam.evaluation import Report, evaluate
-from zteam.evaluation.running import cassette_path
-
-needs_planned_tasks = pytest.mark.xfail(
-    not hasattr(Report([]), "planned"), reason="a folder does not yet say which tasks it has", strict=True
-)
+from zteam.evaluation.folders import cassette_path
 
 
 def evaluated(tasks, reply=None):
@@ -35,7 +31,6 @@ def test_an_evaluation_groups_failures_and_opens_each_run(view):
     expect(page.locator("h3")).to_have_count(3)
 
 
-@needs_planned_tasks
 def test_tasks_that_are_gone_are_neither_counted_nor_listed(view):
     evaluated({"kept": 3, "old wording": 4})
     page = view(evaluated({"kept": 3, "new wording": 3}))
@@ -43,7 +38,6 @@ def test_tasks_that_are_gone_are_neither_counted_nor_listed(view):
     assert (page.text_content("#totals"), page.locator(".warning").count()) == ("2 of 2 passed", 0)
 
 
-@needs_planned_tasks
 @at_both_widths
 def test_an_interrupted_evaluation_says_that_it_is_partial(view):
     def reply(prompt):

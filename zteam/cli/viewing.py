@@ -29,6 +29,6 @@ def run_view(options: argparse.Namespace) -> int:
     if source.is_dir():
         refuse_to_replace([out], files_of_evaluation(source), "part of the evaluation")
     refuse_to_replace([out], filter(None, [source, other]), "the cassette")
-    write_text(out, page)
+    write_text(out, page, is_private=any(not each.stat().st_mode & 0o044 for each in (source, other) if each))
     tell(f"Wrote {out}")
     return 0

@@ -23,11 +23,12 @@ def read_text(path: Path, errors: str = "strict") -> str:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    """All or nothing, and without keys."""
+def write_text(path: Path, text: str, is_private: bool = False) -> None:
+    """All or nothing, and without keys. Only its owner can read a private file."""
     draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o600 if is_private else 0o666)
         draft.write_text(scrub(text) + "\n", encoding="utf-8", errors="backslashreplace", newline="\n")
         draft.replace(path)
     except OSError as error:

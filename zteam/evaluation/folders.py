@@ -33,13 +33,13 @@ def files_of_evaluation(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def sole_use_of(folder: Path) -> Iterator[None]:
+def sole_use_of(folder: Path, is_private: bool = False) -> Iterator[None]:
     """In the block, no other evaluation writes to the folder."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / ".lock", timeout=0)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
         raise ConfigError(f"Another evaluation is writing to {folder}. Wait for it, or use another folder.") from None

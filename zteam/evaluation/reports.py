@@ -9,10 +9,8 @@ from statistics import fmean
 from typing import Self
 
 from zteam.commons.errors import ConfigError
-from zteam.evaluation.folders import RESULTS, ResultsFile
+from zteam.evaluation.folders import ResultsFile
 from zteam.evaluation.outcomes import Outcome
-
-__all__ = ["RESULTS", "Comparison", "Outcome", "Report"]
 
 _Z = 1.959964  # 95%
 

@@ -20,8 +20,6 @@ from zteam.evaluation.targets import Target
 from zteam.evaluation.tasks import Task, Tasks, read_tasks_and_files
 from zteam.evaluation.trials import Scorer, Trial, check_scorer, takes_any_answer
 
-__all__ = ["cassette_path", "evaluate"]
-
 _SERVER_FAILURES_IN_A_ROW = 3
 
 
@@ -61,7 +59,7 @@ def evaluate(
         tell(f"Any answer passes for the recorded tasks that have no expected one: {count} of {len(todo)}.")
     name = scorer if isinstance(scorer, str) else version_of(scorer)
     trial_of = partial(Trial, target, folder=folder, scorer=scorer, scorer_name=name, budget=budget, confirm=confirm)
-    with sole_use_of(folder):
+    with sole_use_of(folder, is_private=any(each.recorded for each in todo)):
         before = ResultsFile.read(folder) if (folder / RESULTS).exists() else ResultsFile(folder / RESULTS)
         stored = before.stored
         # All are checked before any task runs, so that an interruption leaves no outcome of other settings counted.

@@ -22,8 +22,6 @@ from zteam.protocol.shapes import ActionShape
 from zteam.protocol.syntax import lazy_scan
 from zteam.protocol.unfinished import finish_so_far, prose_so_far
 
-__all__ = ["Native", "wire_name"]
-
 _OPEN_TAG = re.compile(r"<[\w|=▁｜]{0,40}\Z")
 _ALIAS_ENDING = re.compile(r"_[0-9a-f]{8}\b")  # spares most replies a walk through every schema
 _LONGEST_LEAD_IN = 100  # tokens

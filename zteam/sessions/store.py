@@ -15,9 +15,8 @@ from zteam.commons.keys import remember_environment_keys, scrubbed_json, without
 from zteam.commons.requests import LAPSE_SECONDS
 from zteam.commons.results import ZTEAM_SOURCE, Message
 
-VERSION = (
-    4  # 3 has no images or turns that were taken back, 2 has no waits or summaries, and a row of 1 is only the messages
-)
+# 3 has no images or turns that were taken back, 2 has no waits or summaries, and a row of 1 is only the messages.
+VERSION = 4
 LEASE_SECONDS = 15  # a running turn whose row is older has lost its process
 
 _WAITS = "\x01"  # in place of a session's id, which is printable, on each row that holds a waiting run

@@ -154,7 +154,7 @@ def tune(
             threshold=tuning.threshold,
         )
         write_text(folders.draft / CARD_FILE, card.as_markdown())
-        if card.is_worse and (folders.out / TUNING_FILE).exists():  # that one may be in use
+        if (card.is_worse or not card.after) and (folders.out / TUNING_FILE).exists():  # that one may be in use
             return replace(card, folder=folders.draft)
         folders.publish()
         return card

@@ -6,8 +6,9 @@ from typing import Any
 
 from zteam.commons.errors import CassetteError, ConfigError
 from zteam.commons.text import as_text
-from zteam.evaluation.reports import RESULTS, Outcome, Report
-from zteam.evaluation.running import cassette_path
+from zteam.evaluation.folders import RESULTS, cassette_path
+from zteam.evaluation.outcomes import Outcome
+from zteam.evaluation.reports import Report
 from zteam.viewer.rows import Row
 
 
@@ -24,7 +25,7 @@ def describe_evaluation(folder: Path, read_rows: Callable[[Path], list[Row]]) ->
         runs.append({"title": each.id, "stored": _describe(each), "rows": rows})
     return {
         "score": str(report) if runs else "No task has been scored yet.",
-        "planned": getattr(report, "planned", None) or len(runs),
+        "planned": report.planned or len(runs),
         "runs": runs,
     }
 
