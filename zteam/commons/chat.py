@@ -118,6 +118,7 @@ class Prompt(HasReplayKey):
     is_side_question: bool = False  # no step of the task, so its reply is not streamed
     tier: int = 0  # the first of a `Fallback`'s models to ask
     short: Callable[[int], ShortPrompt] | None = None  # given the window
+    may_overflow: bool = False  # it is there to find out what the server does with too much
     draft: Draft | None = None
     for_window: "Callable[[int], Prompt] | None" = None  # writes it again, for a smaller one
 

@@ -67,7 +67,9 @@ def _ask(
     llm: LLM, text: str, max_tokens: int | None = None, shape: ChoiceShape | None = None, window: int | None = None
 ) -> tuple[Reply, int]:
     """The reply, and how many tokens the server read."""
-    prompt = replace(plain_prompt(text), settings=Settings(0, max_tokens), shape=shape, window=window)
+    prompt = replace(
+        plain_prompt(text), settings=Settings(0, max_tokens), shape=shape, window=window, may_overflow=True
+    )
     with new_scope(MODEL, "", None) as scope:
         return ask(llm, prompt), scope.usage.input_tokens
 

@@ -315,7 +315,8 @@ class LLM(TypedModel):
         request = FORMATS[format].write(prompt, profile)
         if not recalls_images or "images" in profile.refused:
             request = replace(request, messages=[replace(each, earlier_images=()) for each in request.messages])
-        if self._context_window or (profile.window and not self._endpoint.is_local):  # and is no mere guess
+        is_known = self._context_window or (profile.window and not self._endpoint.is_local)
+        if is_known and not prompt.may_overflow:
             refuse_too_long(request, window)
         given = {"temperature": self.temperature, "max_tokens": self.max_tokens, **self.extra_body}
         if self._tuning:
