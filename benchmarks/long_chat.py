@@ -17,18 +17,18 @@ from zteam.testing import ScriptedModel
 ROLE = "You are a helpful assistant. Answer in one sentence."
 # Model-written. By turn: what the user says, what they ask after the last turn, and what the answer must hold.
 FACTS = {
-    3: ("By the way, my membership number is QX-48213.", "What is my membership number?", "QX-48213"),
-    9: ("I should mention that I am allergic to sesame.", "What am I allergic to?", "sesame"),
-    15: ("Our dog is called Biscotti, and he comes with us.", "What is our dog called?", "Biscotti"),
-    22: ("My budget for the whole trip is 2750 euros.", "What is my budget for the trip?", "2750"),
-    28: ("We fly home on 19 October.", "On which date do we fly home?", "19"),
+    2: ("Our building's door code is 7Z-5190.", "What is our door code?", "7Z-5190"),
+    8: ("My daughter Wren lives with me.", "What is my daughter's name?", "Wren"),
+    14: ("I cannot lift anything heavy, because of a slipped disc.", "Why can I not lift heavy things?", "disc"),
+    21: ("The landlord will pay up to 1340 pounds for all this.", "How much will the landlord pay?", "1340"),
+    27: ("We have settled on sage for the kitchen walls.", "Which colour did we choose for the kitchen?", "sage"),
 }
-CITIES = "Lisbon", "Porto", "Madrid", "Seville", "Lyon", "Milan", "Rome", "Vienna", "Prague", "Athens"
+ROOMS = "hall", "bathroom", "attic", "porch", "study", "cellar", "garage", "pantry", "bedroom", "balcony"
 QUESTIONS = (
-    "We might stop in {} for a day or two on the way. What is the one sight there that nobody should miss?",
-    "I was reading about food in {} last night, and it all looked good. Which local dish is the best known?",
-    "Suppose that we end up in {} without a car. What is the easiest way to get around the centre?",
-    "I would like to bring back something small from {} for the neighbours. What is a typical souvenir?",
+    "I had a look at the {} this morning, and it seems rather dark. What is a cheap way to brighten it up?",
+    "Which kind of flooring would last the longest in the {}, if it gets a fair amount of use?",
+    "There always seems to be clutter in the {}. What is one good idea for storing things there?",
+    "How often should the {} get a really thorough clean, and what do people tend to forget?",
 )
 
 
@@ -36,7 +36,7 @@ def recalls(window: int, folder: Path) -> None:
     """It resumes from the session in the folder."""
     agent = BaseAgent("assistant", ROLE, LLM(context_window=window, timeout=3600), logger=BaseAgentLogger())
     session = Session("chat", folder / "chat.sqlite")
-    chatter = [question.format(city) for city in CITIES for question in QUESTIONS]
+    chatter = [question.format(room) for room in ROOMS for question in QUESTIONS]
     turns = [f"{FACTS[at][0]} {text}" if at in FACTS else text for at, text in enumerate(chatter, 1)]
     for text in turns[len(session.messages()) // 2 :]:
         with cassette(folder / f"turn-{turns.index(text) + 1}.jsonl", mode="record"):

@@ -49,7 +49,7 @@ def test_old_turns_are_summarised_once_and_stay_whole(db):
     assert "Turn 3:" not in last
     for number in range(49):  # each is in the prompt or in a summary, and never in both
         assert "\n".join([*notes.prompts, last]).count(f"Turn {number}:") == 1
-    assert len(notes.prompts) < 10
+    assert len(notes.prompts) < 20
     assert max(map(estimate_tokens, [*member.llm.prompts, *notes.prompts])) < 4096
     assert (len(session.messages()), [each.id for each in Session.all(db)]) == (100, ["chat"])
 
@@ -123,7 +123,7 @@ def test_seen_goes_by_the_stored_turns_and_never_by_the_summary():
 def test_a_long_chat_replays_without_its_database_or_its_window():
     with cassette("chat.jsonl", mode="record"):
         results = talk(talker(Notes()), Session("chat"), range(20))
-    assert max(each.usage.model_calls for each in results) == 2
+    assert max(each.usage.model_calls for each in results) == 3
     with cassette("chat.jsonl"):
         assert talk(agent(), Session("chat", "nowhere.sqlite"), range(20)) == results
 

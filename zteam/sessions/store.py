@@ -53,7 +53,8 @@ class Row(NamedTuple):
 
 class Summary(NamedTuple):
     through: int = 0  # the number of the last turn in it
-    text: str = ""
+    text: str = ""  # on what the user said
+    replies: str = ""
 
 
 def messages_of(row: Row) -> list[Any]:

@@ -1,7 +1,7 @@
 """Keeping a session's history within its share of the window: turns that no longer fit are summarised, once."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any, cast
@@ -16,7 +16,7 @@ from zteam.commons.text import clip_to_tokens, estimate_tokens
 from zteam.llm.model import ask, learn_window, smallest_window_of
 from zteam.prompts.abridging import as_old, room_for_the_last, size_of_turn, with_short_results
 from zteam.prompts.budget import batch_room, history_room, summary_room
-from zteam.prompts.summary import notes_prompts, shortening_prompt, with_a_heading
+from zteam.prompts.summary import prompts_on_the_agents, prompts_on_the_user, shortening_prompt, with_headings
 from zteam.protocol import strip_reasoning
 from zteam.runtime.effects import SESSION, effect
 from zteam.runtime.members import Member, everyone_in
@@ -83,22 +83,32 @@ class Summariser:
         rows = [each for each in store.read_between(self._db, self._id, summary.through, before) if messages_of(each)]
         turns = [with_short_results(_turn_of(each)) for each in rows]
         count = max(sum(size <= batch_room(self._window) for size in accumulate(map(size_of_turn, turns))), 1)
-        messages, text = [each for turn in turns[:count] for each in turn], summary.text
-        for prompt in islice(notes_prompts(messages, room * 2 // 3, self._window), _MOST_PARTS) if messages else ():
+        messages, window = [each for turn in turns[:count] for each in turn], self._window
+        said = self._notes(prompts_on_the_user(messages, room // 2, window)) if messages else None
+        replies = None if said is None else self._notes(prompts_on_the_agents(messages, room // 4, window))
+        if replies is None:
+            return None
+        text = self._shortened(f"{summary.text}\n{said}".strip(), room * 3 // 4)
+        # The user's words come first. The oldest notes on the replies make way, with no model call.
+        replies = _latest_lines(f"{summary.replies}\n{replies}".strip(), room - estimate_tokens(text))
+        return Summary(rows[count - 1].number, text, replies)
+
+    def _notes(self, prompts: Iterable[Prompt]) -> str | None:
+        """It is `None` if the model gives no reply."""
+        lines: list[str] = []
+        for prompt in islice(prompts, _MOST_PARTS):
             if not (notes := _whole_lines(self._ask(prompt))):
                 return None
-            text = self._within(f"{text}\n{notes}".strip(), room)
-        return Summary(rows[count - 1].number, text) if messages else None
+            lines += filter(str.strip, notes.splitlines())
+        return "\n".join(lines)
 
-    def _within(self, text: str, room: int) -> str:
+    def _shortened(self, text: str, room: int) -> str:
         if estimate_tokens(text) > room:
             reply = self._ask(shortening_prompt(text, room * 3 // 4, self._window))
             text = text if reply.cut_off else _whole_lines(reply) or text  # what is cut off is the latest
         if estimate_tokens(text) > room:
             log.warning("A session's summary is full, and the model did not shorten it. Its oldest lines are left out.")
-        while estimate_tokens(text) > room and "\n" in text:
-            text = text.partition("\n")[2]
-        return clip_to_tokens(text, room)
+        return _latest_lines(text, room)
 
     def _ask(self, prompt: Prompt) -> Reply:
         """An empty reply if there is none. The turn goes on without it, and the next tries again."""
@@ -113,13 +123,20 @@ class Summariser:
             return Reply("")
 
 
+def _latest_lines(text: str, tokens: int) -> str:
+    while estimate_tokens(text) > tokens and "\n" in text:
+        text = text.partition("\n")[2]
+    return clip_to_tokens(text, tokens)
+
+
 def _whole_lines(reply: Reply) -> str:
     text = strip_reasoning(reply.text)[0].strip()
     return text.rpartition("\n")[0] or text if reply.cut_off else text
 
 
 def as_messages(summary: Summary) -> list[Message]:
-    return [history.summary_message(with_a_heading(summary.text))] if summary.text else []
+    text = with_headings(summary.text, summary.replies)
+    return [history.summary_message(text)] if text else []
 
 
 def was_ever_said(session: "Session", value: Any) -> bool:

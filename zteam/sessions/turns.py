@@ -156,14 +156,14 @@ class TurnTaker:
         rows = [each for each in rows if messages_of(each) and each.number > summary.through]
         if may_summarise:
             summary = Summariser(self._session, self._member).brought_up_to_date(summary, rows)
-        turns = [list(map(history.to_data, as_messages(summary)))] if summary.text else []
+        turns = [list(map(history.to_data, as_messages(summary)))] if summary.through else []
         turns += [messages_of(each) for each in rows if each.number > summary.through]
         if self._scope.interceptor:  # it keeps a copy, so it gets no more than a model could read
             room = max(window_of(getattr(each, "llm", None)) for each in everyone_in(self._member)) // 2
             whole = [history.from_data(each) for turn in turns for each in turn]
             if (shorter := abridged(whole, room)) != whole:
                 turns, is_abridged = [list(map(history.to_data, shorter))], True
-        return {"turns": turns} | ({"is_abridged": True} if is_abridged or summary.text else {})
+        return {"turns": turns} | ({"is_abridged": True} if is_abridged or summary.through else {})
 
     def _resume(self, had_row: bool) -> None:
         """Take up the row of a durable run's earlier attempt."""
