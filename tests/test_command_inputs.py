@@ -85,3 +85,18 @@ def test_tuning_does_not_replace_its_data(inside):
     Path("link").symlink_to(inside)
     with pytest.raises(ConfigError, match="would be replaced"):
         Folders("model", [Path("link/data.jsonl")])
+
+
+@pytest.mark.parametrize(
+    "command", ["view run.jsonl", "export app.py:clerk out", LEARN, "runs export --db runs.sqlite"]
+)
+def test_only_an_empty_file_or_one_of_the_same_kind_is_replaced(project, command, capsys):
+    assert main(["run", "app.py:clerk", "Count.", "--durable", "--id", "a", "--db", "runs.sqlite"]) == 0
+    others = {"tasks.csv": "task,expected\nCount.,3", "fork.jsonl": Path("run.jsonl").read_text()}
+    others |= {"index.html": "<!doctype html><p>Shop</p>", "more.jsonl": '{"id": "a", "task": "Count."}'}
+    for name, text in others.items():
+        Path(name).write_text(text)
+        assert main([*command.split(), "-o", name]) == 1
+        assert ("exists and is not" in capsys.readouterr().err, Path(name).read_text()) == (True, text)
+    Path("new").touch()
+    assert [main([*command.split(), "-o", "new"]) for _ in range(2)] == [0, 0]

@@ -187,3 +187,23 @@ def test_a_run_in_which_a_tool_gave_a_picture_is_exported():
     calls = [each["function"] for message in messages for each in message.get("tool_calls", ())]
     assert calls == [{"name": "photo", "arguments": {}}, {"name": "add", "arguments": {"a": 1, "b": 2}}]
     assert "data:image/png" in json.dumps(messages)
+
+
+def test_a_folder_keeps_its_scorer_or_asks_for_it():
+    wordy, check = agent(finish("It is 3."), repeat=True), [{"task": "Other.", "expected": 3}]
+    assert evaluate(wordy, TASKS, "out", scorer="exact") == evaluate(wordy, TASKS, "out")
+    evaluate(wordy, TASKS, "out", scorer="number")
+    assert learn(wordy, "out", check, "examples.json").after.outcomes[0].scorer == "number"
+    report = evaluate(wordy, TASKS, "out", scorer=lambda result, task: True)
+    for forgetful in (partial(evaluate, wordy, TASKS, "out"), partial(learn, wordy, "out", check, "examples.json")):
+        with pytest.raises(ConfigError, match="scored by your function"):
+            forgetful()
+    assert Report.load("out") == report
+
+
+def test_an_expected_object_is_read_from_a_cell_and_needs_a_scorer_of_ones_own():
+    Path("t.csv").write_text('task,expected\nCancel A17.,"{""A17"": 1.5}"')
+    with pytest.raises(ConfigError, match="expects an object"):
+        evaluate(counter(), "t.csv", "out")
+    assert not Path("out").exists()
+    assert evaluate(counter(), "t.csv", "out", scorer=lambda result, task: task.expected == {"A17": 1.5}).successes == 1

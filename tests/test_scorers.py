@@ -153,3 +153,23 @@ def test_the_table_of_answers_in_the_docs_is_true():
         for row in rows
     ]
     assert rows and scored == rows
+
+
+@pytest.mark.parametrize("scorer", [contains, number])
+def test_a_currency_counts_by_its_name_or_code_too(scorer):
+    assert [each for each in ("5 euros", "5元", "5 EUR", "EUR 5", "5 CHF", "5 cents") if scorer(each, "$5")] == []
+    assert all(scorer(each, "$5") for each in ("5美元", "5 USD", "USD 5", "It is 5 in all."))
+    assert (scorer("5元", "¥5"), scorer("$5", "5元")) == (1, 0)
+
+
+@pytest.mark.parametrize("scorer", [contains, exact])
+def test_the_sign_of_a_grade_and_the_zeros_of_a_code_count(scorer):
+    wrong = [("A-", "A+"), ("O−", "O+"), ("AB", "AB+"), ("B+", "B"), ("2134", "02134"), ("007", "7")]
+    wrong.append(("example.com", "a@example.com"))
+    right = [("a+", "A+"), ("O−.", "O-"), ("02134", "02134"), ("9:30", "09:30"), ("C++", "c++")]
+    assert [each for each in (*wrong, *right) if scorer(*each)] == right
+
+
+def test_only_an_expected_text_says_how_far_to_round():
+    pairs = [("48.54", 48.50), ("$48.50", 48.50), ("48.54", "48.5"), ("0.0000001", 1e-7), ("0", 1e-7)]
+    assert [number(answer, *accepted_answers(each, "number", "t")) for answer, each in pairs] == [0, 1, 1, 1, 0]

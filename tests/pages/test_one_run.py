@@ -193,3 +193,14 @@ def test_every_stored_cassette_still_opens(view):
         page = view(path)
         assert page.locator("details.model").count() == path.read_text(encoding="utf-8").count('"kind": "model"')
         assert "did not finish" not in page.text_content("#totals")
+
+
+@pytest.mark.parametrize("calls", [[call("refund")], []])
+def test_zteams_own_lines_stand_under_the_answer(view, calls):
+    refund = action(lambda: "Paid.", name="refund", changes=True)
+    member = agent(actions=[refund])
+    member.llm = ScriptedModel(*calls, *[finish("Both are refunded.")] * 4, side="request")
+    with cassette("refund.jsonl", "record"):
+        account = member.run("Refund A17 and B08.", confirm=False).account
+    assert ("Changed" if calls else "Nothing was changed") in account
+    expect(view(Path("refund.jsonl")).locator(".outcome .account")).to_have_text(account)

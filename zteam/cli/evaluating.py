@@ -55,7 +55,7 @@ def register(commands: Commands) -> None:
 
 def add_scoring(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--scorer", default="contains", help=f"{', '.join(SCORERS)} or FILE.py:NAME (default: contains)")
+    add("--scorer", help=f"{', '.join(SCORERS)} or FILE.py:NAME (default: contains, for a new evaluation)")
     add("--max-calls", type=int, metavar="N", help="model calls for each task")
     add("--max-seconds", type=float, metavar="N", help="seconds for each task")
     add("--verbose", action="store_true", help="show the agents' steps")
@@ -129,6 +129,8 @@ def teacher_named(given: str | None) -> Any:
 
 
 def scoring_settings(options: argparse.Namespace) -> dict[str, Any]:
-    scorer = load(options.scorer) if ":" in options.scorer else options.scorer
     budget = Budget(model_calls=options.max_calls, seconds=options.max_seconds)
-    return {"scorer": scorer, "budget": budget, "confirm": not options.yes}
+    settings = {"budget": budget, "confirm": not options.yes}
+    if options.scorer is None:
+        return settings
+    return settings | {"scorer": load(options.scorer) if ":" in options.scorer else options.scorer}

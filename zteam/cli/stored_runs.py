@@ -17,7 +17,7 @@ from zteam.cli.options import add_database
 from zteam.cli.output import Commands, result_as_data, show
 from zteam.commons.databases import locate
 from zteam.commons.errors import ConfigError
-from zteam.commons.files import refuse_to_replace, write_text
+from zteam.commons.files import refuse_another_kind, refuse_to_replace, write_text
 from zteam.commons.requests import approves
 from zteam.commons.terminal import tell
 
@@ -64,6 +64,8 @@ def run_runs(options: argparse.Namespace) -> int:
         tell(f"There was no database at {place}.")
     if options.out and isinstance(place, Path):
         refuse_to_replace([options.out], [Path(f"{place}{each}") for each in ("", "-wal", "-shm")], "the database")
+    if options.out:
+        refuse_another_kind(options.out.expanduser(), r'\A\{"id": .*"status": ', "a file of exported runs")
     with Runs(options.db) as runs, _saying_if_slow(options.verb != "list" and options.verb != "export"):
         if options.verb in ("cancel", "retry"):
             getattr(runs, options.verb)(options.id)

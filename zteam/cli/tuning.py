@@ -30,7 +30,7 @@ def register(commands: Commands) -> None:
 def run_tune(options: argparse.Namespace) -> int:
     if options.tasks is not None and not options.teacher:
         raise ConfigError("--tasks says how many tasks a teacher writes, so it needs --teacher.")
-    if options.scorer != "contains" and not options.check:
+    if options.scorer not in (None, "contains") and not options.check:
         raise ConfigError("--scorer scores the tasks of --check, so it needs that too.")
     names = "base", "check", "tasks", "minutes", "passes"
     given = {name: value for name in names if (value := getattr(options, name)) is not None}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from zteam.cli.output import Commands
 from zteam.commons.errors import ConfigError
-from zteam.commons.files import refuse_to_replace, write_text
+from zteam.commons.files import refuse_another_kind, refuse_to_replace, write_text
 from zteam.commons.terminal import tell
 from zteam.evaluation.folders import files_of_evaluation
-from zteam.viewer.page import render
+from zteam.viewer.page import PAGE_MARK, render
 
 
 def register(commands: Commands) -> None:
@@ -29,6 +29,7 @@ def run_view(options: argparse.Namespace) -> int:
     if source.is_dir():
         refuse_to_replace([out], files_of_evaluation(source), "part of the evaluation")
     refuse_to_replace([out], filter(None, [source, other]), "the cassette")
+    refuse_another_kind(out, PAGE_MARK, "a page from zteam view")
     write_text(out, page, is_private=any(not each.stat().st_mode & 0o044 for each in (source, other) if each))
     tell(f"Wrote {out}")
     return 0

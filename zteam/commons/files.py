@@ -1,6 +1,7 @@
 """Reading and writing users' text files."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from zteam.commons.errors import ConfigError
 from zteam.commons.keys import scrub
 
 MAX_FILE_BYTES = 256 * 2**20
+_HEAD = 16 * 2**20  # in characters. It has room for a first line with pictures in it
 
 
 def read_text(path: Path, errors: str = "strict") -> str:
@@ -43,6 +45,19 @@ def refuse_to_replace(outputs: Iterable[Path], inputs: Iterable[Path], what: str
     for path in outputs:
         if read & _identities(path):
             raise ConfigError(f"{path} is {what} itself, so it will not be replaced. Name another file or folder.")
+
+
+def refuse_another_kind(path: Path, mark: str, kind: str) -> None:
+    """Raise if the file is there with something in it, and lacks the pattern `mark` that every file of `kind` has."""
+    if not os.path.isfile(place := os.path.realpath(path)):  # noqa: PTH113, it never raises
+        return
+    try:
+        with Path(place).open(encoding="utf-8-sig", errors="replace") as file:
+            head = file.read(_HEAD)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    if head.strip() and not re.search(mark, head, re.MULTILINE):
+        raise ConfigError(f"{path} exists and is not {kind}, so it will not be replaced. Name another file.")
 
 
 def _identities(path: Path) -> set[object]:

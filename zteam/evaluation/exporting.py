@@ -15,7 +15,7 @@ from zteam.commons.briefing import briefing_of
 from zteam.commons.chat import ChatMessage, ModelRequest
 from zteam.commons.errors import CassetteError, ConfigError
 from zteam.commons.events import AgentFinished, Event
-from zteam.commons.files import refuse_to_replace, write_text
+from zteam.commons.files import refuse_another_kind, refuse_to_replace, write_text
 from zteam.commons.results import COMPLETED
 from zteam.commons.tasks import TaskPackage
 from zteam.evaluation.chains import without_mistakes
@@ -56,6 +56,7 @@ def export(
     if format not in (None, *FORMATS):
         raise ConfigError(f"format is one of {', '.join(FORMATS)}, or None; not {format!r}.")
     refuse_to_replace([Path(out)], files_of_evaluation(Path(results)), "part of the evaluation")
+    refuse_another_kind(Path(out), r'\A\{"messages": \[\{"role": .*\]\}$', "a file of exported chats")
     usual = _formats_in(Path(results))
     conversations = [
         conversation

@@ -4,7 +4,7 @@ import dis
 import hashlib
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
@@ -20,10 +20,11 @@ def code_digest(function: Callable[..., Any]) -> str:
     return _digest([_substance(each.__code__) for each in _with_helpers(function)])
 
 
-def version_of(scorer: Callable[..., Any]) -> str:
-    """Its name, and a digest that also changes with a constant that it uses."""
+def version_of(scorer: Callable[..., Any], modules: Sequence[str] = ()) -> str:
+    """Its name, and a digest that also changes with a constant that it uses, or with the digests of its `modules`."""
     used = (each for function in _with_helpers(scorer) for each in _values_used_by(function))
     constants = [each for each in (*_bound_to(scorer), *used) if isinstance(each, str | int | float | re.Pattern)]
+    constants += modules
     code = code_digest(scorer)
     return f"{getattr(scorer, '__name__', 'own')}:{_digest([code, *constants]) if constants else code}"
 
@@ -39,6 +40,18 @@ def reads_only_the_run(scorer: Callable[..., Any]) -> bool:
         and all(step.argval in _PURE_MODULES for step in steps if step.opname == "IMPORT_NAME")
         and all(_is_pure(value, functions) for each in functions for value in _values_used_by(each))
     )
+
+
+def names_used_by(function: Any) -> set[str]:
+    """The global names that a function reads."""
+    steps = _instructions(function.__code__) if isinstance(function, FunctionType) else ()
+    return {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+
+
+def values_held_by(function: Any) -> list[Any]:
+    """What a callable was given or has at hand: its arguments, attributes, closure and globals."""
+    used = (each for helper in _with_helpers(function) for each in _values_used_by(helper))
+    return [*_bound_to(getattr(function, "__self__", function)), *used]
 
 
 def _is_pure(value: Any, functions: list[FunctionType]) -> bool:

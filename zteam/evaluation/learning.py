@@ -13,7 +13,7 @@ from typing import Any
 from zteam.actions.inner import INNER_NAMES
 from zteam.agents.roster import learners_in, misfit
 from zteam.commons.errors import ConfigError, LLMError
-from zteam.commons.files import refuse_to_replace
+from zteam.commons.files import refuse_another_kind, refuse_to_replace
 from zteam.commons.requests import Confirm
 from zteam.commons.results import Budget
 from zteam.commons.terminal import tell
@@ -21,14 +21,14 @@ from zteam.commons.text import estimate_tokens
 from zteam.evaluation.folders import RESULTS, files_of_evaluation
 from zteam.evaluation.outcomes import Outcome
 from zteam.evaluation.reports import Report
-from zteam.evaluation.running import evaluate
+from zteam.evaluation.running import evaluate, scorer_of
 from zteam.evaluation.targets import Target, build_target
 from zteam.evaluation.tasks import Task, Tasks, read_tasks_and_files, situation_of
-from zteam.evaluation.trials import Scorer
+from zteam.evaluation.trials import Scorer, check_scorer
 from zteam.llm.endpoint import public_url
 from zteam.llm.model import Model, check_model, trying
 from zteam.prompts.chains import Example
-from zteam.prompts.example_files import from_data, read_examples, write_examples
+from zteam.prompts.example_files import FORMAT, from_data, read_examples, write_examples
 
 TRIES = "tries"
 _TEMPERATURE = 0.8
@@ -60,7 +60,7 @@ def learn(
     out: str | os.PathLike[str],
     *,
     tokens: int = 500,
-    scorer: Scorer = "contains",
+    scorer: Scorer | None = None,
     budget: Budget | None = None,
     tries: int = 0,
     teacher: Model | None = None,
@@ -74,7 +74,8 @@ def learn(
         check: Other tasks, which are scored without the examples and with them. Any form that `evaluate` takes.
         out: The file for the examples, which `load_examples` reads.
         tokens: The most tokens that one agent's examples may take.
-        scorer: How the check tasks and the further tries are scored, as for `evaluate`.
+        scorer: How the check tasks and the further tries are scored. By default it is the evaluation's scorer. If that
+            was a function, give it again.
         budget: The caps on each run.
         tries: How many more times to run each task that failed, with sampling.
         teacher: A model that makes those tries in place of the agents' own. It makes at least one.
@@ -91,6 +92,9 @@ def learn(
     own_files = [*files_of_evaluation(folder), *(each / RESULTS for each in folders)]
     refuse_to_replace([Path(out)], own_files, "part of the evaluation")
     refuse_to_replace([Path(out)], check_files, "the source of the tasks")
+    refuse_another_kind(Path(out), rf'"format"\s*:\s*"{FORMAT}"', "an examples file")
+    scorer = scorer_of(folder) if scorer is None else scorer
+    check_scorer(scorer, held_out)
     tell_if_partial(report, folder)
     evaluated = {(each.task, situation_of(each.as_task())) for each in report.outcomes}
     if seen := evaluated & {(each.text, situation_of(each)) for each in held_out}:

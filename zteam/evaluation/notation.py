@@ -4,6 +4,18 @@ import re
 import unicodedata
 
 CURRENCIES = "$€£¥₹₩₽¢"
+# The written names of those signs, which are units as "%" and "percent" are.
+CURRENCY_NAMES = {
+    "$": "dollars?|USD|AUD|CAD|HKD|NZD|SGD|美元|美金|港元|港币",
+    "€": "euros?|EUR|欧元",
+    "£": "pounds?|GBP|英镑",
+    "¥": "yuan|yen|CNY|RMB|JPY|元|块|人民币|日元",
+    "₹": "rupees?|INR|卢比",
+    "₩": "KRW|韩元",
+    "₽": "ro?ubles?|RUB|卢布",
+    "¢": "cents?|美分",
+}
+GRADE = r"(?:[A-Z]{1,3}|[a-z])[-+](?![-+A-Za-z\d])"  # as in A- and AB+, where the sign is part of the word
 HAN = "\u4e00-\u9fff"
 NUMBER = re.compile(
     r"(?<![A-Za-z\d.])-?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"

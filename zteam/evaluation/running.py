@@ -16,6 +16,8 @@ from zteam.evaluation.folders import CASSETTES, RESULTS, ResultsFile, cassette_p
 from zteam.evaluation.functions import version_of
 from zteam.evaluation.outcomes import Outcome
 from zteam.evaluation.reports import Report
+from zteam.evaluation.scorers import SCORERS
+from zteam.evaluation.sources import source_digests
 from zteam.evaluation.targets import Target
 from zteam.evaluation.tasks import Task, Tasks, read_tasks_and_files
 from zteam.evaluation.trials import Scorer, Trial, check_scorer, takes_any_answer
@@ -28,7 +30,7 @@ def evaluate(
     tasks: Tasks,
     out: str | os.PathLike[str],
     *,
-    scorer: Scorer = "contains",
+    scorer: Scorer | None = None,
     budget: Budget | None = None,
     confirm: Confirm = None,
 ) -> Report:
@@ -42,7 +44,8 @@ def evaluate(
             list of dicts or `Task` objects.
         out: The folder for the results and for each task's cassette.
         scorer: `"contains"`, `"exact"`, `"f1"`, `"number"`, or a function of the `Result` and the `Task` that returns
-            a bool or a number from 0 to 1.
+            a bool or a number from 0 to 1. A new folder's default is `"contains"`, and an existing folder keeps its
+            scorer. A function has to be given each time.
         budget: The caps on each task's run.
         confirm: `False` lets changes run unattended, and a function answers requests in the user's place. An agent
             that could make a change needs one of the two.
@@ -52,12 +55,13 @@ def evaluate(
     """
     check_confirm(confirm)
     (todo, inputs), folder = read_tasks_and_files(tasks), Path(out)
-    check_scorer(scorer, todo)
     written = [folder / RESULTS, folder / CASSETTES, *(cassette_path(folder, each.id) for each in todo)]
     refuse_to_replace(written, inputs, "the source of the tasks")
+    scorer = scorer_of(folder) if scorer is None else scorer
+    check_scorer(scorer, todo)
     if isinstance(scorer, str) and (count := sum(map(takes_any_answer, todo))):
         tell(f"Any answer passes for the recorded tasks that have no expected one: {count} of {len(todo)}.")
-    name = scorer if isinstance(scorer, str) else version_of(scorer)
+    name = scorer if isinstance(scorer, str) else version_of(scorer, source_digests(scorer)[1])
     trial_of = partial(Trial, target, folder=folder, scorer=scorer, scorer_name=name, budget=budget, confirm=confirm)
     with sole_use_of(folder, is_private=any(each.recorded for each in todo)):
         before = ResultsFile.read(folder) if (folder / RESULTS).exists() else ResultsFile(folder / RESULTS)
@@ -67,6 +71,11 @@ def evaluate(
         results = replace(before, planned=len(todo), current={each.id: each for each in recalled if each})
         results.set_aside = stored
         results.write()
+        if results.current:
+            tell(
+                f"Reusing the stored runs of {len(results.current)} of {len(todo)} tasks in {folder}. "
+                "If the data behind your tools has changed, use a new folder."
+            )
         try:
             outcomes = _complete(results, todo, trial_of)
         except ConfigError:
@@ -75,6 +84,19 @@ def evaluate(
             raise
         replace(results, current={each.id: each for each in outcomes}).write()
     return Report(outcomes)
+
+
+def scorer_of(folder: Path) -> str:
+    """Give the built-in scorer that the folder was scored with. Raise if that was a function of the user's."""
+    results = ResultsFile.read(folder) if (folder / RESULTS).exists() else ResultsFile(folder / RESULTS)
+    name = next((each.scorer for each in (results.current or results.set_aside).values()), "contains")
+    if name not in SCORERS:
+        own = name.partition(":")[0]
+        raise ConfigError(
+            f"{folder} was scored by your function {own}. Name the scorer to use: --scorer FILE.py:{own} on the "
+            "command line, or scorer= in Python."
+        )
+    return name
 
 
 def _complete(results: ResultsFile, todo: list[Task], trial_of: Callable[[Task], Trial]) -> list[Outcome]:

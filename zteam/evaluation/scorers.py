@@ -7,12 +7,13 @@ from decimal import Decimal
 from typing import Any
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.text import as_text
-from zteam.evaluation.notation import HAN, NUMBER, is_ambiguous, normal, plainly
+from zteam.commons.text import as_data, as_text
+from zteam.evaluation.notation import GRADE, HAN, NUMBER, is_ambiguous, normal, plainly
 from zteam.evaluation.rivals import Mention
+from zteam.evaluation.task_files import holds_an_object
 from zteam.evaluation.words import ARTICLES, Word, is_same, places_of, words_in
 
-_TOKEN = re.compile(rf"{NUMBER.pattern}|[{HAN}]|[^\W_{HAN}]+(?:\+\+|#)?")
+_TOKEN = re.compile(rf"{NUMBER.pattern}|{GRADE}|[{HAN}]|[^\W_{HAN}]+(?:\+\+|#)?")
 _SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|ERROR!)|Err:\d{3}|#{4,}")
 
 
@@ -62,7 +63,13 @@ SCORERS: dict[str, Callable[[str, str, str], float]] = {each.__name__: each for 
 
 def accepted_answers(expected: Any, scorer: str, task_id: str) -> list[str]:
     """The expected answers as text. One that this scorer could only misread is an error."""
-    answers = [as_text(each) for each in (expected if isinstance(expected, list) else [expected]) if each is not None]
+    if holds_an_object(as_data(expected)):
+        raise ConfigError(
+            f"Task {task_id} expects an object, and {scorer} only compares text. Name a scorer of your own: "
+            "--scorer FILE.py:NAME on the command line, or scorer= in Python."
+        )
+    given = (each for each in (expected if isinstance(expected, list) else [expected]) if each is not None)
+    answers = [_in_full(each) if scorer == "number" and isinstance(each, float) else as_text(each) for each in given]
     if not answers:
         raise ConfigError(f'Task {task_id} has no expected answer. Add an "expected" field, or use your own scorer.')
     for each in answers:
@@ -84,6 +91,12 @@ def tokens_of(text: str) -> list[str]:
         str(Decimal(each.replace(",", "")).normalize()) if NUMBER.fullmatch(each) else each.casefold() for each in kept
     ]
     return tokens or text.split()
+
+
+def _in_full(value: float) -> str:
+    """Write it to six decimals or more. A float has lost its last zeros, so it cannot say how far to round."""
+    padded = f"{value:.6f}"
+    return padded if float(padded) == value else repr(value)
 
 
 def _whole(text: str) -> list[Word]:

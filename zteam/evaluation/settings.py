@@ -10,6 +10,7 @@ from zteam.commons.identities import digest
 from zteam.commons.requests import Confirm
 from zteam.commons.text import as_data
 from zteam.evaluation.functions import code_digest
+from zteam.evaluation.sources import source_digests
 from zteam.llm import LLM, Fallback
 from zteam.llm.endpoint import public_url
 from zteam.llm.model import learn_window
@@ -74,8 +75,8 @@ def _weights_at(name: str) -> list[float]:
     return [each.stat().st_mtime for each in (sorted(path.glob("*.safetensors")) if path.is_dir() else [path])]
 
 
-def _code_of_tools(agent: Any) -> list[str]:
+def _code_of_tools(agent: Any) -> list[Any]:
     """Only the user's own, so that upgrading zteam runs nothing again."""
     functions = (getattr(each, "__wrapped__", each) for each in getattr(agent, "actions", ()))
     own = (each for each in functions if not str(getattr(each, "__module__", "")).startswith("zteam."))
-    return [code_digest(each) for each in own]
+    return [[code_digest(each), *source_digests(each)] for each in own]

@@ -37,6 +37,11 @@ def as_list(cell: str) -> Any:
     return cell
 
 
+def holds_an_object(expected: Any) -> bool:
+    """Whether an expected value is a JSON object, or a list with one in it."""
+    return any(isinstance(each, dict) for each in (expected if isinstance(expected, list) else [expected]))
+
+
 def column_name(name: Any) -> str:
     return str(name).strip().casefold()
 
@@ -128,4 +133,11 @@ def _cell(name: str, cell: str, place: str) -> Any:
             return json.loads(cell)
         except (ValueError, RecursionError):
             raise ConfigError(f'{place}: its context is not a JSON object such as {{"id": "c1"}}.') from None
-    return as_list(cell) if column_name(name) in COLUMNS["expected"] else cell
+    return _expected(cell) if column_name(name) in COLUMNS["expected"] else cell
+
+
+def _expected(cell: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        if holds_an_object(value := json.loads(cell)):
+            return value
+    return as_list(cell)

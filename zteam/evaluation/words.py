@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from zteam.evaluation.notation import CURRENCIES, HAN, HAN_DIGITS, NUMBER
+from zteam.evaluation.notation import CURRENCIES, CURRENCY_NAMES, GRADE, HAN, HAN_DIGITS, NUMBER
 
 ARTICLES = ("a", "an", "the", "An", "The")  # not "A", as in Plan A
 
@@ -28,11 +28,13 @@ _LETTERS = rf"[^\W_{HAN}]+"
 _WORD = re.compile(
     rf"(?:(?P<currency>[{CURRENCIES}]) ?)?(?:{_FRACTION}|(?P<decimal>{NUMBER.pattern}))"
     rf"(?: ?(?P<scale>(?i:{_SCALE})))?(?: ?(?P<currency_after>[{CURRENCIES}])(?! ?-?\d))?"
-    rf"|[{HAN}]|{_LETTERS}(?:['’]t\b|\+\+|#)?"
+    rf"|{GRADE}|[{HAN}]|{_LETTERS}(?:['’]t\b|\+\+|#)?"
 )
+_CODE_WITH_ZEROS = re.compile(r"0\d{2,}")  # as in 02134. A month or an hour, as in 05, is still a number
+_JOINT = re.compile(r"[@._]\w")  # which makes an article part of an address, as in a@example.com
 _NUMERALS = f"[{HAN_DIGITS}两十百千万亿]"
 # Where two words are parts of one: non-refundable, or the Chinese numerals of one number.
-_SEAM = re.compile(rf"(?<=[A-Za-z]-)|(?<=[十百千万亿])(?={_NUMERALS})|(?<={_NUMERALS})(?=[十百千万亿])")
+_SEAM = re.compile(rf"(?<=[A-Za-z]-)(?=[A-Za-z\d])|(?<=[十百千万亿])(?={_NUMERALS})|(?<={_NUMERALS})(?=[十百千万亿])")
 _LONGEST_NUMBER = 100  # in characters. Anything longer is compared as a word
 
 
@@ -44,6 +46,7 @@ class Quantity:
     decimals: int | None  # None for a fraction
     power: int
     currency: str
+    named_currency: str  # that of a name or a code beside it, which stays a word of its own
 
     @property
     def value(self) -> Fraction:
@@ -66,16 +69,19 @@ class Word:
 
 def words_in(text: str, *, articles: bool = False) -> list[Word]:
     """The words of a text that is written `plainly`."""
-    found = (each for each in _WORD.finditer(text) if articles or each[0] not in ARTICLES)
+    found = (
+        each for each in _WORD.finditer(text) if articles or each[0] not in ARTICLES or _JOINT.match(text, each.end())
+    )
     return [Word(each[0], *each.span(), _quantity(each)) for each in found]
 
 
 def is_same(given: Word, wanted: Word, task: str, *, rounds: bool = False) -> bool:
     """Whether they are one word or one amount. With `rounds`, to as many decimals as the wanted one has."""
-    if not (given.quantity and wanted.quantity):
+    is_a_code = any(_CODE_WITH_ZEROS.fullmatch(each.text) for each in (given, wanted))
+    if is_a_code or not (given.quantity and wanted.quantity):
         return given.key == wanted.key
     ours, theirs = given.quantity, wanted.quantity
-    if ours.currency and theirs.currency and ours.currency != theirs.currency:
+    if len({each.currency or each.named_currency for each in (ours, theirs)} - {""}) > 1:
         return False
     slack = _slack(ours, theirs) if rounds else 0
     if abs(ours.value - theirs.value) <= slack * Fraction(10) ** theirs.power:
@@ -104,7 +110,18 @@ def _quantity(found: re.Match[str]) -> Quantity | None:
         written = Decimal(found["decimal"].replace(",", ""))
         figure, decimals = Fraction(written), max(0, -int(written.as_tuple().exponent))
     power = _SCALES.get((found["scale"] or "").lower(), 0)
-    return Quantity(figure, decimals, power, found["currency"] or found["currency_after"] or "")
+    return Quantity(figure, decimals, power, found["currency"] or found["currency_after"] or "", _currency_by(found))
+
+
+def _currency_by(number: re.Match[str]) -> str:
+    """The sign of the currency that is named next to the number. Any other three capitals after it are a code."""
+    start, end = number.span()
+    before, after = number.string[max(start - 5, 0) : start], number.string[end : end + 12]
+    code = re.search(r"(?<![A-Za-z])([A-Z]{3}) ?$", before)
+    for sign, names in CURRENCY_NAMES.items():
+        if re.match(rf"(?i) ?(?:{names})(?![a-z])", after) or (code and re.fullmatch(names, code[1])):
+            return sign
+    return other[1] if (other := re.match(r" ?([A-Z]{3})(?![A-Za-z])", after)) else ""
 
 
 def _slack(given: Quantity, wanted: Quantity) -> Fraction:

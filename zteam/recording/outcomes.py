@@ -11,14 +11,14 @@ from zteam.commons.chat import Prompt
 from zteam.commons.images import Image, Shown, images_in
 from zteam.commons.keys import scrub
 from zteam.commons.replay_keys import replay_key_of
-from zteam.commons.requests import Request
+from zteam.commons.requests import WAITING, Request
 from zteam.commons.results import Message, Source
 from zteam.commons.stored_errors import error_as_data, error_from_data
 from zteam.commons.text import as_data, as_text, clip
 from zteam.recording.format import IMAGE, VERSION, Entry, as_stored, to_line
 from zteam.recording.reader import Recording
 from zteam.runtime.effects import MODEL
-from zteam.runtime.ledger import Line, lines_in, settle
+from zteam.runtime.ledger import Line, account_in, lines_in, settle
 from zteam.runtime.scope import AGENT, Scope
 from zteam.runtime.signals import BudgetSpent, Halted, Waiting
 
@@ -55,6 +55,8 @@ def ending_of(scope: Scope, task: str, message: Message) -> Entry:
     result = {"text": message.content, "completed": message.completed, "stop_reason": message.stop_reason}
     if scope.notice and scope.steps and scope.steps[-1].error:  # no later prompt shows that
         result["complaint"] = clip(as_text(scope.steps[-1].observation), _LONGEST_TASK)
+    if not scope.parent and (account := account_in(scope, is_over=message.stop_reason != WAITING)):
+        result["account"] = account
     request = {"task": clip(scrub(task), _LONGEST_TASK)}
     return Entry(at=scope.address, kind=AGENT, agent=scope.name, request=request, result=as_stored(result), v=VERSION)
 

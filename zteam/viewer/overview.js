@@ -1,6 +1,8 @@
 // The top of a run: its task, how it ended, and what each agent cost.
 const MOST_OUTCOMES = 5;
 const headed = (heading, text, className = "") => (text ? [element("h2", "", heading), clipped(element("p", className, text))] : []);
+// zteam's own lines, which say what was changed whatever the answer claims.
+const accountOf = (root) => headed("Changes", root?.account, "account");
 
 function drawOverview(run) {
   const outcomes = run.stored ? [drawStoredOutcome(run)] : drawOutcomes(run.roots);
@@ -16,7 +18,7 @@ function drawOutcomes(roots) {
 function drawOutcome(root) {
   const given = root.resumed ? [...headed("Task, from before a wait", root.resumed), ...headed("The user's answer", root.task)] : headed("Task", root.task);
   const text = (root.problem ?? root.waits ?? root.answer ?? "Not recorded.") || "(empty)";
-  return element("div", `outcome${root.failed ? " bad" : ""}`, ...given, ...headed(endingHeading(root), text, "said"), ...stoppingPlace(root));
+  return element("div", `outcome${root.failed ? " bad" : ""}`, ...given, ...headed(endingHeading(root), text, "said"), ...accountOf(root), ...stoppingPlace(root));
 }
 
 // A task of an evaluation, as its results have it. Those outlast a cassette, and are what was scored.
@@ -24,7 +26,7 @@ function drawStoredOutcome({ stored, roots }) {
   const root = roots.at(-1);
   const why = stored.error || root?.problem || root?.waits || `It stopped: ${stored.cause}.`;
   const ending = stored.answer === null ? headed("No answer", why, "said") : headed("Answer", stored.answer || "(empty)", "said");
-  const parts = [...headed("Task", stored.task), ...headed("Expected", stored.expected, "expected"), ...ending, ...(root ? stoppingPlace(root) : [])];
+  const parts = [...headed("Task", stored.task), ...headed("Expected", stored.expected, "expected"), ...ending, ...accountOf(root), ...(root ? stoppingPlace(root) : [])];
   return element("div", `outcome${stored.passed ? "" : " bad"}`, ...parts);
 }
 

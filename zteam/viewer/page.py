@@ -16,6 +16,7 @@ from zteam.viewer.divergence import Side, differences
 from zteam.viewer.rows import Pictures, Row, rows_of
 from zteam.viewer.scores import describe_evaluation
 
+PAGE_MARK = r'<script id="run" type="application/json">'  # the pages of every release have it
 _SCRIPTS = "text", "row", "overview", "run", "search", "pair", "scores", "page"  # only the last starts anything
 
 

@@ -1,7 +1,8 @@
 // One row of a run's tree: its line, and the body that opens under it.
 const FIELDS = {
   problem: "Problem", handover: "Change of model", handoff: "Handoff", history: "Conversation before it", context: "Context",
-  resumed: "Task that it goes on with", task: "Task", answer: "Answer", waits: "Waiting for an answer to", arguments: "Arguments", code: "Code",
+  resumed: "Task that it goes on with", task: "Task", answer: "Answer", account: "Changes",
+  waits: "Waiting for an answer to", arguments: "Arguments", code: "Code",
   request: "What they were shown", said: "Their answer", decision: "What that meant",
   result: "Result", files: "Files made", sources: "Sources", action: "Parsed action", calls: "Native calls",
   observation: "Observation, as the model was told it", reply: "Raw reply", reasoning: "Reasoning",

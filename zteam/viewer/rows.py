@@ -85,7 +85,9 @@ class _Table:
     def _describe(self, entry: Entry, index: int, parent: int) -> Row:
         if entry.kind == AGENT:
             task = as_text(entry.request.get("task", ""))
-            return {"task": task, **_ending_of(entry), **self._handoff_to(entry, task, parent)}
+            account = entry.result.get("account") if isinstance(entry.result, dict) else None
+            told = {"account": as_text(account)} if account else {}
+            return {"task": task, **_ending_of(entry), **told, **self._handoff_to(entry, task, parent)}
         row: Row = {
             "kind": entry.kind,
             "name": entry.name or entry.kind,
