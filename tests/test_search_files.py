@@ -56,14 +56,22 @@ def test_a_file_that_is_not_read_is_named_and_hides_no_other(folder):
     with pytest.warns(UserWarning, match=reasons):
         assert search("holiday") == "1. Leave (leave.md)\nStaff have 25 days of holiday."
     assert "scan.pdf" in search("zebra") and len(search.skipped) == 5
-    assert search("holiday photo").endswith("\n\nAll or part of these files could not be searched: photo.jpg.")
+    assert search("holiday photo").endswith("\n\nThese files could not be searched: photo.jpg.")
 
 
 def test_a_part_that_is_not_read_is_named_to_the_model_and_by_a_kept_index(folder):
     (folder / "lease.pdf").write_bytes(pdf(line("Cover sheet"), SCAN, SCAN))
     for _ in range(2):
         with pytest.warns(UserWarning, match="lease.pdf is searched without its scans .* on pages 2, 3"):
-            assert DocumentSearch(folder, index="index.db")("cover").endswith("could not be searched: lease.pdf.")
+            assert DocumentSearch(folder, index="index.db")("cover").endswith("not every part: lease.pdf.")
+
+
+def test_unread_files_are_named_before_and_apart_from_those_read_in_part(folder):
+    (folder / "a.html").write_text('<p>Menu<img src="logo.png">')
+    (folder / "z.jpg").write_bytes(b"")
+    with pytest.warns(UserWarning, match="z.jpg is not.*a.html is searched without"):
+        said = DocumentSearch(folder)("zebra")
+    assert said.endswith("could not be searched: z.jpg. These files were searched, but not every part: a.html.")
 
 
 def test_files_that_do_not_fit_crowd_out_no_smaller_one(folder, monkeypatch):
@@ -152,7 +160,7 @@ def test_meaning_finds_what_words_do_not_and_a_kept_index_reads_only_changes(fol
     assert "No results" in DocumentSearch(folder, index="docs/index.db")("holiday")
 
 
-@pytest.mark.parametrize(("version", "days"), [(1, "30 days"), (2, "25 days")])
+@pytest.mark.parametrize(("version", "days"), [(1, "30 days"), (2, "30 days"), (3, "25 days")])
 def test_an_old_index_is_built_again_and_todays_is_used(folder, version, days):
     """The file looks unchanged to both samples, so only an index that is built again has its new text."""
     shutil.copy(ROOT / f"tests/samples/index-v{version}.sqlite", "index.db")

@@ -4,11 +4,13 @@ import io
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pypdf
 import pytest
 from document_files import RAISED, SCAN, cell, control, docx, line, paragraph, pdf, pptx, row, run, table, xlsx, zipped
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from zteam.actions.search.reading.blocks import Unread
 from zteam.actions.search.reading.files import read_file
@@ -16,6 +18,8 @@ from zteam.actions.search.reading.files import read_file
 QUARTER = "<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>4</m:t></m:r></m:den></m:f>"
 HEADER = "<w:tblHeader/>"
 RATES = "Region: North; City: Oslo; Rate: 120 ¶ Region: North; City: Bergen; Rate: 95"
+SYMBOL = '<w:rFonts w:ascii="Symbol" w:hAnsi="Symbol"/>'
+GRADES = '<w:listEntry w:val="Junior"/><w:listEntry w:val="Senior"/>'
 LEASE = [["Tenant", "Ann"], ["Landlord", "Bob"], ["Rent", "900"]]
 
 
@@ -47,6 +51,11 @@ def edited(data, part, old, new):
     return zipped(parts | {part: parts[part].replace(old, new)})
 
 
+def form_field(data):
+    begin = f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar></w:r>'
+    return f'{begin}<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+
+
 def locked(data, password):
     writer = pypdf.PdfWriter(clone_from=io.BytesIO(data))
     writer.encrypt(password, "owner", algorithm="AES-128")
@@ -64,6 +73,13 @@ def locked(data, password):
         (["100", run("2", '<w:rStyle w:val="Mark"/>')], "100^(2)"),
         (["5", '<w:r><w:sym w:font="Symbol" w:char="F0B1"/></w:r>', "2"], "5±2"),
         (["5", '<w:r><w:sym w:font="Webdings" w:char="F021"/></w:r>', "2"], "5[symbol]2"),
+        (["50 ", run("m", SYMBOL), "g ", run("\uf0b1 2", SYMBOL)], "50 μg ± 2"),
+        (["10", run("6", '<w:position w:val="8"/>')], "10^(6)"),
+        ([run("All raised", '<w:position w:val="8"/>')], "All raised"),
+        (["100", run("2", '<w:rStyle w:val="Derived"/>')], "100^(2)"),
+        (["Vegan", form_field('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>')], "Vegan ☑"),
+        (["Vegan", form_field('<w:checkBox><w:default w:val="1"/><w:checked w:val="0"/></w:checkBox>')], "Vegan ☐"),
+        (["Grade", form_field(f'<w:ddList><w:result w:val="1"/>{GRADES}</w:ddList>')], "Grade Senior"),
         (["Pay", f"<m:oMath>{QUARTER}</m:oMath>", "now"], r"Pay $\frac{1}{4}$ now"),
         ([run("80", "<w:strike/>"), "60"], "~~80~~60"),
         (["<w:del><w:r><w:delText>30</w:delText></w:r></w:del>", f"<w:ins>{run('90')}</w:ins>"], "90"),
@@ -73,7 +89,8 @@ def locked(data, password):
 )
 def test_word_text(pieces, expected):
     parts = {
-        "styles": f'<w:style w:type="character" w:styleId="Mark"><w:rPr>{RAISED}</w:rPr></w:style>',
+        "styles": f'<w:style w:type="character" w:styleId="Mark"><w:rPr>{RAISED}</w:rPr></w:style>'
+        '<w:style w:type="character" w:styleId="Derived"><w:basedOn w:val="Mark"/></w:style>',
         "footnotes": f'<w:footnote w:id="2">{paragraph("Not if engraved.")}</w:footnote>',
     }
     assert texts("docx", docx(paragraph(*pieces), **parts)) == [expected]
@@ -98,6 +115,24 @@ def test_word_margins_nested_tables_and_numbered_clauses():
         ('25<span style="vertical-align: super">1</span>', "25^(1)"),
         ("<div>1</div><div>2</div><dl><dt>3<dd>4</dl>5<br>6<b>7</b>", "1 2 3 4 5 67"),
         ("<math><mfrac><mn>1</mn><mn>4</mn></mfrac></math>", "(1)/(4)"),
+        ("<math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup><msqrt><mn>2</mn></msqrt></math>", "x_(1)^(2) √(2)"),
+        ('<div style="display:flex"><b>Bowls</b><b>4</b>20</div>', "Bowls 4 20"),
+        ("<style>b{margin-right:2em}</style>Mugs: <b>2</b>15", "Mugs: 2 15"),
+        ("<span>Qty</span><span>2</span><span>15</span>", "Qty 2 15"),
+        ('<style>*{margin:0}</style><span lang="en">20</span>24 <span>T</span>ea <span>1</span>.5', "2024 Tea 1.5"),
+        ("<style>.old{text-decoration:line-through}</style><p class=old>80</p>60", "~~80~~ 60"),
+        (
+            "<style>p.a{display:block}.a{display:none}@media print{p.a{display:none}}</style><p class=a>A",
+            "A",
+        ),
+        ("<style>p::after, p:before, p:hover, ?? { display: none }</style><p>A", "A"),
+        ('50 <font face="Symbol">m</font>g', "50 μg"),
+        ("<ol start=7><li>A<li value=12><p>B<ol type=a><li>C</ol><li>D</ol>", "7. A 12. B a. C 13. D"),
+        ('<ol reversed><li>A<li>B</ol><ol style="list-style:none"><li>C</ol>', "2. A 1. B C"),
+        ("<select><option>A<option selected>B</select><select><option>C<option>D</select>", "B C"),
+        ("<select multiple><option selected>A<option>B<option selected>C</select><datalist><option>D", "A, C"),
+        ("<table><tr><th>Field<th>Tea<tr><th>Shelf<td>12</table>", "Field | Tea ¶ Shelf | 12"),
+        ("<table><tr><th scope=col>Item<th scope=col>Shelf<tr><th>Tea<td>12</table>", "Item: Tea; Shelf: 12"),
         ("<style>p{}</style><!-- no --><script>no</script>holi&shy;day", "holiday"),
         ('Name<input value="Ann"><input type="hidden" value="no"><input type="checkbox" checked>', "Name Ann ☑"),
         ('<meta charset="gb2312">王玥'.encode("gbk"), "王玥"),
@@ -115,6 +150,57 @@ def test_cells_are_read_as_excel_shows_them():
     raised = CellRichText("100", TextBlock(InlineFont(vertAlign="superscript"), "2"))
     book = xlsx([0.125, 2134, 1234.5, raised], formats={"A1": "0.0%", "B1": "00000", "C1": '"¥"#,##0.00'})
     assert texts("xlsx", book) == ["12.5% | 02134 | ¥1,234.50 | 100^(2)"]
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ("#,##0;[Red]#,##0", "-1,500"),
+        ("0_-;[Red][$€-407]0_-;", "-€1500"),
+        ("[Red][<0]0;0", "-1500"),
+        ("#,##0;(#,##0)", "(1,500)"),
+        ("0;[Red]-0", "-1500"),
+        ('0";"', "-1500;"),
+    ],
+)
+def test_a_negative_number_never_reads_as_positive(code, shown):
+    assert texts("xlsx", xlsx([-1500], formats={"A1": code})) == [shown]
+
+
+def test_a_cells_font_may_strike_it_out_or_draw_signs():
+    book = openpyxl.Workbook()
+    sheet = book.worksheets[0]
+    sheet.append(["Sofa", 500, "Sofa", CellRichText(TextBlock(InlineFont(strike=True), "80"), "60"), "m"])
+    sheet["A1"].font = sheet["B1"].font = Font(strike=True)
+    sheet["E1"].font = Font(name="Symbol")
+    book.save(data := io.BytesIO())
+    assert texts("xlsx", data.getvalue()) == ["~~Sofa~~ | [struck out] | Sofa | ~~80~~60 | μ"]
+    assert read("xlsx", data.getvalue()).left_out == ["struck-out numbers"]
+
+
+def test_a_number_merged_over_rows_says_so():
+    book = xlsx(["Team", "Site", "Budget"], ["Sales", "North", 5000], ["Repairs", "South", None], merged="C2:C3")
+    assert texts("xlsx", book)[0].count("Budget: 5000 [shared by several rows]") == 2
+
+
+def test_a_formula_that_does_not_fit_on_a_line_is_named():
+    page = "Take <math><mtable><mtr><mtd><mn>1</mn></mtd></mtr></mtable></math>"
+    assert texts("html", page) == ["Take [formula]"] and read("html", page).left_out == ["formulas"]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "field", "expected"),
+    [
+        (line("Claimed") + line("Paid", y=700), "/FT /Tx /V (900)", "Claimed [a: 900] Paid"),
+        (line("Claimed", 250, 740) + line("Paid", 250, 690), "/FT /Tx /V (900)", "Claimed [a: 900] Paid"),
+        (line("Claimed ____ Paid", 200), "/FT /Tx /V (900)", "Claimed ____ [a: 900] Paid"),
+        (line("Urgent") + line("Paid", y=700), "/FT /Btn /V /Off /AS /Off", "Urgent [a: ☐] Paid"),
+        (line("Urgent") + line("Paid", y=700), "/FT /Btn /V /Yes /AS /Yes", "Urgent [a: ☑] Paid"),
+    ],
+    ids=["beside", "under", "inside a line", "not ticked", "ticked"],
+)
+def test_a_pdf_forms_value_stands_by_its_printed_label(drawn, field, expected):
+    assert texts("pdf", pdf(drawn, field=f"/T (a) {field}")) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +223,7 @@ def test_slides_keep_their_numbers():
     [
         (pdf(line("The fee is 100") + line("2", 147, 725, 7) + line("a month.", 155)), "The fee is 100^(2) a month."),
         (pdf(line("It takes 3-") + line("5 days.", y=706)), "It takes 3- 5 days."),
-        (pdf(line("Visit"), field="/FT /Tx /T (reason) /V (Leak)"), "Visit reason: Leak;"),
+        (pdf(line("Visit"), field="/FT /Tx /T (reason) /V (Leak)"), "Visit [reason: Leak]"),
         (pdf("BT /F 12 Tf 0 1 -1 0 300 300 Tm (The fee is 100.) Tj ET"), "The fee is 100."),
         (pdf(line("a b c d") + line("e f g h", y=706)).replace(b"Helvetica", b"Courier  "), "a b c d e f g h"),
         (locked(pdf(line("Open to read.")), ""), "Open to read."),
@@ -190,8 +276,9 @@ class TestATableWithNoMarkedHeader:
             [["Kettle", "12", "35"], ["Teapot", "3", "24"]],
             [["Item", "Stock", "Price"], ["Kettle", "12", "35"], ["Name", "Age", "Days"], ["Ann", "30", "28"]],
             [["Item", "Stock", "Price"], ["Kettle", "1", "200", "35"]],
+            [["Kettle", "sold out", "n/a"], ["Teapot", "3", "24"], ["Mug", "5", "7"]],
         ],
-        ids=["form", "form with remarks", "form in four columns", "no header", "two tables", "slipped value"],
+        ids=["form", "form with remarks", "form in four columns", "no header", "two tables", "slipped value", "gaps"],
     )
     def test_is_shown_as_it_stands_where_its_shape_is_unclear(self, kind, rows):
         assert texts(kind, as_file(kind, rows)) == [" ¶ ".join(map(" | ".join, rows))]
@@ -216,6 +303,7 @@ class TestATableWithNoMarkedHeader:
         (passage,) = [each for each in texts(kind, as_file(kind, [names, words])) if words[37] in each]
         above, below = (each.split(" | ") for each in passage.split(" ¶ "))
         assert above.index(names[37]) == below.index(words[37]) and below[0] == words[0]
+        names[2] = "Price"
         named = texts(kind, as_file(kind, [names, list(map(str, range(40)))]))
         assert f"{names[37]}: 37" in named[-1] and named[-1].startswith(f"{names[0]}: 0 ¶")
 
@@ -252,6 +340,7 @@ def test_csv_dialects(text, last_row):
         ("docx", docx(paragraph("Shown", run("Secret", "<w:vanish/>"))), "hidden text"),
         ("docx", docx(paragraph("Shown"), comments=f"<w:comment>{paragraph('Secret')}</w:comment>"), "comments"),
         ("html", '<p>Shown<p style="display: none">Secret', "hidden text"),
+        ("html", "<style>.x, #y { display: none }</style><p>Shown<b class=x>Secret</b>", "hidden text"),
         ("html", '<p>Shown<iframe src="other.html"></iframe>', "embedded files"),
         ("pdf", pdf(line("Shown"), "", SCAN), "scans or drawings with no text on page 3"),
         ("pdf", pdf(line("Shown") + SCAN), "pictures on page 1"),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from zteam.actions.search.base import SNIPPET_BYTES, Hit, SearchAction, shorten
 from zteam.actions.search.embedding import Embed, as_function
 from zteam.actions.search.folder import Document, list_documents
-from zteam.actions.search.reading.files import SUFFIXES
+from zteam.actions.search.reading.files import IN_PART, SUFFIXES
 from zteam.actions.search.terms import share_a_word
 from zteam.commons.errors import ConfigError, SearchError
 
@@ -98,11 +98,21 @@ class DocumentSearch(SearchAction):
         skipped, found = self.skipped, {hit.source for hit in hits}
         likely = [each for each in skipped if each in found or share_a_word(query, each.rpartition(".")[0])]
         names = likely if hits else list(dict.fromkeys([*likely, *skipped]))
-        if not names:
-            return ""
-        listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        return f"All or part of these files could not be searched: {shorten(listed, SNIPPET_BYTES)}."
+        unread, in_part = _unread_and_in_part(names, skipped)
+        kinds = {"These files could not be searched": unread, "These files were searched, but not every part": in_part}
+        return " ".join(f"{kind}: {_listed(sources)}." for kind, sources in kinds.items() if sources)
 
     def _reasons(self, sources: list[str]) -> str:
-        named = " ".join(f"{source} {self.skipped[source]}" for source in sources[:_MOST_NAMED])
+        unread, in_part = _unread_and_in_part(sources, self.skipped)
+        named = " ".join(f"{source} {self.skipped[source]}" for source in (unread + in_part)[:_MOST_NAMED])
         return named + " The search's .skipped has the rest." * (len(sources) > _MOST_NAMED)
+
+
+def _unread_and_in_part(sources: list[str], reasons: dict[str, str]) -> tuple[list[str], list[str]]:
+    unread = [each for each in sources if not reasons[each].startswith(IN_PART)]
+    return unread, [each for each in sources if reasons[each].startswith(IN_PART)]
+
+
+def _listed(names: list[str]) -> str:
+    listed = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return shorten(listed, SNIPPET_BYTES)

@@ -12,12 +12,12 @@ from zteam.actions.search.base import Hit
 from zteam.actions.search.embedding import Embed, Vectors
 from zteam.actions.search.folder import Document
 from zteam.actions.search.reading.blocks import Unread
-from zteam.actions.search.reading.files import MAX_TEXT_BYTES, TEXT_SUFFIXES, Reading, check_readable
+from zteam.actions.search.reading.files import IN_PART, MAX_TEXT_BYTES, TEXT_SUFFIXES, Reading, check_readable
 from zteam.actions.search.reading.worker import Reader
 from zteam.actions.search.terms import TOKENIZER, index_terms, match_expressions
 from zteam.commons.errors import SearchError
 
-VERSION = 2  # an index of another is built again
+VERSION = 3  # an index of another is built again
 _APPLICATION = 0x7A74656D
 _CANDIDATES = 50
 _FUSION = 60  # reciprocal rank fusion's usual constant
@@ -61,7 +61,7 @@ class PassageIndex:
             if self._vectors:
                 self._embed_the_rest(self._vectors)
             for name, left_out in self._db.execute("SELECT source, left_out FROM files WHERE left_out != ''"):
-                skipped[os.fsdecode(name)] = f"is searched without its {left_out}."
+                skipped[os.fsdecode(name)] = f"{IN_PART} {left_out}."
         return dict(sorted(skipped.items()))
 
     def is_empty(self) -> bool:

@@ -15,6 +15,15 @@ from zteam.actions.search.reading.blocks import Cell, Row, Table
 _NEXT_ROW = " ¶ "
 _EMPTY = Cell("")
 _FIGURE = re.compile(r"\W*\d[\d\W]*+[^\W\d]{0,3}\W*")  # a number, date or time, with any sign or short unit
+# By its shape, "Kettle | sold out | n/a" above figures is as much a header as "Item | Stock | Price". Only words tell.
+_QUANTITY = re.compile(
+    r"(?:(?:unit|total|net|gross)[ _])?"
+    r"(?:(?:age|amount|balance|budget|cost|count|date|fee|id|price|qty|quantity|rate|revenue|salary|score|stock|total"
+    r"|unit|weight|year)s?|单价|价格|金额|数量|库存|收入|成本|预算|工资|年龄|成绩|分数|日期|序号|编号|合计)"
+    r"(?: ?[(（].*[)）])?",
+    re.IGNORECASE,
+)
+_SHARED = " [shared by several rows]"
 _TOP_ROWS = 5  # a header is looked for among these
 _LONGER_THAN_A_FORM = 20  # rows
 _ROW_NAME_BYTES = 50
@@ -36,9 +45,9 @@ def table_passages(table: Table) -> Iterator[str]:
         start, end = _top_rows(rows)
         may_be_named = table.is_exact and not may_go_on and (is_named or not is_cut)
         if is_named := may_be_named and _is_header(rows[start:end], rows[end:]):
-            yield from _named([] if is_cut else rows[:start], _names(rows[start:end]), rows[end:])
+            yield from _named([] if is_cut else rows[:start], _names(rows[start:end]), _shared_marked(rows[end:]))
         else:
-            yield from _as_it_stands(rows, len(above) + 1 if may_go_on else end)
+            yield from _as_it_stands(_shared_marked(rows), len(above) + 1 if may_go_on else end)
         top = top if above else part[:end]
 
 
@@ -69,6 +78,19 @@ def _without_empty_columns(rows: list[Row]) -> list[Row]:
     return [Row([_cell(row, at) for at in used], row.is_header) for row in rows]
 
 
+def _shared_marked(rows: list[Row]) -> list[Row]:
+    """Marks each number that is merged over rows, which would otherwise be counted once for each of them."""
+
+    def marked(cell: Cell, below: Cell) -> Cell:
+        is_shared = (cell.joins_above or below.joins_above) and any(map(str.isdigit, cell.text))
+        return cell._replace(text=cell.text + _SHARED) if is_shared else cell
+
+    return [
+        Row([marked(cell, _cell(below, at)) for at, cell in enumerate(row.cells)], row.is_header)
+        for row, below in zip(rows, [*rows[1:], Row([])], strict=False)
+    ]
+
+
 def _top_rows(rows: list[Row]) -> tuple[int, int]:
     """Where the header starts and ends, if the table has one. Any rows before it are titles."""
     start = next((at for at, row in enumerate(rows[:_TOP_ROWS]) if len(_own_texts(row)) > 1 and row.is_header), None)
@@ -83,7 +105,7 @@ def _top_rows(rows: list[Row]) -> tuple[int, int]:
 
 
 def _is_header(top: list[Row], body: list[Row]) -> bool:
-    """Whether the file marks these rows as the header, or they are distinct words above a column of figures."""
+    """Whether the file marks these rows as the header, or they name a quantity above a column of figures."""
     if not body or top[0].is_header:
         return bool(body)
     names = _names(top)
@@ -94,7 +116,8 @@ def _is_header(top: list[Row], body: list[Row]) -> bool:
     records = [row for row in body if len(_own_texts(row)) > 1]
     # A form has values in every second column, as in "Tenant | Ann ¶ Rent | 900", so figures there prove nothing.
     step = 1 if len(records) >= _LONGER_THAN_A_FORM else 2
-    columns = ([row.cells[at].text for row in records] for at in range(0, len(names), step))
+    quantities = (at for at in range(0, len(names), step) if _QUANTITY.fullmatch(top[-1].cells[at].text))
+    columns = ([row.cells[at].text for row in records] for at in quantities)
     values = ([text for text in column if any(map(str.isalnum, text))] for column in columns)
     return any(column and all(map(_FIGURE.fullmatch, column)) for column in values)
 

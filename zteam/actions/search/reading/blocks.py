@@ -71,6 +71,18 @@ def picture(description: str | None) -> str:
     return f" [picture: {description}] " if description else " [picture] "
 
 
+def list_label(marker: str, number: int) -> str:
+    """What stands before an item of a list, since other clauses refer to it by that."""
+    if marker == "bullet":
+        return "-"
+    label = str(number)
+    if marker.endswith("alpha") and 0 < number <= 26:
+        label = chr(ord("a") + number - 1)
+    elif marker.endswith("roman") and 0 < number < 40:
+        label = "x" * (number // 10) + ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"][number % 10]
+    return f"{label.upper() if marker.startswith('upper') else label}."
+
+
 def legible(marked: str) -> str:
     """The text on one line, with what is raised or lowered kept apart from a number: 100^(2), 101_(2), but H2O."""
 

@@ -16,6 +16,8 @@ _OFFICE_SUFFIXES = (".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm")
 CONVERTED_SUFFIXES = (".pdf", *_OFFICE_SUFFIXES, ".html", ".htm")
 SUFFIXES = (*TEXT_SUFFIXES, *_TABLE_SUFFIXES, *CONVERTED_SUFFIXES)
 
+IN_PART = "is searched without its"  # how the reason starts for a file that was read, but not all of it
+
 MAX_TEXT_BYTES = 20_000_000
 MAX_FILE_BYTES = 200_000_000
 

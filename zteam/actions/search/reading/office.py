@@ -18,6 +18,7 @@ from zteam.actions.search.reading.blocks import (
     Unread,
     as_text,
     legible,
+    list_label,
     picture,
 )
 from zteam.actions.search.reading.package import Package
@@ -63,7 +64,7 @@ class _Walk:
 
     def _list(self, listed: anydoc.List) -> Iterator[Block]:
         for number, item in enumerate(listed.items, start=listed.start):
-            label = item.marker_label or _label(listed.marker, number)
+            label = item.marker_label or list_label(listed.marker, number)
             for at, block in enumerate(self.blocks(item.blocks)):
                 yield f"{label} {block}" if at == 0 and isinstance(block, str) else block
 
@@ -113,15 +114,3 @@ class _Walk:
             case "line_break":
                 return " "
         return ""
-
-
-def _label(marker: str, number: int) -> str:
-    """What stands before an item of a list, since other clauses refer to it by that."""
-    if marker == "bullet":
-        return "-"
-    label = str(number)
-    if marker.endswith("alpha") and 0 < number <= 26:
-        label = chr(ord("a") + number - 1)
-    elif marker.endswith("roman") and 0 < number < 40:
-        label = "x" * (number // 10) + ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"][number % 10]
-    return f"{label.upper() if marker.startswith('upper') else label}."

@@ -2,7 +2,10 @@
 
 import io
 import posixpath
+import re
 import zipfile
+from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from lxml import etree
@@ -18,6 +21,8 @@ from zteam.actions.search.reading.blocks import (
     SLIDE,
     Unread,
 )
+from zteam.actions.search.reading.number_formats import with_minus
+from zteam.actions.search.reading.symbols import as_drawn, draws_signs, sign
 
 MAX_XML_BYTES = 50_000_000
 
@@ -28,12 +33,8 @@ _OFF = ("0", "false", "off")
 _ON = ("1", "true")
 _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
 _UNREAD_PARTS = {"image": PICTURES, "comments": COMMENTS, "oleObject": EMBEDDED, "aFChunk": EMBEDDED}
-# Word stores these signs as positions in a font. The converter leaves them out, so that 5±2 would be 52.
-_SIGNS = {
-    "Symbol": dict(zip(b"\x2d\xa3\xb0\xb1\xb3\xb4\xb8\xb9\xbb\x6d\x57\x7e", "−≤°±≥×÷≠≈μΩ∼", strict=True)),
-    "Wingdings": dict(zip(b"\x6f\xa8\xfb\xfc\xfd\xfe", "☐☐✗✓☒☑", strict=True)),
-    "Wingdings 2": dict(zip(b"\x4f\x50\x52\x54\xa3", "✗✓☑☒☐", strict=True)),
-}
+_UNREAD_PARTS |= dict.fromkeys(("control", "ctrlProp"), "form controls")
+_LEAST_RISE = 2  # half points; less only evens out a line
 
 
 class Package:
@@ -78,7 +79,7 @@ class Package:
         margins = {"".join(each.itertext()): each for each in self._linked_parts(main, "header", "footer")}
         body[:0] = [block for margin in margins.values() for block in margin]
         styles = {
-            _attribute(style, "styleId"): style.find("{*}rPr")
+            _attribute(style, "styleId"): style
             for part in self._linked_parts(main, "styles")
             for style in part.iter("{*}style")
         }
@@ -88,25 +89,37 @@ class Package:
                 _replace(
                     ruby, _word_text(ruby, "".join(each.text or "" for each in ruby.iterfind("{*}rubyBase//{*}t")))
                 )
-            for run in list(part.iter("{*}r")):
-                self._word_run(run, styles)
+            for field in list(part.iter("{*}ffData")):
+                if answer := _answer(field):
+                    next(field.iterancestors("{*}r")).addprevious(_like(field, "r", _word_text(field, f" {answer} ")))
+            for paragraph in part.iter("{*}p"):
+                self._word_paragraph(paragraph, styles)
 
-    def _word_run(self, run: Element, styles: dict[str, Element]) -> None:
-        def setting(name: str) -> str | None:
-            looks = run.find("{*}rPr"), styles.get(_attribute(run.find("{*}rPr/{*}rStyle"), "val"))
-            found = (each for look in looks if look is not None for each in look.iterfind(f"{{*}}{name}"))
-            return next((_attribute(each, "val") or "on" for each in found), None)
-
-        for hyphen in run.findall("{*}noBreakHyphen"):
-            _replace(hyphen, _word_text(run, "-"))
-        for sign in run.findall("{*}sym"):
-            known = _SIGNS.get(_attribute(sign, "font"), {})
-            _replace(sign, _word_text(run, known.get(int(_attribute(sign, "char") or "0", 16) & 0xFF, "[symbol]")))
-        if setting("vanish") not in (None, *_OFF) and (texts := run.findall("{*}t")):
-            self.left_out.add("hidden text")
-            for text in texts:
-                run.remove(text)
-        _shift(run, _SHIFTS.get(setting("vertAlign") or ""))
+    def _word_paragraph(self, paragraph: Element, styles: dict[str, Element]) -> None:
+        inherited = list(_looks(paragraph.find("{*}pPr/{*}pStyle"), styles))
+        runs = {
+            run: [*run.iterfind("{*}rPr"), *_looks(run.find("{*}rPr/{*}rStyle"), styles), *inherited]
+            for run in paragraph.iter("{*}r")
+            if next(run.iterancestors("{*}p")) is paragraph  # a text box has paragraphs of its own
+        }
+        heights = {run: _half_points(_setting(looks, "position")) for run, looks in runs.items()}
+        level = min((height for run, height in heights.items() if run.findtext("{*}t", "").strip()), key=abs, default=0)
+        for run, looks in runs.items():
+            fonts = (_attribute(look.find("{*}rFonts"), "ascii") for look in looks)
+            _draw(run, next(filter(None, fonts), ""))
+            for hyphen in run.findall("{*}noBreakHyphen"):
+                _replace(hyphen, _word_text(run, "-"))
+            for each in run.findall("{*}sym"):  # the converter leaves these out, so that 5±2 would be 52
+                _replace(
+                    each, _word_text(run, sign(int(_attribute(each, "char") or "0", 16), _attribute(each, "font")))
+                )
+            if _setting(looks, "vanish") not in ("", *_OFF) and (texts := run.findall("{*}t")):
+                self.left_out.add("hidden text")
+                for text in texts:
+                    run.remove(text)
+            rise = heights[run] - level
+            moved = RAISED if rise >= _LEAST_RISE else LOWERED if rise <= -_LEAST_RISE else None
+            _shift(run, _SHIFTS.get(_setting(looks, "vertAlign"), moved))
 
     def _workbook(self, main: str) -> None:
         book, names = self._parts[main], self._linked(main, "worksheet")
@@ -120,8 +133,43 @@ class Package:
                 self.sheets.append(listed.get("name"))
                 self._sheet(name, is_stale)
                 texts.append(self._parts[name])
-        for raised in (each for part in texts for each in part.iter("{*}vertAlign")):
-            _shift(raised.getparent().getparent(), _SHIFTS.get(raised.get("val")))
+        for run in (each for part in texts for each in part.iter("{*}r")):
+            _draw(run, _attribute(run.find("{*}rPr/{*}rFont"), "val"))
+            _shift(run, _SHIFTS.get(_attribute(run.find("{*}rPr/{*}vertAlign"), "val")))
+            if _is_struck(run.find("{*}rPr")):
+                _strike(run)
+        for styles in self._linked_parts(main, "styles"):
+            for each in styles.iterfind("{*}numFmts/{*}numFmt"):
+                each.set("formatCode", with_minus(each.get("formatCode", "")))
+            if any(map(_is_struck, styles.iterfind("{*}dxfs/{*}dxf/{*}font"))):
+                self.left_out.add("rules that strike cells out")
+            self._cell_fonts(styles, texts)
+
+    def _cell_fonts(self, styles: Element, parts: list[Element]) -> None:
+        """Writes out what the font of a whole cell does to its meaning: it may strike it out, or draw signs."""
+        fonts = {str(at): font for at, font in enumerate(styles.iterfind("{*}fonts/{*}font"))}
+        looks = {
+            str(at): (_is_struck(font), _attribute(font.find("{*}name"), "val"))
+            for at, look in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+            if (font := fonts.get(look.get("fontId"))) is not None
+        }
+        looks = {at: (is_struck, name) for at, (is_struck, name) in looks.items() if is_struck or draws_signs(name)}
+        shared = [each for part in parts for each in part.iterfind("{*}si")]
+        for cell in [each for part in parts for each in part.iter("{*}c") if each.get("s", "0") in looks]:
+            (is_struck, name), value = looks[cell.get("s", "0")], cell.findtext("{*}v")
+            if value and cell.get("t") == "s":
+                _set_text(cell, *deepcopy(shared[int(value)]))
+            elif value and cell.get("t") == "str":
+                _set_text(cell, _like(cell, "t", text=value))
+            elif value and is_struck:  # only the converter could format it, and the stored value may be a date's serial
+                self.left_out.add("struck-out numbers")
+                _set_text(cell, _like(cell, "t", text="[struck out]"))
+                continue
+            for run in (*cell.iterfind("{*}is"), *cell.iterfind("{*}is/{*}r")):
+                if run.find("{*}rPr") is None:
+                    _draw(run, name)
+                    if is_struck:
+                        _strike(run)
 
     def _sheet(self, name: str, is_stale: bool) -> None:
         sheet = self._part(name)
@@ -135,8 +183,7 @@ class Package:
             value = cell.findtext("{*}v")
             if (not value and cell.get("t") != "str") or (is_stale and value == "0"):
                 self.left_out.add("formulas that were never calculated")
-                cell[:] = [_like(cell, "is", _like(cell, "t", text="[formula, not calculated]"))]
-                cell.set("t", "inlineStr")
+                _set_text(cell, _like(cell, "t", text="[formula, not calculated]"))
 
     def _slides(self, main: str) -> None:
         names = self._linked(main, "slide")
@@ -149,6 +196,8 @@ class Package:
             self._note_unread_parts(name)
             for part in (slide, *self._linked_parts(name, "notesSlide")):
                 for run in part.iter("{*}r"):
+                    _draw(run, _attribute(run.find("{*}rPr/{*}latin"), "typeface"))
+                    _draw(run, _attribute(run.find("{*}rPr/{*}sym"), "typeface"), only_private=True)
                     height = _attribute(run.find("{*}rPr"), "baseline").strip("0%")
                     _shift(run, (LOWERED if height.startswith("-") else RAISED) if height else None)
             _announce(slide, f"{SLIDE}slide {number}")
@@ -180,6 +229,42 @@ def _prepare_word_tables(part: Element) -> None:
                 paragraph.append(_like(row, "r", _word_text(row, HEADER_ROW)))
 
 
+def _looks(reference: Element, styles: dict[str, Element]) -> Iterator[Element]:
+    """The text settings of a Word style, and then those of each style that it is based on."""
+    seen = set()
+    while reference is not None and (name := _attribute(reference, "val")) in styles and name not in seen:
+        seen.add(name)
+        yield from styles[name].iterfind("{*}rPr")
+        reference = styles[name].find("{*}basedOn")
+
+
+def _setting(looks: list[Element], name: str) -> str:
+    return next((_attribute(each, "val") or "on" for look in looks for each in look.iterfind(f"{{*}}{name}")), "")
+
+
+def _half_points(length: str) -> float:
+    number = re.fullmatch(r"(-?\d+(?:\.\d+)?)(pt)?", length)
+    return float(number[1]) * (2 if number[2] else 1) if number else 0
+
+
+def _answer(field: Element) -> str:
+    """The state of a checkbox or a dropdown in an older Word form, which the document's text does not hold."""
+    if boxes := field.findall("{*}checkBox"):
+        return "☐" if (_setting(boxes, "checked") or _setting(boxes, "default")) in ("", *_OFF) else "☑"
+    lists = field.findall("{*}ddList")
+    entries = {str(at): _attribute(each, "val") for at, each in enumerate(field.iterfind("{*}ddList/{*}listEntry"))}
+    return entries.get(_setting(lists, "result") or _setting(lists, "default") or "0", "")
+
+
+def _is_struck(font: Element) -> bool:
+    return font is not None and _setting([font], "strike") not in ("", *_OFF)
+
+
+def _set_text(cell: Element, *pieces: Element) -> None:
+    cell[:] = [_like(cell, "is", *pieces)]
+    cell.set("t", "inlineStr")
+
+
 def _announce(slide: Element, text: str) -> None:
     """Gives a slide a first shape with this text, and makes its title plain text beneath that."""
     for title in slide.findall(".//{*}ph"):
@@ -188,6 +273,18 @@ def _announce(slide: Element, text: str) -> None:
     drawing = etree.Element(etree.QName(etree.QName(slide).namespace.replace("presentationml", "drawingml"), "p"))
     drawing.append(_like(drawing, "r", _like(drawing, "t", text=text)))
     slide.find("{*}cSld/{*}spTree").insert(0, _like(slide, "sp", _like(slide, "txBody", drawing)))
+
+
+def _draw(run: Element, font: str, only_private: bool = False) -> None:
+    for text in run.iterfind("{*}t") if draws_signs(font) else ():
+        text.text = "".join(
+            each if only_private and each < "\uf000" else as_drawn(each, font) for each in text.text or ""
+        )
+
+
+def _strike(run: Element) -> None:
+    for text in run.iterfind("{*}t"):
+        text.text = text.text and f"~~{text.text}~~"
 
 
 def _shift(run: Element, mark: str | None) -> None:
@@ -213,7 +310,9 @@ def _like(relative: Element, name: str, *children: Element, text: str | None = N
 
 
 def _word_text(relative: Element, text: str) -> Element:
-    return _like(relative, "t", text=text)
+    element = _like(relative, "t", text=text)
+    element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+    return element
 
 
 def _replace(old: Element, *new: Element) -> None:

@@ -4,7 +4,7 @@ import ctypes
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pypdfium2
@@ -31,6 +31,8 @@ _HYPHEN_AT_LINE_END = 2  # PDFium's code for it
 _FEWEST_COLUMNS = 3  # two may be a numbered list
 _MOST_WRAPPED_LINES = 3  # between two rows of one table
 _MOST_PAGES_NAMED = 10
+_LINE_HEIGHT = 16  # points; a taller field is placed by its first line
+_TICKS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
 
 @dataclass
@@ -40,6 +42,17 @@ class _Span:
     text: str
     left: float
     right: float
+    baseline: float = 0
+    starts: list[tuple[float, int]] = field(default_factory=list)  # of its later words, on the page and in the text
+
+
+@dataclass
+class _Entry:
+    """What was typed over the page or into a field of its form, and where."""
+
+    text: str
+    box: Any
+    is_tick: bool = False
 
 
 _Line = list[_Span]
@@ -86,27 +99,66 @@ def _page(page: Any, form: Any) -> Content:
         left_out.add(PICTURES)
     if any("\ufffd" in span.text for line in lines for span in line):
         left_out.add("characters that their font does not identify")
-    filled_in = []
+    entries = []
     for at in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, at)
         if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_TEXT:
             left_out.add(COMMENTS)
-        filled_in.append(_written_on(annotation, form))
+        entries.append(_entry(annotation, form))
         raw.FPDFPage_CloseAnnot(annotation)
-    return Content([*_prose_and_tables(lines), *dict.fromkeys(filter(None, filled_in))], sorted(left_out))
+    for entry in sorted(filter(None, entries), key=lambda each: (-each.box.top, each.box.left)):
+        _place(entry, lines)
+    return Content(list(_prose_and_tables(lines)), sorted(left_out))
 
 
-def _written_on(annotation: Any, form: Any) -> str:
-    """What was typed over the page, or into a field of its form."""
-    kind = raw.FPDFAnnot_GetSubtype(annotation)
+def _entry(annotation: Any, form: Any) -> _Entry | None:
+    kind, box = raw.FPDFAnnot_GetSubtype(annotation), raw.FS_RECTF()
     if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
-        return ""
+        return None
+    raw.FPDFAnnot_GetRect(annotation, box)
+    (box.left, box.right), (box.bottom, box.top) = sorted((box.left, box.right)), sorted((box.bottom, box.top))
     if kind == raw.FPDF_ANNOT_FREETEXT:
-        return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-    if kind == raw.FPDF_ANNOT_WIDGET and form and (value := _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)):
-        label = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
-        return f"{label or _string(raw.FPDFAnnot_GetFormFieldName, form, annotation)}: {value};"
-    return ""
+        return _Entry(_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"), box)
+    if kind != raw.FPDF_ANNOT_WIDGET or not form:
+        return None
+    value = _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
+    if is_tick := raw.FPDFAnnot_GetFormFieldType(form, annotation) in _TICKS:
+        # Each button of a group has the group's value, so only its own state tells whether it is the chosen one.
+        state = _string(raw.FPDFAnnot_GetStringValue, annotation, b"AS") or value
+        value = "☐" if state in ("", "Off") else "☑" if state in ("Yes", "On") else f"☑ {state}"
+    name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
+    name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, annotation)
+    return _Entry(f"[{name}: {value}]", box, is_tick) if value else None
+
+
+def _place(entry: _Entry, lines: list[_Line]) -> None:
+    """Puts an entry where it is seen: into the line beside it, or else under the nearest line above it."""
+    box = entry.box
+    new = _Span(entry.text, box.left, box.right, max(box.bottom, box.top - _LINE_HEIGHT))
+
+    def distance(line: _Line) -> tuple[bool, float]:
+        gap = min(max(span.left - box.right, box.left - span.right, 0) for span in line)
+        return not entry.is_tick and line[0].left > box.left, gap  # only a tick may have its label on the right
+
+    if beside := [line for line in lines if new.baseline - _LINE_HEIGHT / 4 <= line[0].baseline < box.top]:
+        line = min(beside, key=distance)
+        line[:] = sorted([*(part for span in line for part in _cut(span, box.left)), new], key=lambda each: each.left)
+        return
+    above = [at for at, line in enumerate(lines) if line[0].baseline >= box.top]
+    over = [at for at in above if any(_overlap(span, new) for span in lines[at])]
+    lines.insert(min(over or above, key=lambda at: lines[at][0].baseline, default=-1) + 1, [new])
+
+
+def _cut(span: _Span, x: float) -> list[_Span]:
+    """The span's parts on each side of this position, as "Name ____ Age ____" is one span with two fields."""
+    left, at = next((each for each in span.starts if each[0] >= x), (x, 0))
+    if span.left >= x or not at:
+        return [span]
+    later = [(start, index - at) for start, index in span.starts if index > at]
+    return [
+        _Span(span.text[:at], span.left, x, span.baseline, [each for each in span.starts if each[1] < at]),
+        _Span(span.text[at:], left, span.right, span.baseline, later),
+    ]
 
 
 def _string(getter: Callable[..., int], *arguments: object) -> str:
@@ -136,14 +188,16 @@ def _lines(text: Any) -> list[_Line]:
         if last and raw.FPDFText_GetCharAngle(text, at) > 0.1:  # turned text has only PDFium's own spacing
             last.text += space + character
         elif last is None or abs(rise) > 0.7 * max(height, size) or box.right < last.left:
-            lines.append([_Span(character, box.left, box.right)])
+            lines.append([_Span(character, box.left, box.right, y.value)])
         elif gap > 0.7 * max(height, size) and not is_one_space:
-            lines[-1].append(_Span(character, box.left, box.right))
+            lines[-1].append(_Span(character, box.left, box.right, y.value))
         elif size < 0.9 * height and abs(rise) > 0.1 * height:
             last.text += f"{space * (gap > 0.1 * height)}{RAISED if rise > 0 else LOWERED}{character}{LEVEL}"
             last.right, space = box.right, ""
             continue
         else:  # a line may also start with a raised mark
+            if space:
+                last.starts.append((box.left, len(last.text)))
             last.text += (" " if height < 0.9 * size and abs(rise) > 0.1 * size else space) + character
             last.right = box.right
         baseline, height, space = y.value, size, ""
