@@ -51,14 +51,16 @@ def _entry(name: str, value: Any) -> Iterator[str]:
 def _described(name: str, value: Any) -> Iterator[str]:
     function = value.__init__ if inspect.isclass(value) else value
     docstring = parse(inspect.cleandoc(value.__doc__ or ""), DocstringStyle.GOOGLE)
-    is_given_out = any(each.args[0] == "attribute" for each in docstring.params)
+    attributes = [each for each in docstring.params if each.args[0] == "attribute"]
+    arguments = [each for each in docstring.params if each not in attributes]
+    is_given_out = attributes and not arguments
     if not is_given_out and (getattr(function, "__module__", None) or "").startswith("zteam"):
         yield f"```text\n{name}{_signature_of(function)}\n```"
     yield from filter(None, [docstring.short_description, docstring.long_description])
-    if docstring.params:
-        yield "\n".join(
-            f"- `{each.arg_name}`: {' '.join((each.description or '').split())}" for each in docstring.params
-        )
+    for heading, listed in (("Arguments:", arguments), ("Attributes:", attributes)):
+        if listed:
+            yield heading
+            yield "\n".join(f"- `{each.arg_name}`: {' '.join((each.description or '').split())}" for each in listed)
 
 
 def _signature_of(function: Any) -> str:

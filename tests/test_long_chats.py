@@ -174,7 +174,7 @@ def test_a_long_message_is_whole_in_the_next_turn_and_a_longer_one_is_summarised
 
 
 def test_a_summary_that_the_model_cannot_shorten_keeps_its_latest_lines(caplog):
-    member = talker(lambda prompt: "" if "Shorten" in prompt else Notes()(prompt) + "\nchatter" * 40)
+    member = talker(lambda prompt: "" if "Shorten" in prompt else Notes()(prompt) + "\nchatter" * 20)
     talk(member, Session("chat"), range(70))
     assert ("FACT-3\n" in member.llm.prompts[-1], "FACT-53" in member.llm.prompts[-1]) == (False, True)
     assert "summary is full" in caplog.text

@@ -15,8 +15,7 @@ from scores import add_score, read_scores, table
 from systems import MAX_CALLS, PEERS, zteam_agent
 
 from zteam import LLM, ABCAgent, Budget, LLMError, TaskPackage, Usage
-from zteam.evaluation import evaluate
-from zteam.evaluation.reports import Outcome
+from zteam.evaluation import Outcome, evaluate
 from zteam.runtime.effects import effect
 from zteam.runtime.scope import this_scope
 

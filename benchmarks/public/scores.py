@@ -7,8 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from threading import Lock
 
-from zteam.evaluation import Report
-from zteam.evaluation.reports import Outcome
+from zteam.evaluation import Outcome, Report
 
 COLUMNS = ("set", "system", "task", "score", "model_calls", "tokens", "stop_reason")
 

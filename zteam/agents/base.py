@@ -49,7 +49,7 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
         constraint: More text for the prompt, after the instruction.
         instruction: More text for the prompt, after the role. It may be a function of the run's context.
         reasoning_type: "react" thinks before each call and "act" does not. "planreact" and "planact" plan first.
-        logger: What hears of its steps. By default they are printed.
+        logger: The object that shows or stores its steps. The default prints them.
         description: What a manager or a colleague reads to choose it. The default is the role.
         max_exec_steps: The most steps that it may take for one task.
         output: A type that its answer must fit, such as a pydantic model.
@@ -141,7 +141,7 @@ class BaseAgent(ZigentHooks, ABCAgent[Output]):
         return as_member(self, as_task(task), work)
 
     def assign(self, task: TaskPackage) -> None:
-        """Start afresh on the task."""
+        """Forget any earlier steps on this task, and mark it as active."""
         task.completion, task.answer = "active", ""
         attempts_at(task).pop(self.id, None)
         self.short_term_memory.add_new_task(task)

@@ -40,7 +40,7 @@ class ManagerAgent(BaseAgent[Output]):
         instruction: More text for the prompt, after the role. It may be a function of the run's context.
         reasoning_type: As for `BaseAgent`.
         TeamAgents: Its members.
-        logger: What hears of its steps. By default they are printed.
+        logger: The object that shows or stores its steps. The default prints them.
         ask_everyone: Whether its answer is refused until it has asked each member.
         output: A type that its answer must fit.
     """

@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 
 
 class AgentAct(BaseModel):
-    """One call of an action: `Name[params]`."""
+    """One call, as examples and hooks have it: `Name[params]`.
+
+    Attributes:
+        name: The tool's name.
+        params: Its arguments, by name.
+        desc: Any part of the model's reply that was not acted on.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -65,7 +71,17 @@ class RunInput:
 
 
 class TaskPackage(BaseModel):
-    """A task. `completion` goes from "active" to "completed" when `answer` is set."""
+    """A task, as a member or a hook gets it.
+
+    Attributes:
+        instruction: The task's text.
+        completion: "active", and then "completed" once there is an answer.
+        answer: The answer.
+        history: The conversation before the task.
+        images: Pictures that go with it, as paths or bytes.
+        creator: Who gave the task.
+        executor: Who is to do it.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
