@@ -17,11 +17,11 @@ from zteam.testing import ScriptedModel
 ROLE = "You are a helpful assistant. Answer in one sentence."
 # Model-written. By turn: what the user says, what they ask after the last turn, and what the answer must hold.
 FACTS = {
-    2: ("Our building's door code is 7Z-5190.", "What is our door code?", "7Z-5190"),
-    8: ("My daughter Wren lives with me.", "What is my daughter's name?", "Wren"),
-    14: ("I cannot lift anything heavy, because of a slipped disc.", "Why can I not lift heavy things?", "disc"),
-    21: ("The landlord will pay up to 1340 pounds for all this.", "How much will the landlord pay?", "1340"),
-    27: ("We have settled on sage for the kitchen walls.", "Which colour did we choose for the kitchen?", "sage"),
+    3: ("Our insurance policy is number HB-66042.", "What is our insurance policy number?", "HB-66042"),
+    10: ("We have a cat called Pickle.", "What is our cat called?", "Pickle"),
+    16: ("I work night shifts as a nurse.", "What is my job?", "nurse"),
+    23: ("The builders start on 14 March.", "When do the builders start?", "14"),
+    29: ("We have picked walnut for the new worktop.", "Which wood did we pick for the worktop?", "walnut"),
 }
 ROOMS = "hall", "bathroom", "attic", "porch", "study", "cellar", "garage", "pantry", "bedroom", "balcony"
 QUESTIONS = (

@@ -11,6 +11,7 @@ from support import ROOT, ScriptedModel, call, finish, undeclared_tools
 
 from zteam import LLM, Session, cassette
 from zteam.cli import main
+from zteam.testing import replay
 
 MUST_SHOW = runpy.run_path(str(ROOT / "fixtures/record.py"))["MUST_SHOW"]
 
@@ -74,3 +75,11 @@ def test_the_memory_example_keeps_each_users_notes_across_sessions():
     for user, day in [("u1", "monday"), ("u1", "friday"), ("u2", "friday")]:
         assistant.run("Hello.", context=user, session=Session(f"{user}/{day}"))
     assert ["- Likes tea." in each for each in assistant.llm.prompts] == [False, False, True, False]
+
+
+def test_the_assistants_served_turns_replay_with_its_shop_down():
+    triage = runpy.run_path(str(ROOT / "examples/assistant/desk.py"))["triage"]()
+    asked, cancelled, billed = (replay(triage, each) for each in sorted((ROOT / "fixtures/assistant").iterdir()))
+    assert [each.name for each in asked.request.calls] == ["cancel_order"]
+    assert ([each.status for each in cancelled.changes], cancelled.messages[-1].source) == (["done"], "orders")
+    assert ("35" in billed.answer, billed.messages[-1].source) == (True, "billing")

@@ -58,11 +58,12 @@ def test_old_turns_are_summarised_once_and_stay_whole(db):
     assert "FACT" not in member.llm.prompts[-1]
 
 
-def test_a_summary_that_outgrows_its_room_is_shortened():
+@pytest.mark.parametrize(("chatter", "is_rewritten"), [("\nchatter" * 50, False), (" chatter" * 50, True)])
+def test_a_summary_that_outgrows_its_room_loses_its_least_lines_and_is_then_rewritten(chatter, is_rewritten):
     notes = Notes()
-    member = talker(lambda prompt: notes(prompt) + "\nchatter" * 100 * ("Shorten" not in prompt))
+    member = talker(lambda prompt: notes(prompt) + chatter * ("Shorten" not in prompt))
     talk(member, Session("chat"), range(45))
-    assert any("Shorten" in each for each in notes.prompts)
+    assert any("Shorten" in each for each in notes.prompts) == is_rewritten
     assert all(f"FACT-{n}" in member.llm.prompts[-1] for n in (3, 13, 23, 33))
 
 
@@ -174,7 +175,7 @@ def test_a_long_message_is_whole_in_the_next_turn_and_a_longer_one_is_summarised
 
 
 def test_a_summary_that_the_model_cannot_shorten_keeps_its_latest_lines(caplog):
-    member = talker(lambda prompt: "" if "Shorten" in prompt else Notes()(prompt) + "\nchatter" * 20)
+    member = talker(lambda prompt: "" if "Shorten" in prompt else Notes()(prompt) + " chatter" * 20)
     talk(member, Session("chat"), range(70))
     assert ("FACT-3\n" in member.llm.prompts[-1], "FACT-53" in member.llm.prompts[-1]) == (False, True)
     assert "summary is full" in caplog.text

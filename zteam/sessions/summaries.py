@@ -32,6 +32,7 @@ log = logging.getLogger("zteam")
 MOST_WHOLE_TURNS = 100  # however large the window, so that a turn's cost has a bound
 _MOST_BATCHES = 3  # in one turn. A long session that has no summary yet gets it over several
 _MOST_PARTS = 8  # of one turn, each of half a window. No model has read more of it than that
+_FEWEST_NOTES = 2  # of a batch
 _FITS_ANY_WINDOW = 200
 _RULES, _A_TASK = 200, 300  # in tokens, as a rule
 
@@ -88,7 +89,7 @@ class Summariser:
         replies = None if said is None else self._notes(prompts_on_the_agents(messages, room // 4, window))
         if replies is None:
             return None
-        text = self._shortened(f"{summary.text}\n{said}".strip(), room * 3 // 4)
+        text = self._shortened(f"{summary.text}\n\n{said}".strip(), room * 3 // 4)
         # The user's words come first. The oldest notes on the replies make way, with no model call.
         replies = _latest_lines(f"{summary.replies}\n{replies}".strip(), room - estimate_tokens(text))
         return Summary(rows[count - 1].number, text, replies)
@@ -103,6 +104,11 @@ class Summariser:
         return "\n".join(lines)
 
     def _shortened(self, text: str, room: int) -> str:
+        """Each batch's notes start with the most important, so their last lines go first. A rewrite garbles more."""
+        batches = [each.split("\n") for each in text.split("\n\n")]
+        while estimate_tokens(text) > room and len(longest := max(batches, key=len)) > _FEWEST_NOTES:
+            longest.pop()
+            text = "\n\n".join(map("\n".join, batches))
         if estimate_tokens(text) > room:
             reply = self._ask(shortening_prompt(text, room * 3 // 4, self._window))
             text = text if reply.cut_off else _whole_lines(reply) or text  # what is cut off is the latest
