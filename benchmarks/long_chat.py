@@ -46,7 +46,7 @@ def recalls(window: int, folder: Path) -> None:
     for said, question, expected in FACTS.values():
         result = agent.run(question, session=session)
         right += expected.casefold() in (result.answer or "").replace(",", "").casefold()
-        whole = any(said in each.content for each in result.messages)
+        whole = any(said in each.content for each in result.messages if each.source == "task")
         print(f"{question} {result.answer} (its turn is {'still whole' if whole else 'summarised'})", flush=True)
     print(*(each.content for each in result.messages if is_summary(each)), f"{right} of {len(FACTS)} right", sep="\n")
 
