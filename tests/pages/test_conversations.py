@@ -34,6 +34,8 @@ def test_it_shows_who_was_asked_what_their_answer_and_what_ran(view):
         "好的",
         "Answer",
         "done",
+        "Changes",
+        '[zteam] 已更改：pay(bill="A17")',
     ]
 
 
@@ -102,7 +104,7 @@ def test_a_sessions_summary_is_a_step_inside_its_read(view):
     worker.llm.context_window = 2048
     turns = (record("run", lambda task: worker.run(task, session=session), "The hills. " * 40) for _ in range(12))
     page = view(next(each for each in turns if '"aside"' in each.read_text(encoding="utf-8")))
-    assert names(page) == ["worker", "Read the session", "Step 1", "Step 2", "Saved the turn"]
+    assert names(page) == ["worker", "Read the session", "Step 1", "Step 2", "Step 3", "Saved the turn"]
     assert page.text_content("#totals").endswith("no failures")
     assert seconds_spent(page, "worker", "Tool time") == 0
     assert "They like hills.\n\ntask: The hills." in opened(page, "Read the session").locator(".history").text_content()
