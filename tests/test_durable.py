@@ -82,7 +82,7 @@ def test_an_unfinished_tool_may_ask_the_model_something_else(runs, server):
     [
         (lambda: team([agent(role="You rest."), chat("b")], modes.sequential()), r"'worker', step 1(.|\n)*You rest"),
         (lambda: team([agent(), chat("b")], modes.sequential(), name="renamed"), "no longer fits"),
-        (lambda: team([agent(), chat("b")], modes.parallel()), "no longer fits"),
+        (lambda: team([agent(), chat("b")], modes.parallel()), "now works in parallel"),
     ],
 )
 def test_a_changed_program_is_told_where_and_the_run_is_kept(runs, changed, told):

@@ -18,6 +18,7 @@ from zteam.durable.records import Question, stored_changes
 from zteam.durable.store import Row
 from zteam.recording import legacy
 from zteam.recording.format import (
+    AIDS,
     BUDGET,
     BUDGET_STOP,
     DECISION,
@@ -40,6 +41,7 @@ from zteam.runtime.scope import AGENT, BRANCH, Scope, this_scope
 from zteam.runtime.signals import Displaced, Parked
 
 _LASTING = (400, 413, 422)  # the request itself was refused, and would be again
+_ADVICE = "The run is kept. Resume it with the program as it was, or start again under a new id."
 _asked: ContextVar[Entry] = ContextVar("zteam_asked")
 
 
@@ -94,8 +96,7 @@ class Resumer(Playback):
         if not _is_inside_a_call(scope) and (rival := stored or self._rival(scope)):
             scope.run.failure = CassetteMismatch(
                 f"The program no longer fits {self.recording.path} at {place_of(scope)} ({asked.at}).\n"
-                f"{difference(self.recording.whole(rival), asked)}\n"
-                "The run is kept. Resume it with the program as it was, or start again under a new id."
+                f"{difference(self.recording.whole(rival), asked)}\n{_ADVICE}"
             )
             raise scope.run.failure
         if self._leaving.is_set():
@@ -106,6 +107,16 @@ class Resumer(Playback):
             return capture(scope, asked, request, perform, self._epoch, partial(self._keep, scope))
         finally:
             _asked.reset(token)
+
+    def branching(self, scope: Scope) -> None:
+        """Notice a changed program now, or one branch could store a call before another finds the difference."""
+        stored = scope.address in self._calls or entry_key(AIDS, scope.address) in self.recording.entries
+        if stored and not _is_inside_a_call(scope):
+            scope.run.failure = CassetteMismatch(
+                f"The program no longer fits {self.recording.path} at {place_of(scope)} ({scope.address}).\n"
+                f"It now works in parallel there.\n{_ADVICE}"
+            )
+            raise scope.run.failure
 
     def answer_to(self, request: Request, asking: Asking, is_left_to_the_user: bool) -> str | None:
         """The stored answer, for which the run parks. It holds only for the very question that it was given to."""

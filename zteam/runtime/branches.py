@@ -18,6 +18,9 @@ def in_parallel(jobs: Sequence[Callable[[], T]]) -> list[T]:
         return [jobs[0]()]
     parent = this_scope()
     scopes = [parent.child(BRANCH) for _ in jobs]
+    for scope in scopes:
+        if scope.interceptor:
+            scope.interceptor.branching(scope)
     results: dict[int, T] = {}
     errors: dict[int, BaseException] = {}
 

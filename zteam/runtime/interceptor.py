@@ -45,6 +45,9 @@ class Interceptor:
     def broke_off(self, scope: Scope, task: str, error: BaseException) -> None:
         """The agent at `scope` ends by raising."""
 
+    def branching(self, scope: Scope) -> None:
+        """A parallel branch is about to start at `scope`, and none of its siblings has."""
+
     def expects(self, address: str, name: str) -> bool:
         """Whether an effect of this name is stored at `address`."""
         return False
