@@ -202,7 +202,7 @@ class Loop(AgentTurn):
             return passed
 
         scope = self.scope
-        is_awaited = scope.run.streaming and scope.member is self.agent and FinishAct in self.actions
+        is_awaited = scope.voice and scope.run.streaming and scope.member is self.agent and FinishAct in self.actions
         self.attempt.draft = draft = draft_for(scope, admit, any(changers_in(self.agent))) if is_awaited else None
         # An answer that is cut off is written again, and its reader would see both.
         return replace(prompt, draft=draft, settings=with_room(prompt.settings)) if draft else prompt

@@ -10,6 +10,7 @@ from zteam.commons.keys import scrub
 from zteam.commons.text import as_data, as_text, is_chinese
 
 MARK = "[zteam]"
+BREAK = " …\n\n"  # after the start of an answer that the model did not go on with
 _MARKED = re.compile(re.escape(MARK), re.IGNORECASE)
 _MARKED_OR_ABOUT_TO_BE = re.compile(rf"{re.escape(MARK)}|\[[a-z]{{0,5}}\Z", re.IGNORECASE)
 _LONGEST_VALUE = 100
@@ -112,7 +113,7 @@ class Relay:
 
     def rest(self, whole: str) -> str:
         sent = "".join(self._sent)
-        return whole[len(sent) :] if whole.startswith(sent) else f" …\n\n{whole}"
+        return whole[len(sent) :] if whole.startswith(sent) else BREAK + whole
 
     @property
     def has_begun(self) -> bool:

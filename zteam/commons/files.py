@@ -3,8 +3,8 @@
 import os
 import re
 import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from zteam.commons.errors import ConfigError
@@ -37,6 +37,25 @@ def write_text(path: Path, text: str, is_private: bool = False) -> None:
         with suppress(OSError):
             draft.unlink()
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def locked(file: Path, make_its_folder: Callable[[], object], busy: str) -> Iterator[None]:
+    """Hold this lock file during the block. `busy` is the error if another process has it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(file, timeout=0)
+    try:
+        make_its_folder()
+        lock.acquire()
+    except Timeout:
+        raise ConfigError(busy) from None
+    except OSError as error:
+        raise ConfigError(f"Cannot write {file.parent}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def refuse_to_replace(outputs: Iterable[Path], inputs: Iterable[Path], what: str) -> None:

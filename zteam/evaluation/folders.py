@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from zteam.commons.errors import ConfigError
-from zteam.commons.files import read_text, write_text
+from zteam.commons.files import locked, read_text, write_text
 from zteam.commons.keys import scrub
 from zteam.evaluation.outcomes import Outcome
 
@@ -35,20 +35,11 @@ def files_of_evaluation(folder: Path) -> list[Path]:
 @contextmanager
 def sole_use_of(folder: Path, is_private: bool = False) -> Iterator[None]:
     """In the block, no other evaluation writes to the folder."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(folder / ".lock", timeout=0)
-    try:
-        folder.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise ConfigError(f"Another evaluation is writing to {folder}. Wait for it, or use another folder.") from None
-    except OSError as error:
-        raise ConfigError(f"Cannot write {folder}: {error.strerror}.") from None
-    try:
+    busy = f"Another evaluation is writing to {folder}. Wait for it, or use another folder."
+    with locked(
+        folder / ".lock", lambda: folder.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True), busy
+    ):
         yield
-    finally:
-        lock.release()
 
 
 @dataclass

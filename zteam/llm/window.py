@@ -22,6 +22,10 @@ def size_of(messages: Sequence[ChatMessage]) -> int:
     return sum([each.size for each in messages])
 
 
+def rounded_up(tokens: int, stride: int) -> int:
+    return -(-tokens // stride) * stride
+
+
 def fit(messages: Sequence[ChatMessage], window: int, reserved: int = 0) -> Sequence[ChatMessage]:
     """Keep the instructions, the task and the latest step. Old results shrink before old steps or turns go."""
     room = window - reply_room(window) - reserved
@@ -35,13 +39,13 @@ def fit(messages: Sequence[ChatMessage], window: int, reserved: int = 0) -> Sequ
 
     # Much is saved at a time, so that the prefix, and the server's cache of it, holds for many steps.
     stride = max((room - min(size_of(earlier), room // 2)) // 2, 1)
-    old = _with_results_shrunk([*earlier, *steps[:latest]], -(-excess // stride) * stride)
+    old = _with_results_shrunk([*earlier, *steps[:latest]], rounded_up(excess, stride))
     earlier, steps = old[: len(earlier)], [*old[len(earlier) :], *steps[latest:]]
     for_steps = min(size_of(steps), room // 3)
     earlier = _without_oldest(earlier, size_of(earlier) + for_steps - room, lambda each: each.opens_task, [])
     room -= size_of(earlier)
     if (excess := size_of(steps) - room) > -stride // 2 and latest > (0 if excess > 0 else _FEW_MESSAGES):
-        steps = _without_oldest(steps, max(-(-excess // stride), 1) * stride, _opens_a_step, steps[latest:])
+        steps = _without_oldest(steps, max(rounded_up(excess, stride), stride), _opens_a_step, steps[latest:])
         task = replace(task, text=task.text.removesuffix(_DROPPED) + _DROPPED)
     return [system, *earlier, task, *_clipped_to(steps, room)]
 

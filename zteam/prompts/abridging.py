@@ -6,7 +6,7 @@ from dataclasses import replace
 from zteam.commons.history import SYSTEM_SOURCE, Worked, calls_of, changes_told, is_summary
 from zteam.commons.results import TASK_SOURCE, Message
 from zteam.commons.text import as_text, clip_to_tokens, estimate_tokens
-from zteam.llm.window import OLD_RESULT_TOKENS
+from zteam.llm.window import OLD_RESULT_TOKENS, rounded_up
 
 _OLD_ANSWER_TOKENS = 200
 _WRAPPING = 8  # tokens that a prompt puts around a message or a call
@@ -25,12 +25,12 @@ def abridged(messages: Sequence[Message], tokens: int) -> list[Message]:
 
     # A quarter is saved at a time, so that a server's cache of the prefix lasts for several turns.
     stride = max(tokens // 4, 1)
-    to_save = _rounded_up(sum(map(size_of_turn, old)) + size_of_turn(last) - tokens, stride)
+    to_save = rounded_up(sum(map(size_of_turn, old)) + size_of_turn(last) - tokens, stride)
     for at, turn in enumerate(old):
         if to_save > 0:
             old[at] = as_old(turn)
             to_save -= size_of_turn(turn) - size_of_turn(old[at])
-    to_save, first = _rounded_up(sum(map(size_of_turn, old)) - room, stride), 0
+    to_save, first = rounded_up(sum(map(size_of_turn, old)) - room, stride), 0
     while to_save > 0 and first < len(old):
         to_save, first = to_save - size_of_turn(old[first]), first + 1
     kept = [each for turn in old[first:] for each in turn]
@@ -96,7 +96,3 @@ def _clipped(message: Message, result: int, answer: int) -> Message:
 
 def _is_pinned(message: Message) -> bool:
     return message.source == SYSTEM_SOURCE or is_summary(message)
-
-
-def _rounded_up(tokens: int, stride: int) -> int:
-    return -(-tokens // stride) * stride

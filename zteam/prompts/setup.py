@@ -142,7 +142,11 @@ class Setup:
     @cached_property
     def own_size(self) -> int:
         """The tokens that it takes whatever the task."""
-        return estimate_tokens("\n\n".join(self._rules(False, self._always)))
+        return estimate_tokens(self._fixed_text)
+
+    @cached_property
+    def _fixed_text(self) -> str:
+        return "\n\n".join(self._rules(False, self._always))
 
     @cached_property
     def _earlier(self) -> list[Message]:
@@ -177,7 +181,7 @@ class Setup:
 
     def _layout(self, native: bool) -> _Layout:
         if native not in self._layouts:
-            needs = self.needs("\n\n".join(self._rules(native, self._always)))
+            needs = self.needs("\n\n".join(self._rules(True, self._always)) if native else self._fixed_text)
             needs = needs._replace(
                 fixed=needs.fixed + (ActionShape(self._always).tools_size if native else 0),
                 tools=sum(_size(each, native) for each in self._tools),

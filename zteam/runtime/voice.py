@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from typing import Any, TypeVar
 
+from zteam.commons.changes import BREAK
 from zteam.commons.events import AnswerToken
 from zteam.commons.keys import before_an_unfinished_key
 from zteam.runtime.run import Listener
 from zteam.runtime.scope import Scope, this_scope
 
-BREAK = " …\n\n"  # after a start that the model did not go on with
 _WAY_OF_THE_ANSWER = "_way_of_the_answer"
 
 Class = TypeVar("Class", bound=type)

@@ -3,12 +3,11 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from zteam.commons.errors import ConfigError
+from zteam.commons.files import locked
 from zteam.commons.identities import digest
 from zteam.llm.local.loading import forget
 from zteam.llm.tuned import TUNING_FILE
@@ -35,21 +34,18 @@ class Folders:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """In the block no other process works here. Afterwards the work's folder goes, unless it holds anything."""
-        lock = FileLock(self.work / "running.lock", timeout=0)
-        try:
-            self.work.mkdir(parents=True, exist_ok=True)
-            self._mark.touch()
-            lock.acquire()
-        except Timeout:
-            raise ConfigError(f"Another process is tuning a model for {self.out}.") from None
-        except OSError as error:
-            raise ConfigError(f"Cannot write {self.work}: {error.strerror}.") from None
-        try:
+        busy = f"Another process is tuning a model for {self.out}."
+        with ExitStack() as once_released, locked(self.work / "running.lock", self._make_work, busy):
+            once_released.callback(self._remove_unused_work)
             yield
-        finally:
-            lock.release()
-            if all(each.suffix == ".lock" for each in self.work.iterdir()):
-                shutil.rmtree(self.work, ignore_errors=True)
+
+    def _make_work(self) -> None:
+        self.work.mkdir(parents=True, exist_ok=True)
+        self._mark.touch()
+
+    def _remove_unused_work(self) -> None:
+        if all(each.suffix == ".lock" for each in self.work.iterdir()):
+            shutil.rmtree(self.work, ignore_errors=True)
 
     def clear_draft(self) -> None:
         discard(self.draft)
